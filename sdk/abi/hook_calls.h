@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/*
+ * The monitor's calls to the hooks: prctl(KW_PRCTL, call, argument, 0, 0).
+ *
+ * A BPF LSM program can answer only with a negative errno, so answers use values that no real
+ * errno has. Without the hooks, and in a task that matches no policy, the kernel says EINVAL.
+ */
+#ifndef KEYWALL_ABI_HOOK_CALLS_H
+#define KEYWALL_ABI_HOOK_CALLS_H
+
+#define KW_PRCTL 0x4b57414c /* "KWAL" */
+
+enum kw_hook_call {
+    /* Fails with KW_ANSWER_BYTE plus byte number "argument" (0 is lowest) of the grant's id. */
+    KW_CALL_GRANT_ID = 1,
+    /*
+     * Takes a struct kw_enrolment, and fails with KW_ANSWER_DONE. A pending task must name its own
+     * grant. An enrolled one must hold the monitor's witness. Otherwise EPERM.
+     */
+    KW_CALL_ENROL,
+    /* Takes a struct kw_event from a pending or enrolled task, and fails with KW_ANSWER_DONE. */
+    KW_CALL_EVENT,
+};
+
+#define KW_ANSWER_DONE 2047
+#define KW_ANSWER_BYTE 2048
+
+#endif

@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/*
+ * What the monitor and the hooks tell the daemon: a process's enrolment, and events.
+ *
+ * With the hooks, the monitor hands these to the kernel (see hook_calls.h). Without them, it
+ * sends each as one datagram to the grant's report socket, and never waits. Either way the
+ * kernel, not the record, says which process spoke. Text fields come from the process: they may
+ * hold any byte, and may lack their NUL.
+ */
+#ifndef KEYWALL_ABI_REPORT_H
+#define KEYWALL_ABI_REPORT_H
+
+#include "sdk/abi/grant.h"
+
+#define KW_REPORT_VERSION 1
+
+enum kw_report_type { KW_REPORT_ENROLMENT = 1, KW_REPORT_EVENT };
+
+struct kw_report_header {
+    __u16 version;
+    __u16 type; /* enum kw_report_type */
+    __u32 size; /* Of the whole record. */
+    __u64 grant_id;
+};
+
+struct kw_enrolled_domain {
+    char name[KW_NAME_SIZE];
+    __u8 kind;    /* enum kw_kind */
+    __u8 outside; /* enum kw_outside */
+    __u8 pkey;    /* 0 on the mprotect back end. */
+    __u8 level;   /* enum kw_level */
+    __u32 libraries_loaded;
+    __u64 witness;
+    /* The one mapping of heap and stacks. Its resident pages are the domain's size. */
+    __u64 arena_start;
+    __u64 arena_size;
+    __u64 data_size; /* The libraries' writable data. */
+};
+
+/*
+ * Sent at start, again when a protected library comes or goes, and by the child of a fork where
+ * no hooks run. The latest replaces the earlier ones. Domains stand in the grant's order.
+ */
+struct kw_enrolment {
+    struct kw_report_header header;
+    char policy[KW_NAME_SIZE];
+    __u64 witness; /* The monitor's. Fixed by the first enrolment after an exec. */
+    __u8 backend;  /* enum kw_backend, never auto. */
+    __u8 unused[3];
+    __u32 domain_count;
+    struct kw_enrolled_domain domains[KW_MAX_DOMAINS];
+};
+
+/* How a violation ended. */
+enum kw_outcome { KW_OUTCOME_FAULT = 1, KW_OUTCOME_DENIAL, KW_OUTCOME_KILL, KW_OUTCOME_AUDIT };
+
+enum kw_cause {
+    KW_CAUSE_READ = 1,      /* Of a domain's memory, from outside. */
+    KW_CAUSE_WRITE,         /* Likewise. */
+    KW_CAUSE_NO_MONITOR,    /* A matching program started without the monitor. */
+    KW_CAUSE_WRITABLE_CODE, /* Memory both writable and executable. */
+    KW_CAUSE_UNVETTED_CODE, /* Executable memory that the monitor did not make. */
+    KW_CAUSE_KEY_SWITCH,    /* Code holds a key-changing sequence that can't be removed. */
+    KW_CAUSE_SECOND_THREAD, /* On the mprotect back end. */
+    KW_CAUSE_GATE,          /* A gate was misused, or ran out of stacks. */
+};
+
+#define KW_TEXT_SIZE 128
+
+struct kw_event {
+    struct kw_report_header header;
+    __u16 outcome; /* enum kw_outcome */
+    __u16 cause;   /* enum kw_cause */
+    __u32 error;   /* The errno of a denial. */
+    __u64 address;
+    __u64 code_offset;
+    char program[16];          /* The task's comm. */
+    char domain[KW_NAME_SIZE]; /* Empty if no domain is involved. */
+    char code[KW_TEXT_SIZE];   /* The file whose code made the access, at code_offset. */
+    char detail[KW_TEXT_SIZE]; /* The library in the domain, or the file that was refused. */
+};
+
+#endif
