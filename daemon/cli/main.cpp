@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: Apache-2.0
+// The keywall command: finds the verb and runs it.
+#include <cstdio>
+#include <exception>
+#include <initializer_list>
+#include <string_view>
+
+#include "daemon/cli/verbs.h"
+
+namespace keywall::cli {
+namespace {
+
+struct Verb {
+    std::string_view name;
+    VerbFunction function;
+    const char *summary;
+};
+
+const std::initializer_list<Verb> verbs = {
+    {"version", version, "Show the version"},
+};
+
+void print_usage(std::FILE *stream)
+{
+    fmt::print(stream, "Keywall isolates libraries inside processes.\n\n"
+                       "Usage: keywall VERB [OPTIONS]\n\n");
+    for (const Verb &verb : verbs)
+        fmt::print(stream, "  {:<10}{}\n", verb.name, verb.summary);
+    fmt::print(stream, "\nFor a verb's options: keywall VERB --help\n");
+}
+
+int dispatch(std::vector<std::string> arguments)
+{
+    if (arguments.empty()) {
+        print_usage(stderr);
+        return exit_usage;
+    }
+    const std::string name = arguments.front() == "--version" ? "version" : arguments.front();
+    arguments.erase(arguments.begin());
+    if (name == "--help" || name == "-h" || name == "help") {
+        print_usage(stdout);
+        return 0;
+    }
+    for (const Verb &verb : verbs) {
+        if (verb.name == name) {
+            CommandLine line("keywall " + name, verb.summary, std::move(arguments));
+            return verb.function(line);
+        }
+    }
+    return report({quote(name) + " is not a verb; see: keywall --help"}, exit_usage);
+}
+
+} // namespace
+} // namespace keywall::cli
+
+int main(int argc, char **argv)
+{
+    using namespace keywall;
+    try {
+        const int status = cli::dispatch({argv + (argc > 0 ? 1 : 0), argv + argc});
+        if (std::fflush(stdout) != 0)
+            return cli::report(fail_errno("can't write the output").value());
+        return status;
+    } catch (const std::exception &error) {
+        log_line(error.what());
+        return cli::exit_failure;
+    }
+}
