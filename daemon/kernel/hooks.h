@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: Apache-2.0
+// Drives the BPF hooks. Their state lives in the kernel, pinned, and outlives this object.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "daemon/base/result.h"
+#include "sdk/abi/report.h"
+
+namespace keywall {
+
+// What the hooks need to know of one policy.
+struct HookPolicy {
+    std::string name; // Identifies the policy across reloads.
+    std::uint64_t grant_id = 0;
+    std::uint32_t grant_flags = 0; // enum kw_grant_flag
+    // Absolute, with symlinks resolved. If empty, EVERY program executed in the units matches:
+    // to match only the program of ExecStart, name it here.
+    std::vector<std::string> programs;
+    std::vector<std::string> units; // If empty, the programs match anywhere.
+};
+
+// A live process that matched a policy, or inherited its grant.
+struct HookedProcess {
+    pid_t pid = 0;
+    uid_t uid = 0;
+    std::uint64_t grant_id = 0;
+    std::optional<kw_enrolment> enrolment; // The latest; none until the monitor enrols.
+};
+
+// The kernel vouches for pid, uid, the time and the event's header, but not for the rest.
+struct HookEvent {
+    pid_t pid = 0;
+    uid_t uid = 0;
+    std::int64_t unix_nanos = 0;
+    kw_event event{};
+};
+
+class Hooks {
+public:
+    static constexpr const char *default_pin_root = "/sys/fs/bpf/keywall";
+
+    // Attaches the hooks, proves that they fire, and only then drops those of an earlier daemon,
+    // whose policies, processes and unread events carry over. Fails if that daemon still runs.
+    static Result<std::unique_ptr<Hooks>> start(const std::string &pin_root = default_pin_root);
+
+    Hooks(const Hooks &) = delete;
+    Hooks &operator=(const Hooks &) = delete;
+    ~Hooks(); // Leaves the hooks enforcing.
+
+    // Replaces the policies: each exec sees the old set or the new, and on failure the old stays.
+    // Publish the grants first. "monitor" is the monitor's file, with symlinks resolved.
+    Result<> apply(const std::vector<HookPolicy> &policies, const std::string &monitor);
+
+    // Asks the kernel afresh. Safe to call from any thread.
+    [[nodiscard]] Result<std::vector<HookedProcess>> processes() const;
+
+    // Readable while events wait.
+    [[nodiscard]] int event_fd() const;
+    // Never blocks, and returns a bounded batch. One thread at a time.
+    Result<std::vector<HookEvent>> take_events();
+    // Events dropped on a full buffer since the hooks were first pinned. Safe from any thread.
+    [[nodiscard]] std::uint64_t lost_events() const;
+
+private:
+    struct State;
+    explicit Hooks(std::unique_ptr<State> state);
+    std::unique_ptr<State> state_;
+};
+
+} // namespace keywall
