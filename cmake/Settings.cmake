@@ -2,6 +2,8 @@
 
 option(KEYWALL_TESTS "Build the tests, their programs and the benchmarks" OFF)
 option(KEYWALL_WERROR "Treat compiler warnings as errors" OFF)
+set(KEYWALL_KERNEL_DIRS "" CACHE STRING
+    "Kernels to build modules for: folders like /lib/modules/RELEASE, with the headers in build/")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -52,4 +54,13 @@ function(keywall_unit_test name)
   target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${KEYWALL_TEST_DIR})
   add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION "\\[  SKIPPED \\]")
+endfunction()
+
+# keywall_test_program(NAME SOURCES a.c ... LIBRARIES target ...): a program that a test runs.
+function(keywall_test_program name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES" ${ARGN})
+  add_executable(${name} ${ARG_SOURCES})
+  target_link_libraries(${name} PRIVATE ${ARG_LIBRARIES})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${KEYWALL_TEST_DIR})
 endfunction()

@@ -1,0 +1,119 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Debian's stock kernels, unpacked into the cache and never installed on the host."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from tests.tools.paths import CACHE, DevError, locked
+
+META_PACKAGES = {"6.1": "linux-image-amd64", "6.12": "linux-image-6.12-amd64"}
+SERIES = tuple(META_PACKAGES)
+
+# Hardware that the guest lacks: most of the package's size, and of depmod's time.
+UNUSED_MODULES = ("sound", "drivers/gpu", "drivers/media", "drivers/net/*/*", "drivers/scsi/*/*")
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """The files of one kernel's packages, under a root of their own."""
+
+    root: Path
+
+    @property
+    def release(self) -> str:
+        return self.root.name
+
+    @property
+    def image(self) -> Path:
+        return self.root / "boot" / f"vmlinuz-{self.release}"
+
+    @property
+    def modules(self) -> Path:
+        """Laid out as /lib/modules/RELEASE, so build/ in it is what `make -C` takes."""
+        return self.root / "lib/modules" / self.release
+
+    @property
+    def headers(self) -> Path:
+        return self.root / "usr/src" / f"linux-headers-{self.release}"
+
+
+def fetch(series: str) -> Kernel:
+    """Returns the cached kernel of a series; with none, fetches the one Debian ships today."""
+    if series not in SERIES:
+        raise DevError(f'"{series}" is not a supported kernel; use {" or ".join(SERIES)}')
+    home = CACHE / "kernels" / series
+    current = home / "current"
+    with locked(home):
+        if not current.exists():
+            try:
+                kernel = _download(series, home)
+            except (subprocess.CalledProcessError, DevError):
+                # Debian drops a kernel when the next comes out, so old lists name missing files.
+                sudo = ["sudo"] if os.geteuid() else []
+                subprocess.run([*sudo, "apt-get", "update", "-qq"], check=True)
+                kernel = _download(series, home)
+            current.unlink(missing_ok=True)
+            current.symlink_to(kernel.release)
+    return Kernel(current.resolve())
+
+
+def fetch_all() -> list[Kernel]:
+    with ThreadPoolExecutor() as pool:
+        return list(pool.map(fetch, SERIES))
+
+
+def _dependency(package: str, prefix: str) -> str:
+    listing = subprocess.check_output(
+        ["apt-cache", "depends", package], text=True, env={**os.environ, "LC_ALL": "C"}
+    )
+    found = re.search(rf"Depends: ({prefix}\S+)", listing)
+    if not found:
+        raise DevError(f"apt knows no {prefix}* for {package}; is bookworm-security a source?")
+    return found[1]
+
+
+def _download(series: str, home: Path) -> Kernel:
+    image = _dependency(META_PACKAGES[series], "linux-image-")
+    kernel = Kernel(home / image.removeprefix("linux-image-"))
+    headers = kernel.headers.name
+    packages = [image, headers]
+    packages += [_dependency(headers, prefix) for prefix in ("linux-headers-", "linux-kbuild-")]
+    print(f"dev: fetching Linux {kernel.release}", file=sys.stderr)
+
+    shutil.rmtree(kernel.root, ignore_errors=True)
+    (kernel.root / "usr/lib").mkdir(parents=True)
+    (kernel.root / "lib").symlink_to("usr/lib")
+    with tempfile.TemporaryDirectory(dir=home) as downloads:
+        # As root, apt would otherwise warn that its own user can't write here.
+        apt = ["apt-get", "download", "-qq", "-o", "APT::Sandbox::User=root"]
+        subprocess.run([*apt, *packages], cwd=downloads, check=True)
+        for archive in Path(downloads).glob("*.deb"):
+            _unpack(archive, kernel.root)
+    _relocate_headers(kernel)
+    subprocess.run(["depmod", "-b", kernel.root, kernel.release], check=True)
+    return kernel
+
+
+def _unpack(archive: Path, root: Path) -> None:
+    excludes = [f"--exclude=*/modules/*/kernel/{name}" for name in UNUSED_MODULES]
+    tar = ["tar", "-x", "--keep-directory-symlink", "--no-same-owner", "-C", str(root), *excludes]
+    with subprocess.Popen(["dpkg-deb", "--fsys-tarfile", archive], stdout=subprocess.PIPE) as deb:
+        subprocess.run(tar, stdin=deb.stdout, check=True)
+    if deb.returncode:
+        raise DevError(f"{archive.name} is damaged")
+
+
+def _relocate_headers(kernel: Kernel) -> None:
+    makefile = kernel.headers / "Makefile"
+    makefile.write_text(makefile.read_text().replace("/usr/src/", f"{kernel.root}/usr/src/"))
+    (common,) = kernel.headers.parent.glob("linux-headers-*-common")
+    for name, target in (("build", kernel.headers), ("source", common)):
+        (kernel.modules / name).unlink(missing_ok=True)
+        (kernel.modules / name).symlink_to(target)
