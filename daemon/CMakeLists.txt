@@ -1,14 +1,37 @@
 find_package(fmt REQUIRED)
 find_package(tl-expected REQUIRED)
+pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf)
+pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-cpp yaml-0.1)
 
-add_compile_definitions(KEYWALL_VERSION="${PROJECT_VERSION}")
+add_compile_definitions(KEYWALL_VERSION="${PROJECT_VERSION}"
+                        KEYWALL_MULTIARCH="${CMAKE_LIBRARY_ARCHITECTURE}")
 
 add_library(keywall_base STATIC
+  base/elf_file.cpp
   base/files.cpp
   base/json.cpp
   base/text.cpp
 )
-target_link_libraries(keywall_base PUBLIC fmt::fmt tl::expected keywall_hardening)
+target_link_libraries(keywall_base PUBLIC fmt::fmt tl::expected keywall_hardening
+                                   PRIVATE PkgConfig::LIBELF)
+
+add_library(keywall_policy STATIC
+  policy/diagnostics.cpp
+  policy/encoding.cpp
+  policy/field.cpp
+  policy/grant.cpp
+  policy/libraries.cpp
+  policy/load.cpp
+  policy/outline.cpp
+  policy/parse.cpp
+  policy/policy_files.cpp
+  policy/program.cpp
+  policy/resolve.cpp
+  policy/suggest.cpp
+  policy/tree.cpp
+  systemd/unit.cpp
+)
+target_link_libraries(keywall_policy PUBLIC keywall_base PRIVATE PkgConfig::YAML)
 
 add_library(keywall_command_line STATIC cli/command_line.cpp)
 target_link_libraries(keywall_command_line PUBLIC keywall_base)
@@ -16,9 +39,10 @@ target_link_libraries(keywall_command_line PUBLIC keywall_base)
 target_compile_options(keywall_command_line PRIVATE -Og)
 
 add_executable(keywall
+  cli/check.cpp
   cli/main.cpp
   cli/version.cpp
 )
-target_link_libraries(keywall PRIVATE keywall_command_line)
+target_link_libraries(keywall PRIVATE keywall_command_line keywall_policy)
 set_target_properties(keywall PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${KEYWALL_BIN_DIR})
 install(TARGETS keywall RUNTIME DESTINATION bin)

@@ -17,6 +17,7 @@ struct Verb {
 };
 
 const std::initializer_list<Verb> verbs = {
+    {"check", check, "Check policies, offline"},
     {"version", version, "Show the version"},
 };
 

@@ -18,6 +18,7 @@ inline int report(const Error &error, int status = exit_failure)
     return status;
 }
 
+int check(CommandLine &line);
 int version(CommandLine &line);
 
 } // namespace keywall::cli

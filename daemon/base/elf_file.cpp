@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "daemon/base/elf_file.h"
+
+#include <fcntl.h>
+#include <libelf.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <climits>
+#include <memory>
+#include <span>
+
+#include "daemon/base/fd.h"
+#include "daemon/base/text.h"
+
+namespace keywall {
+namespace {
+
+#if defined(__x86_64__)
+constexpr int native_machine = EM_X86_64;
+#elif defined(__aarch64__)
+constexpr int native_machine = EM_AARCH64;
+#endif
+
+// Goes by segments, as ld.so does: sections may have been stripped.
+class Segments {
+public:
+    Segments(Elf *elf, std::span<const Elf64_Phdr> headers) : elf_(elf), headers_(headers) {}
+
+    template <typename T>
+    [[nodiscard]] std::span<const T> chunk(uint64_t offset, size_t size, Elf_Type type) const
+    {
+        const Elf_Data *data = elf_getdata_rawchunk(elf_, static_cast<int64_t>(offset), size, type);
+        if (data == nullptr)
+            return {};
+        return {static_cast<const T *>(data->d_buf), data->d_size / sizeof(T)};
+    }
+
+    [[nodiscard]] std::string text_at(uint64_t address) const
+    {
+        for (const Elf64_Phdr &header : headers_) {
+            const uint64_t inside = address - header.p_vaddr;
+            if (header.p_type != PT_LOAD || inside >= header.p_filesz)
+                continue;
+            const size_t size = std::min<uint64_t>(header.p_filesz - inside, 16UL * PATH_MAX);
+            return field_text(chunk<char>(header.p_offset + inside, size, ELF_T_BYTE));
+        }
+        return "";
+    }
+
+    void read_dynamic(const Elf64_Phdr &header, ElfFile &file) const
+    {
+        const auto entries = chunk<Elf64_Dyn>(header.p_offset, header.p_filesz, ELF_T_DYN);
+        const auto value_of = [&](int64_t tag) -> uint64_t {
+            for (const Elf64_Dyn &entry : entries) {
+                if (entry.d_tag == tag || entry.d_tag == DT_NULL)
+                    return entry.d_tag == tag ? entry.d_un.d_val : 0;
+            }
+            return 0;
+        };
+        const auto text_of = [&](int64_t tag) {
+            return value_of(tag) == 0 ? "" : text_at(value_of(DT_STRTAB) + value_of(tag));
+        };
+        file.soname = text_of(DT_SONAME);
+        file.run_path = text_of(value_of(DT_RUNPATH) != 0 ? DT_RUNPATH : DT_RPATH);
+        file.is_library =
+            elf64_getehdr(elf_)->e_type == ET_DYN && (value_of(DT_FLAGS_1) & DF_1_PIE) == 0;
+    }
+
+private:
+    Elf *elf_;
+    std::span<const Elf64_Phdr> headers_;
+};
+
+Failure not_elf(const std::string &path)
+{
+    return Failure(Error{path + " is not an ELF file, or is damaged", ENOEXEC});
+}
+
+} // namespace
+
+Result<ElfFile> read_elf_file(const std::string &path)
+{
+    struct stat status {};
+    if (::stat(path.c_str(), &status) != 0)
+        return fail_errno("can't open {}", path);
+    if (!S_ISREG(status.st_mode))
+        return not_elf(path);
+    const Fd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+    if (!fd)
+        return fail_errno("can't open {}", path);
+
+    elf_version(EV_CURRENT);
+    const std::unique_ptr<Elf, int (*)(Elf *)> elf(elf_begin(fd.get(), ELF_C_READ, nullptr),
+                                                   elf_end);
+    if (!elf || elf_kind(elf.get()) != ELF_K_ELF)
+        return not_elf(path);
+    ElfFile file;
+    const Elf64_Ehdr *start = elf64_getehdr(elf.get());
+    file.is_native = start != nullptr && start->e_machine == native_machine;
+    if (!file.is_native)
+        return file;
+
+    size_t count = 0;
+    const Elf64_Phdr *first = elf64_getphdr(elf.get());
+    if (first == nullptr || elf_getphdrnum(elf.get(), &count) != 0)
+        return not_elf(path);
+    const std::span headers(first, count);
+    const Segments segments(elf.get(), headers);
+    const auto size = static_cast<uint64_t>(status.st_size);
+    for (const Elf64_Phdr &header : headers) {
+        if (header.p_filesz != 0 &&
+            (header.p_offset > size || header.p_filesz > size - header.p_offset))
+            return not_elf(path);
+        if (header.p_type == PT_INTERP)
+            file.interpreter =
+                field_text(segments.chunk<char>(header.p_offset, header.p_filesz, ELF_T_BYTE));
+        else if (header.p_type == PT_DYNAMIC)
+            segments.read_dynamic(header, file);
+    }
+    return file;
+}
+
+} // namespace keywall

@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: Apache-2.0
+// What ld.so would want to know about a program or a library.
+#pragma once
+
+#include <string>
+
+#include "daemon/base/result.h"
+
+namespace keywall {
+
+struct ElfFile {
+    bool is_native = false; // For this machine. If not, nothing else is filled in.
+    bool is_library = false;
+    std::string interpreter; // Empty in a static program.
+    std::string soname;
+    std::string run_path; // DT_RUNPATH, or else DT_RPATH.
+};
+
+// Fails with ENOEXEC if the file isn't a whole ELF file.
+Result<ElfFile> read_elf_file(const std::string &path);
+
+} // namespace keywall

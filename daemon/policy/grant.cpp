@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "daemon/policy/grant.h"
+
+#include <bit>
+#include <cstring>
+
+#include "daemon/base/text.h"
+
+namespace keywall::policy {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+constexpr KeySet all_keys = 0xfffe; // Key 0 is everyone's.
+constexpr size_t monitor_keys = 2;
+
+// FNV-1a. Only the owner of the policies chooses the input, and the loader refuses a collision.
+uint64_t hash(std::string_view bytes)
+{
+    uint64_t value = 0xcbf29ce484222325;
+    for (const char byte : bytes)
+        value = (value ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
+    return value == 0 ? 1 : value;
+}
+
+void assign_keys(const Policy &policy, KeySet reserved, Grant &grant, Diagnostics &diagnostics)
+{
+    unsigned free = all_keys & ~reserved;
+    const auto usable = static_cast<size_t>(std::popcount(free));
+    const size_t room = usable - std::min(usable, monitor_keys);
+    if (policy.domains.size() > room) {
+        const Domain &first_over = policy.domains[room];
+        diagnostics.error(
+            first_over.position,
+            fmt::format("{}: no key is left; reserved-pkeys leaves room for {} domains",
+                        first_over.name, room));
+        return;
+    }
+    for (const Domain &domain : policy.domains) {
+        if (!domain.pkey)
+            continue;
+        if ((reserved >> domain.pkey->value & 1) != 0)
+            diagnostics.error(domain.pkey->position,
+                              fmt::format("pkey: reserved-pkeys keeps key {} for the kernel; "
+                                          "choose another",
+                                          domain.pkey->value));
+        free &= ~(1U << domain.pkey->value);
+    }
+    for (GrantDomain &domain : grant.domains) {
+        if ((domain.record.flags & KW_DOMAIN_PKEY_FIXED) != 0)
+            continue;
+        const unsigned highest = std::bit_floor(free);
+        domain.record.pkey = std::countr_zero(highest);
+        free &= ~highest;
+    }
+}
+
+GrantDomain compile_domain(const Domain &domain)
+{
+    GrantDomain compiled;
+    kw_grant_domain &record = compiled.record;
+    domain.name.copy(record.name, sizeof record.name - 1);
+    record.kind = domain.kind;
+    record.outside = domain.outside;
+    record.line = domain.position.line;
+    record.max_size = domain.max_size;
+    if (domain.pkey) {
+        record.pkey = domain.pkey->value;
+        record.flags = KW_DOMAIN_PKEY_FIXED;
+    }
+    for (const auto &library : domain.libraries)
+        compiled.libraries.push_back(library.value);
+    return compiled;
+}
+
+kw_strings append_strings(std::string &bytes, const std::vector<std::string> &strings)
+{
+    const kw_strings place{static_cast<__u32>(bytes.size()), static_cast<__u32>(strings.size())};
+    for (const std::string &text : strings)
+        bytes.append(text).push_back('\0');
+    return place;
+}
+
+bool read_strings(std::string_view bytes, kw_strings place, std::vector<std::string> &strings)
+{
+    size_t offset = place.offset;
+    for (__u32 i = 0; i < place.count; i++) {
+        const size_t end = bytes.find('\0', offset);
+        if (end == std::string_view::npos)
+            return false;
+        strings.emplace_back(bytes.substr(offset, end - offset));
+        offset = end + 1;
+    }
+    return true;
+}
+
+size_t domain_offset(size_t index)
+{
+    return sizeof(kw_grant) + index * sizeof(kw_grant_domain);
+}
+
+} // namespace
+
+Grant compile_grant(const Policy &policy, const GrantTarget &target, Diagnostics &diagnostics)
+{
+    Grant grant;
+    grant.policy = policy.name;
+    grant.flags = policy.flags;
+    grant.backend = policy.backend.value;
+    grant.min_level = policy.min_level;
+    grant.programs = target.programs;
+    grant.report_socket = target.report_socket;
+    for (const Domain &domain : policy.domains)
+        grant.domains.push_back(compile_domain(domain));
+    if (grant.backend != KW_BACKEND_MPROTECT)
+        assign_keys(policy, target.reserved_pkeys, grant, diagnostics);
+
+    const std::string bytes = encode_grant(grant);
+    if (bytes.size() > KW_GRANT_MAX_SIZE)
+        diagnostics.error({}, "the policy compiles to more than the limit of " +
+                                  format_size(KW_GRANT_MAX_SIZE));
+    grant.id = hash(bytes);
+    return grant;
+}
+
+std::string encode_grant(const Grant &grant)
+{
+    std::string bytes(domain_offset(grant.domains.size()), '\0');
+    for (size_t i = 0; i < grant.domains.size(); i++) {
+        kw_grant_domain record = grant.domains[i].record;
+        record.libraries = append_strings(bytes, grant.domains[i].libraries);
+        std::memcpy(&bytes[domain_offset(i)], &record, sizeof record);
+    }
+
+    kw_grant header{};
+    header.magic = KW_GRANT_MAGIC;
+    header.version = KW_GRANT_VERSION;
+    header.id = grant.id;
+    grant.policy.copy(header.policy, sizeof header.policy - 1);
+    header.flags = grant.flags;
+    header.backend = grant.backend;
+    header.min_level = grant.min_level;
+    header.domain_count = grant.domains.size();
+    header.programs = append_strings(bytes, grant.programs);
+    header.report_socket = append_strings(bytes, {grant.report_socket});
+    header.size = bytes.size();
+    std::memcpy(bytes.data(), &header, sizeof header);
+    return bytes;
+}
+
+Result<Grant> decode_grant(std::string_view bytes)
+{
+    kw_grant header{};
+    if (bytes.size() >= sizeof header)
+        std::memcpy(&header, bytes.data(), sizeof header);
+    if (header.magic != KW_GRANT_MAGIC || header.version != KW_GRANT_VERSION)
+        return fail("not a grant of this release");
+    if (header.size != bytes.size() || header.domain_count > KW_MAX_DOMAINS ||
+        domain_offset(header.domain_count) > bytes.size() || header.backend > KW_BACKEND_MPROTECT ||
+        header.min_level > KW_LEVEL_FULL)
+        return fail("the grant is damaged");
+
+    Grant grant;
+    grant.id = header.id;
+    grant.policy = field_text(header.policy);
+    grant.flags = header.flags;
+    grant.backend = static_cast<kw_backend>(header.backend);
+    grant.min_level = static_cast<kw_level>(header.min_level);
+    std::vector<std::string> sockets;
+    bool is_whole = read_strings(bytes, header.programs, grant.programs) &&
+                    read_strings(bytes, header.report_socket, sockets) && sockets.size() == 1;
+    for (size_t i = 0; i < header.domain_count; i++) {
+        GrantDomain &domain = grant.domains.emplace_back();
+        std::memcpy(&domain.record, &bytes[domain_offset(i)], sizeof domain.record);
+        is_whole = is_whole && read_strings(bytes, domain.record.libraries, domain.libraries);
+    }
+    if (!is_whole)
+        return fail("the grant is damaged");
+    grant.report_socket = sockets.front();
+    return grant;
+}
+
+std::string grant_id_text(uint64_t id)
+{
+    return fmt::format("{:016x}", id);
+}
+
+std::string grant_file_name(uint64_t id)
+{
+    return grant_id_text(id) + KW_GRANT_SUFFIX;
+}
+
+} // namespace keywall::policy

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: Apache-2.0
+// Compiles a policy into the file that the monitor reads, and reads such a file back.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "daemon/base/result.h"
+#include "daemon/policy/model.h"
+
+namespace keywall::policy {
+
+// Bit N stands for protection key N.
+using KeySet = uint16_t;
+
+struct GrantDomain {
+    kw_grant_domain record{}; // Its "libraries" field is filled in when the grant is encoded.
+    std::vector<std::string> libraries;
+};
+
+struct Grant {
+    uint64_t id = 0;
+    std::string policy;
+    uint32_t flags = 0;
+    kw_backend backend = KW_BACKEND_AUTO;
+    kw_level min_level = KW_LEVEL_BASIC;
+    std::vector<GrantDomain> domains;
+    std::vector<std::string> programs;
+    std::string report_socket;
+};
+
+// Where a grant will be used.
+struct GrantTarget {
+    std::vector<std::string> programs;
+    std::string report_socket;
+    KeySet reserved_pkeys = 0; // Kept for the kernel's regions.
+};
+
+// The policy's libraries must be resolved. Automatic keys go from 15 downwards, past fixed and
+// reserved ones, and two are left for the monitor. The result is of no use after an error.
+Grant compile_grant(const Policy &policy, const GrantTarget &target, Diagnostics &diagnostics);
+
+// The same grant always gives the same bytes.
+std::string encode_grant(const Grant &grant);
+Result<Grant> decode_grant(std::string_view bytes);
+
+// The id in 16 hex digits, and the name of the grant's file.
+std::string grant_id_text(uint64_t id);
+std::string grant_file_name(uint64_t id);
+
+} // namespace keywall::policy

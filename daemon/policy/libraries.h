@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: Apache-2.0
+// Finds libraries where ld.so would, without running any of their code.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "daemon/base/elf_file.h"
+#include "daemon/base/result.h"
+
+namespace keywall::policy {
+
+struct Library {
+    std::string name; // For the grant: the soname, or the path with symlinks resolved.
+    std::string path; // With symlinks resolved.
+};
+
+// Remembers what it has read, so make a new one for each load of the policies.
+class LibraryFinder {
+public:
+    explicit LibraryFinder(const std::string &cache_file = "/etc/ld.so.cache");
+
+    // Looks for a soname in "directories", then ld.so's cache, then its default directories.
+    // Refuses what can't be put in a domain.
+    Result<Library> find(const std::string &name, const std::vector<std::string> &directories);
+
+private:
+    const Result<ElfFile> &read(const std::string &path);
+    Result<std::string> search(const std::string &soname, std::vector<std::string> directories);
+
+    std::multimap<std::string, std::string> cache_; // From sonames to paths.
+    std::map<std::string, Result<ElfFile>> files_;
+};
+
+} // namespace keywall::policy

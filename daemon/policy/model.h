@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: Apache-2.0
+// A policy as its file states it: checked for form, but not yet against this host.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "daemon/policy/diagnostics.h"
+#include "sdk/abi/grant.h"
+
+namespace keywall::policy {
+
+template <typename T> struct Located {
+    T value{};
+    Position position;
+};
+
+struct Domain {
+    std::string name;
+    Position position;
+    kw_kind kind = KW_KIND_PROTECT;
+    std::vector<Located<std::string>> libraries; // Sonames or absolute paths.
+    kw_outside outside = KW_OUTSIDE_NO_ACCESS;
+    std::optional<Located<unsigned>> pkey;
+    uint64_t max_size = 0; // 0 for the default.
+};
+
+struct Policy {
+    std::string name;
+    std::string file;
+    std::vector<Located<std::string>> units;
+    std::vector<Located<std::string>> programs;
+    Located<kw_backend> backend;
+    kw_level min_level = KW_LEVEL_BASIC;
+    uint32_t flags = 0; // enum kw_grant_flag
+    std::vector<Domain> domains;
+    // False if the policy asks nothing of any process, and so needs no grant.
+    bool governs_processes = false;
+};
+
+} // namespace keywall::policy

@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: Apache-2.0
+// Which files in a directory are policies, and whether they can be trusted.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "daemon/base/result.h"
+
+namespace keywall::policy {
+
+constexpr const char *default_directory = "/etc/keywall/policies.d";
+constexpr size_t max_policies = 10'000;
+
+struct PolicyFiles {
+    std::vector<std::string> paths;   // Sorted.
+    std::vector<std::string> skipped; // Neither policies nor the leftovers of an editor or dpkg.
+};
+
+// Refuses a directory that anyone can change but root and the caller.
+Result<PolicyFiles> list_policy_files(const std::string &directory);
+
+// Reads a file that the caller has named. It may be a pipe. Errors name no file.
+Result<std::string> read_named_file(const std::string &path);
+
+// Reads a regular file that nobody can change but root and the caller. Errors name no file.
+Result<std::string> read_trusted_file(const std::string &path, size_t limit);
+
+} // namespace keywall::policy

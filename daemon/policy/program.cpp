@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "daemon/policy/program.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+
+#include <array>
+
+#include "daemon/base/elf_file.h"
+#include "daemon/base/fd.h"
+#include "daemon/base/files.h"
+#include "daemon/base/text.h"
+
+namespace keywall::policy {
+namespace {
+
+// Both as in the kernel.
+constexpr int max_script_depth = 5;
+constexpr size_t first_line_size = 256;
+
+// Empty if the file is not a script.
+Result<std::string> interpreter_of(const std::string &path)
+{
+    const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+    std::array<char, first_line_size> start{};
+    if (!file || ::read(file.get(), start.data(), start.size()) < 0)
+        return fail_errno("can't read {} to check it", path);
+    const std::string text = field_text(start);
+    if (!text.starts_with("#!"))
+        return "";
+    const size_t first = std::min(text.find_first_not_of(" \t", 2), text.size());
+    return text.substr(first, text.find_first_of(" \t\n", first) - first);
+}
+
+std::vector<std::string> expand_run_path(const std::string &run_path, const std::string &program)
+{
+    std::vector<std::string> directories;
+    for (std::string_view part : split(run_path, ":")) {
+        std::string origin;
+        for (const std::string_view token : {"$ORIGIN", "${ORIGIN}"}) {
+            if (part.starts_with(token)) {
+                origin = directory_name(program);
+                part.remove_prefix(token.size());
+            }
+        }
+        if (!origin.empty() || !part.empty())
+            directories.push_back(origin.append(part));
+    }
+    return directories;
+}
+
+Result<Program> inspect_elf(const std::string &path, mode_t mode, bool is_script)
+{
+    const auto elf = read_elf_file(path);
+    if (!elf && elf.error().code == ENOEXEC)
+        return fail("{} is neither an ELF program nor a script that starts with \"#!\"", path);
+    if (!elf)
+        return fail(elf.error());
+    if (!elf->is_native)
+        return fail("{} is built for another architecture than the monitor", path);
+    if (elf->interpreter.empty())
+        return fail("{} is statically linked, so it can't load the monitor", path);
+    if (!base_name(elf->interpreter).starts_with("ld-linux"))
+        return fail("{} is loaded by {}, and only glibc's ld.so can load the monitor", path,
+                    elf->interpreter);
+
+    constexpr mode_t set_gid = S_ISGID | S_IXGRP;
+    if ((mode & S_ISUID) != 0 || (mode & set_gid) == set_gid)
+        return fail("{} is set-uid or set-gid, so ld.so would ignore the monitor", path);
+    if (::getxattr(path.c_str(), "security.capability", nullptr, 0) > 0)
+        return fail("{} has file capabilities, so ld.so would ignore the monitor", path);
+    return Program{path, is_script, expand_run_path(elf->run_path, path)};
+}
+
+} // namespace
+
+Result<Program> inspect_program(const std::string &path)
+{
+    std::string next = path;
+    for (int depth = 0; depth <= max_script_depth; depth++) {
+        const auto file = real_path(next);
+        if (!file)
+            return depth == 0 ? fail(file.error()) : fail(file.error(), "{}: #! line", path);
+        struct stat status {};
+        if (::stat(file->c_str(), &status) != 0 || !S_ISREG(status.st_mode))
+            return fail("{} is not a regular file", *file);
+        const auto interpreter = interpreter_of(*file);
+        if (!interpreter)
+            return fail(interpreter.error());
+        if (interpreter->empty())
+            return inspect_elf(*file, status.st_mode, depth > 0);
+        next = *interpreter;
+    }
+    return fail("{}: its \"#!\" lines lead through too many scripts", path);
+}
+
+} // namespace keywall::policy

@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "daemon/policy/resolve.h"
+
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
+
+#include <set>
+
+#include "daemon/base/text.h"
+
+namespace keywall::policy {
+
+const Result<Program> &Resolver::inspect(const std::string &path)
+{
+    auto found = programs_.find(path);
+    if (found == programs_.end())
+        found = programs_.emplace(path, inspect_program(path)).first;
+    return found->second;
+}
+
+// The kernel runs a script's interpreter, so a match on the script's path would never fire.
+Result<std::string> Resolver::matchable(const std::string &path)
+{
+    const auto &program = inspect(path);
+    if (!program)
+        return fail(program.error());
+    if (program->is_script)
+        return fail("{} is a script; list the program that it runs in \"programs\", and narrow "
+                    "that with \"units\"",
+                    path);
+    return program->path;
+}
+
+void Resolver::match_unit_alone(const Located<std::string> &unit, std::vector<Match> &matches,
+                                Diagnostics &diagnostics)
+{
+    const auto paths = units_.programs(unit.value);
+    if (!paths) {
+        diagnostics.error(
+            unit.position,
+            fmt::format("units: {}; check the name, or add \"programs\"", paths.error().message));
+        return;
+    }
+    for (const std::string &path : *paths) {
+        if (const auto program = matchable(path))
+            matches.push_back({*program, units_.real_name(unit.value), unit.position});
+        else
+            diagnostics.error(unit.position, "units: " + program.error().message);
+    }
+}
+
+std::vector<Match> Resolver::resolve_matches(const Policy &policy, Diagnostics &diagnostics)
+{
+    std::vector<Match> matches;
+    std::set<std::string> units;
+    for (const auto &unit : policy.units) {
+        if (units.insert(units_.real_name(unit.value)).second && policy.programs.empty())
+            match_unit_alone(unit, matches, diagnostics);
+    }
+    if (units.empty())
+        units.insert("");
+
+    std::set<std::string> seen;
+    for (const auto &[path, position] : policy.programs) {
+        const auto program = matchable(path);
+        if (!program) {
+            diagnostics.error(position, "programs: " + program.error().message);
+        } else if (seen.insert(*program).second) {
+            for (const std::string &unit : units)
+                matches.push_back({*program, unit, position});
+        }
+    }
+    return matches;
+}
+
+std::vector<std::string> Resolver::library_directories(const std::vector<Match> &matches)
+{
+    std::set<std::string> directories;
+    for (const Match &match : matches) {
+        if (const auto &program = inspect(match.program))
+            directories.insert(program->library_directories.begin(),
+                               program->library_directories.end());
+    }
+    return {directories.begin(), directories.end()};
+}
+
+void Resolver::resolve_libraries(Policy &policy, const std::vector<std::string> &directories,
+                                 Diagnostics &diagnostics)
+{
+    std::map<std::string, const Domain *> owners;
+    for (Domain &domain : policy.domains) {
+        for (auto &[name, position] : domain.libraries) {
+            if (diagnostics.full())
+                return;
+            const auto library = libraries_.find(name, directories);
+            if (!library) {
+                diagnostics.error(position, "protect: " + library.error().message);
+                continue;
+            }
+            const auto [owner, is_new] = owners.emplace(library->path, &domain);
+            if (!is_new)
+                diagnostics.error(position, fmt::format("protect: {} is in domain {} already; list "
+                                                        "a library once",
+                                                        quote(name), quote(owner->second->name)));
+            name = library->name;
+        }
+    }
+}
+
+bool cpu_has_pku()
+{
+#if defined(__x86_64__)
+    unsigned eax = 0;
+    unsigned ebx = 0;
+    unsigned ecx = 0;
+    unsigned edx = 0;
+    return __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) != 0 && (ecx & bit_OSPKE) != 0;
+#else
+    return false;
+#endif
+}
+
+void check_backend(const Policy &policy, bool has_pku, Diagnostics &diagnostics)
+{
+    if (policy.backend.value == KW_BACKEND_PKU && !has_pku)
+        diagnostics.error(policy.backend.position,
+                          "backend: pku needs protection keys, which this CPU or kernel lacks; "
+                          "use \"auto\" or \"mprotect\"");
+}
+
+} // namespace keywall::policy
