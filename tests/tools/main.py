@@ -13,6 +13,7 @@ from tests.guest.harness.guest import run_in_guest
 from tests.guest.harness.kernels import SERIES
 from tests.guest.harness.machine import Machine
 from tests.tools import suite
+from tests.tools.bench import run_benchmarks
 from tests.tools.build import build
 from tests.tools.paths import CORES, PYTHON, ROOT, DevError
 
@@ -56,6 +57,12 @@ def _test(options: Namespace) -> int:
     return 0 if suite.run_all(batches, unit_pattern, options.long, options.jobs) else 1
 
 
+def _bench(options: Namespace) -> int:
+    if not options.no_build:
+        build(jobs=options.jobs)
+    return 0 if run_benchmarks(options.names) else 1
+
+
 def _guest(options: Namespace) -> int:
     command = options.command[1:] if options.command[:1] == ["--"] else options.command
     if not command:
@@ -93,6 +100,10 @@ def _parser() -> argparse.ArgumentParser:
     place.add_argument("--guest", action="store_true", help="only the guests")
     place.add_argument("--kernel", choices=SERIES, help="only the guests with this kernel")
     verb.set_defaults(run=_test)
+
+    verb = verbs.add_parser("bench", parents=[building], help="measure against the targets")
+    verb.add_argument("names", nargs="*", metavar="NAME", help="part of a benchmark's name")
+    verb.set_defaults(run=_bench)
 
     verb = verbs.add_parser("guest", help="run a command as root in a guest")
     verb.add_argument("--kernel", choices=SERIES, default=Machine().kernel)
