@@ -49,7 +49,8 @@ def keywall(*arguments: object, **options: Any) -> subprocess.CompletedProcess[A
 @contextmanager
 def background(*command: object, **options: Any) -> Iterator[subprocess.Popen[Any]]:
     """Runs a command for the length of a `with` block, and kills it if it is still there."""
-    with subprocess.Popen([str(word) for word in command], **{"text": True, **options}) as process:
+    options.setdefault("text", True)
+    with subprocess.Popen([str(word) for word in command], **options) as process:
         try:
             yield process
         finally:

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 from argparse import Namespace
+from pathlib import Path
 
 from tests.guest.harness.guest import run_in_guest
 from tests.guest.harness.kernels import SERIES
@@ -15,6 +16,7 @@ from tests.guest.harness.machine import Machine
 from tests.tools import suite
 from tests.tools.bench import run_benchmarks
 from tests.tools.build import build
+from tests.tools.lint.run import lint
 from tests.tools.paths import CORES, PYTHON, ROOT, DevError
 
 DEMO = [PYTHON, str(ROOT / "examples/demo/demo.py")]
@@ -63,6 +65,10 @@ def _bench(options: Namespace) -> int:
     return 0 if run_benchmarks(options.names) else 1
 
 
+def _lint(options: Namespace) -> int:
+    return 0 if lint([path.resolve() for path in options.files], options.fix, options.jobs) else 1
+
+
 def _guest(options: Namespace) -> int:
     command = options.command[1:] if options.command[:1] == ["--"] else options.command
     if not command:
@@ -104,6 +110,11 @@ def _parser() -> argparse.ArgumentParser:
     verb = verbs.add_parser("bench", parents=[building], help="measure against the targets")
     verb.add_argument("names", nargs="*", metavar="NAME", help="part of a benchmark's name")
     verb.set_defaults(run=_bench)
+
+    verb = verbs.add_parser("lint", parents=[parallel], help="run the linters")
+    verb.add_argument("files", nargs="*", type=Path, metavar="FILE", help="files or folders")
+    verb.add_argument("--fix", action="store_true", help="format first")
+    verb.set_defaults(run=_lint)
 
     verb = verbs.add_parser("guest", help="run a command as root in a guest")
     verb.add_argument("--kernel", choices=SERIES, default=Machine().kernel)

@@ -36,7 +36,7 @@ class KernelLog:
         self._descriptor = os.open("/dev/kmsg", os.O_RDONLY | os.O_NONBLOCK)
 
     def new_lines(self) -> list[str]:
-        lines = []
+        lines: list[str] = []
         while True:
             try:
                 record = os.read(self._descriptor, 8192).decode(errors="replace")

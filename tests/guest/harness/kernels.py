@@ -7,9 +7,11 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from tests.tools.paths import CACHE, DevError, locked
 
@@ -18,6 +20,8 @@ SERIES = tuple(META_PACKAGES)
 
 # Hardware that the guest lacks: most of the package's size, and of depmod's time.
 UNUSED_MODULES = ("sound", "drivers/gpu", "drivers/media", "drivers/net/*/*", "drivers/scsi/*/*")
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -52,13 +56,7 @@ def fetch(series: str) -> Kernel:
     current = home / "current"
     with locked(home):
         if not current.exists():
-            try:
-                kernel = _download(series, home)
-            except (subprocess.CalledProcessError, DevError):
-                # Debian drops a kernel when the next comes out, so old lists name missing files.
-                sudo = ["sudo"] if os.geteuid() else []
-                subprocess.run([*sudo, "apt-get", "update", "-qq"], check=True)
-                kernel = _download(series, home)
+            kernel = _retry_after_update(lambda: _fetch_into(home, series))
             current.unlink(missing_ok=True)
             current.symlink_to(kernel.release)
     return Kernel(current.resolve())
@@ -67,6 +65,27 @@ def fetch(series: str) -> Kernel:
 def fetch_all() -> list[Kernel]:
     with ThreadPoolExecutor() as pool:
         return list(pool.map(fetch, SERIES))
+
+
+def download(packages: Sequence[str], directory: Path) -> list[Path]:
+    return _retry_after_update(lambda: _download(packages, directory))
+
+
+def _retry_after_update(attempt: Callable[[], Result]) -> Result:
+    """Debian drops a kernel when the next comes out, so old lists name missing files."""
+    try:
+        return attempt()
+    except (subprocess.CalledProcessError, DevError):
+        sudo = ["sudo"] if os.geteuid() else []
+        subprocess.run([*sudo, "apt-get", "update", "-qq"], check=True)
+        return attempt()
+
+
+def _download(packages: Sequence[str], directory: Path) -> list[Path]:
+    # As root, apt would otherwise warn that its own user can't write here.
+    apt = ["apt-get", "download", "-qq", "-o", "APT::Sandbox::User=root"]
+    subprocess.run([*apt, *packages], cwd=directory, check=True)
+    return list(directory.glob("*.deb"))
 
 
 def _dependency(package: str, prefix: str) -> str:
@@ -79,7 +98,7 @@ def _dependency(package: str, prefix: str) -> str:
     return found[1]
 
 
-def _download(series: str, home: Path) -> Kernel:
+def _fetch_into(home: Path, series: str) -> Kernel:
     image = _dependency(META_PACKAGES[series], "linux-image-")
     kernel = Kernel(home / image.removeprefix("linux-image-"))
     headers = kernel.headers.name
@@ -91,10 +110,7 @@ def _download(series: str, home: Path) -> Kernel:
     (kernel.root / "usr/lib").mkdir(parents=True)
     (kernel.root / "lib").symlink_to("usr/lib")
     with tempfile.TemporaryDirectory(dir=home) as downloads:
-        # As root, apt would otherwise warn that its own user can't write here.
-        apt = ["apt-get", "download", "-qq", "-o", "APT::Sandbox::User=root"]
-        subprocess.run([*apt, *packages], cwd=downloads, check=True)
-        for archive in Path(downloads).glob("*.deb"):
+        for archive in _download(packages, Path(downloads)):
             _unpack(archive, kernel.root)
     _relocate_headers(kernel)
     subprocess.run(["depmod", "-b", kernel.root, kernel.release], check=True)
