@@ -20,6 +20,16 @@ extern "C" {
 #define KW_ELF_PAGE UINT64_C(4096)
 #define KW_ELF_MAX_LOADS 64
 
+static inline uint64_t kw_elf_page_down(uint64_t value)
+{
+    return value & ~(KW_ELF_PAGE - 1);
+}
+
+static inline uint64_t kw_elf_page_up(uint64_t value)
+{
+    return kw_elf_page_down(value + KW_ELF_PAGE - 1);
+}
+
 /* Whole pages that executable segments map, with whatever else the file has on them. */
 struct kw_code_range {
     uint64_t address; /* Page-aligned. */

@@ -57,7 +57,12 @@ struct kw_plan_options {
     const struct kw_zydis *zydis; /* Not called for a file with no sites and no `syscalls`. */
     enum kw_scanner scanner;
     bool inspect; /* Remove the sequences. */
-    bool guards;  /* Send a real WRPKRU or XRSTOR to its guard, rather than refuse it. */
+    /*
+     * The plan is for a monitor. A real WRPKRU or XRSTOR goes to its guard, and a patch may blank
+     * bytes that lie on an executable page but outside its segment. The same file offset can belong
+     * to another segment, so only the executable mapping may see the patches.
+     */
+    bool guards;
     /*
      * Divert each `syscall` that makes one of these calls, and the one in a generic syscall().
      * This is for glibc and its ld.so, and is no defence against hostile code. The handler may see
@@ -131,6 +136,11 @@ const char *kw_plan_prepare(struct kw_plan *plan, const struct kw_elf *elf,
  */
 const char *kw_plan_finish(struct kw_plan *plan, uint64_t trampoline_address,
                            uint64_t table_address);
+
+/* Like kw_plan_prepare(), but only lists the sequences and their kinds. It can't be finished. */
+const char *kw_plan_survey(struct kw_plan *plan, const struct kw_elf *elf,
+                           const struct kw_plan_options *options, void *scratch,
+                           size_t scratch_size);
 
 /* "unknown", "real", "inside", "spanning", "data" or "syscall". */
 const char *kw_site_kind_name(enum kw_site_kind kind);

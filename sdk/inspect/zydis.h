@@ -7,7 +7,6 @@
 
 #define KW_ZYDIS_FUNCTIONS(X)                                                                      \
     X(ZydisDecoderInit)                                                                            \
-    X(ZydisDecoderEnableMode)                                                                      \
     X(ZydisDecoderDecodeInstruction)                                                               \
     X(ZydisDecoderDecodeFull)
 

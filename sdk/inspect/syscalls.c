@@ -1,0 +1,143 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/*
+ * Finds the `syscall` instructions to divert. glibc has over 500 and this runs at every exec, so
+ * bytes rule out most of them, and only the functions that remain are decoded.
+ */
+#include "sdk/inspect/bytes.h"
+#include "sdk/inspect/escape.h"
+#include "sdk/inspect/planner.h"
+
+#include <asm/unistd_64.h>
+
+enum { SYSCALL_OPCODE = 0x05, MOV_TO_EAX = 0xb8, MOV_SIZE = 5, NUMBER_LIMIT = 1024 };
+
+static bool is_chosen(const struct kw_plan_options *options, uint64_t number)
+{
+    if (number == __NR_rt_sigreturn || number == __NR_vfork)
+        return false;
+    for (size_t i = 0; i < options->syscall_count; i++)
+        if (options->syscalls[i] == number)
+            return true;
+    return false;
+}
+
+/*
+ * The function is taken to reach the next one, because the unwind data of clone and clone3 ends
+ * just before their `syscall`.
+ */
+static const uint8_t *find_function(const struct kw_elf *elf, uint64_t address,
+                                    struct kw_function *function)
+{
+    uint64_t available;
+
+    if (!kw_unwind_neighbours(elf, address, function))
+        return NULL;
+    const uint8_t *bytes = kw_elf_at(elf, function->start, &available);
+    if (!bytes)
+        return NULL;
+    function->end = kw_min(function->end, function->start + available);
+    return address < function->end ? bytes : NULL;
+}
+
+/* syscall() starts by moving its first argument to RAX. */
+static bool is_generic(const uint8_t *bytes, uint64_t size)
+{
+    static const uint8_t endbr64[] = {0xf3, 0x0f, 0x1e, 0xfa}, mov_rdi_rax[] = {0x48, 0x89, 0xf8};
+
+    if (size < sizeof endbr64 + sizeof mov_rdi_rax)
+        return false;
+    if (kw_compare(bytes, endbr64, sizeof endbr64) == 0)
+        bytes += sizeof endbr64;
+    return kw_compare(bytes, mov_rdi_rax, sizeof mov_rdi_rax) == 0;
+}
+
+/* Whether some bytes read as a move of a chosen number to a register: B8+r id, or C7 C0+r id. */
+static bool mentions_chosen(const struct kw_plan_options *options, const uint8_t *bytes,
+                            uint64_t size)
+{
+    for (uint64_t at = 0; at + MOV_SIZE <= size; at++) {
+        uint32_t number = kw_load32(bytes + at + 1);
+        if ((uint8_t)(bytes[at] - MOV_TO_EAX) < 16 && number < NUMBER_LIMIT &&
+            (bytes[at] < 0xc0 || (at && bytes[at - 1] == 0xc7)) && is_chosen(options, number))
+            return true;
+    }
+    return false;
+}
+
+uint64_t kw_next_syscall(struct kw_planner *planner, const struct kw_code_range *range,
+                         uint64_t from)
+{
+    const struct kw_plan_options *options = &planner->options;
+    const uint8_t *code = planner->elf->image + range->offset;
+    struct kw_function function;
+
+    for (uint64_t at = from;; at++) {
+        at =
+            kw_find_escape(options->scanner, code, range->size, at, SYSCALL_OPCODE, SYSCALL_OPCODE);
+        if (at == range->size)
+            return at;
+        /* After a REX prefix, the move would be to R8. */
+        if (at > MOV_SIZE && code[at - MOV_SIZE] == MOV_TO_EAX && code[at - MOV_SIZE - 1] != 0x41 &&
+            kw_load32(code + at - 4) < NUMBER_LIMIT) {
+            if (is_chosen(options, kw_load32(code + at - 4)))
+                return at;
+            continue;
+        }
+        const uint8_t *bytes = find_function(planner->elf, range->address + at, &function);
+        if (!bytes)
+            continue;
+        uint64_t size = function.end - function.start;
+        if (!kw_spend(planner, size) || is_generic(bytes, size) ||
+            mentions_chosen(options, bytes, size))
+            return at;
+    }
+}
+
+static bool writes_rax(const struct kw_instruction *instruction)
+{
+    for (size_t i = 0; i < instruction->info.operand_count; i++) {
+        const ZydisDecodedOperand *operand = &instruction->operands[i];
+        if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+            kw_register_number(operand->reg.value) == KW_RAX &&
+            (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
+            return true;
+    }
+    return false;
+}
+
+/* The number, if the straight run of instructions before `address` loads a constant. */
+static bool constant_number(const struct kw_planner *planner, uint64_t address, uint64_t *number)
+{
+    const struct kw_body *body = &planner->body;
+    struct kw_instruction previous;
+
+    for (; !(kw_marks_at(body, address) & KW_MARK_TARGET); address = previous.address) {
+        if (!kw_body_instruction(body, &planner->decoder, address - 1, &previous) ||
+            (kw_marks_at(body, previous.address) & (KW_MARK_LAST | KW_MARK_PINNED)))
+            return false;
+        if (!writes_rax(&previous))
+            continue;
+        if (previous.info.mnemonic != ZYDIS_MNEMONIC_MOV || previous.info.operand_width < 32 ||
+            previous.operands[1].type != ZYDIS_OPERAND_TYPE_IMMEDIATE)
+            return false;
+        *number = previous.operands[1].imm.value.u;
+        return true;
+    }
+    return false;
+}
+
+bool kw_confirm_syscall(struct kw_planner *planner, struct kw_site *site)
+{
+    struct kw_function function;
+    uint64_t number;
+
+    if (!find_function(planner->elf, site->address, &function) ||
+        !kw_load_body(planner, &function)) {
+        site->refusal = "the system call is in no function that the unwind data describes";
+        return true;
+    }
+    if (!(kw_marks_at(&planner->body, site->address) & KW_MARK_START))
+        return false;
+    return !constant_number(planner, site->address, &number) ||
+           is_chosen(&planner->options, number);
+}
