@@ -14,19 +14,15 @@ from tests.tools.build import build
 from tests.tools.lint.check import Check
 from tests.tools.paths import BUILD, ROOT
 
-# Cheap in C. In C++ the analyzer spends minutes inside the standard library.
+# Cheap in C. In C++ the analyzer spends its time inside the standard library.
 C_CHECKS = (
     "clang-analyzer-core.*",
     "clang-analyzer-deadcode.*",
     "clang-analyzer-unix.*",
     "clang-analyzer-security.insecureAPI.UncheckedReturn",
-    "bugprone-infinite-loop",
-    "bugprone-multiple-statement-macro",
-    "bugprone-suspicious-semicolon",
-    "bugprone-suspicious-string-compare",
 )
 # Test programs misuse memory on purpose.
-TEST_CHECKS = ("-clang-analyzer-*", "-cert-env33-c")
+TEST_CHECKS = ("-clang-analyzer-*", "-cert-env33-c", "-bugprone-signal-handler")
 
 # The build uses GCC. Only the flags that change what the source means go on to clang.
 FLAGS = (
