@@ -33,6 +33,14 @@ add_library(keywall_policy STATIC
 )
 target_link_libraries(keywall_policy PUBLIC keywall_base PRIVATE PkgConfig::YAML)
 
+add_library(keywall_hooks STATIC
+  kernel/hooks.cpp
+  kernel/hooks_pins.cpp
+  kernel/hooks_rules.cpp
+)
+target_link_libraries(keywall_hooks PUBLIC keywall_base PRIVATE keywall_bpf)
+keywall_unit_test(hooks_test SOURCES kernel/hooks_rules_test.cpp LIBRARIES keywall_hooks)
+
 add_library(keywall_command_line STATIC cli/command_line.cpp)
 target_link_libraries(keywall_command_line PUBLIC keywall_base)
 # CLI11 runs once, on a few words: optimising it would only slow the build.

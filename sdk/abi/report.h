@@ -63,6 +63,7 @@ enum kw_cause {
     KW_CAUSE_KEY_SWITCH,    /* Code holds a key-changing sequence that can't be removed. */
     KW_CAUSE_SECOND_THREAD, /* On the mprotect back end. */
     KW_CAUSE_GATE,          /* A gate was misused, or ran out of stacks. */
+    KW_CAUSE_KERNEL_ROUTE,  /* A kernel interface that ignores keys; "detail" names it. */
 };
 
 #define KW_TEXT_SIZE 128

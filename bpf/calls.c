@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The monitor's calls (sdk/abi/hook_calls.h), and the daemon's canary. */
+#include "bpf/events.h"
+#include "sdk/abi/hook_calls.h"
+
+/* Chosen afresh for each load, so that an earlier daemon's hooks can't answer for these. */
+const volatile __u64 canary;
+
+/* An enrolment is checked here, where the process can't change it, before it replaces the last. */
+TASK_STORAGE(struct kw_enrolment) kw_drafts SEC(".maps");
+
+static __always_inline bool has_header(const struct kw_report_header *header,
+                                       enum kw_report_type type, __u32 size)
+{
+    return header->version == KW_REPORT_VERSION && header->type == type && header->size == size;
+}
+
+static __always_inline int accept_draft(struct task_struct *task, struct kw_standing *standing,
+                                        struct kw_enrolment *draft)
+{
+    struct kw_enrolment *enrolment;
+
+    if (standing->stage == KW_STAGE_ENROLLED)
+        draft->witness = standing->witness;
+    if (!has_header(&draft->header, KW_REPORT_ENROLMENT, sizeof(*draft)) ||
+        draft->header.grant_id != standing->grant_id || draft->domain_count > KW_MAX_DOMAINS ||
+        !draft->witness)
+        return -EPERM;
+
+    enrolment = bpf_task_storage_get(&kw_enrolments, task->group_leader, NULL,
+                                     BPF_LOCAL_STORAGE_GET_F_CREATE);
+    if (!enrolment)
+        return -ENOMEM;
+    bpf_probe_read_kernel(enrolment, sizeof(*enrolment), draft);
+    standing->witness = draft->witness;
+    standing->stage = KW_STAGE_ENROLLED;
+    return -KW_ANSWER_DONE;
+}
+
+static __always_inline int enrol(struct task_struct *task, struct kw_standing *standing,
+                                 const void *argument)
+{
+    struct kw_enrolment *draft;
+    int answer = -EFAULT;
+
+    if (standing->stage != KW_STAGE_PENDING && !in_monitor(standing))
+        return -EPERM;
+    draft = bpf_task_storage_get(&kw_drafts, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+    if (!draft)
+        return -ENOMEM;
+    if (bpf_probe_read_user(draft, sizeof(*draft), argument) == 0)
+        answer = accept_draft(task, standing, draft);
+    bpf_task_storage_delete(&kw_drafts, task);
+    return answer;
+}
+
+static __always_inline int pass_on_event(const struct kw_standing *standing, const void *argument)
+{
+    struct kw_hook_event *record = reserve_event();
+
+    if (!record)
+        return -KW_ANSWER_DONE;
+    if (bpf_probe_read_user(&record->event, sizeof(record->event), argument) != 0) {
+        bpf_ringbuf_discard(record, 0);
+        return -EFAULT;
+    }
+    submit_event(record, standing->grant_id);
+    return -KW_ANSWER_DONE;
+}
+
+/* An answer of 0 leaves the call to the kernel, which knows no such option and says EINVAL. */
+SEC("lsm/task_prctl")
+int BPF_PROG(kw_call, int option, unsigned long call, unsigned long argument)
+{
+    struct task_struct *task;
+    struct kw_standing *standing;
+
+    if (option != KW_PRCTL)
+        return 0;
+    if (call == KW_CALL_CANARY)
+        return argument == canary ? -KW_ANSWER_DONE : 0;
+    task = current_task();
+    standing = standing_of(task);
+    if (!standing)
+        return 0;
+
+    switch (call) {
+    case KW_CALL_GRANT_ID:
+        if (argument >= sizeof(standing->grant_id))
+            return 0;
+        return -(KW_ANSWER_BYTE + (int)((standing->grant_id >> (8 * argument)) & 0xff));
+    case KW_CALL_ENROL:
+        return enrol(task, standing, (const void *)argument);
+    case KW_CALL_EVENT:
+        return pass_on_event(standing, (const void *)argument);
+    default:
+        return 0;
+    }
+}

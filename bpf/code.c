@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What a task may map: nothing but the monitor at first, and then only the monitor makes code. */
+#include <linux/fcntl.h>
+#include <linux/magic.h>
+#include <linux/mman.h>
+#include <linux/personality.h>
+
+#include "bpf/events.h"
+#include "bpf/rules.h"
+
+#define CONTENT_SEALS (F_SEAL_WRITE | F_SEAL_SHRINK | F_SEAL_GROW)
+
+/* A request for executable memory. */
+struct request {
+    const struct file *file; /* NULL if anonymous. */
+    __u64 address;
+    bool writable;
+    bool matches_file; /* Private, and no page of it was ever written. */
+};
+
+static __always_inline bool is_sealed(const struct inode *inode)
+{
+    const struct shmem_inode_info *info =
+        (const void *)inode - bpf_core_field_offset(struct shmem_inode_info, vfs_inode);
+
+    return BPF_CORE_READ(inode, i_sb, s_magic) == TMPFS_MAGIC &&
+           (BPF_CORE_READ(info, seals) & CONTENT_SEALS) == CONTENT_SEALS;
+}
+
+/* True if only root could change the bytes after the monitor has inspected them. */
+static __always_inline bool is_stable(const struct file *file)
+{
+    const struct inode *inode = BPF_CORE_READ(file, f_inode);
+    const unsigned mode = BPF_CORE_READ(inode, i_mode);
+
+    if ((mode & S_IFMT) != S_IFREG)
+        return false;
+    return (BPF_CORE_READ(inode, i_uid.val) == 0 && !(mode & (S_IWGRP | S_IWOTH))) ||
+           is_sealed(inode);
+}
+
+static __always_inline int judge(struct kw_standing *standing, const struct request *request)
+{
+    const struct file *file = request->file;
+    struct violation what = {.error = EACCES, .address = request->address};
+
+    if (standing->grant_flags & KW_GRANT_WRITABLE_CODE)
+        return 0;
+    if (!request->writable && file && request->matches_file && in_monitor(standing) &&
+        is_stable(file))
+        return 0;
+
+    what.cause = request->writable ? KW_CAUSE_WRITABLE_CODE : KW_CAUSE_UNVETTED_CODE;
+    what.detail = "anonymous memory";
+    if (file)
+        what.detail = BPF_CORE_READ(file, f_path.dentry, d_name.name);
+    return refuse(standing, what);
+}
+
+/* The owner counts too: in a mount namespace of their own, users can put any file at any path. */
+static __always_inline bool is_monitor(struct file *file)
+{
+    struct rule_set *rules = current_rules();
+    const struct kw_rule *rule;
+    struct kw_rule_key key = {};
+
+    if (!rules)
+        return false;
+    name_after_file(&key, file);
+    rule = find_rule(rules, &key, KW_RULE_MONITOR, 0);
+    return rule && rule->number == file->f_inode->i_uid.val;
+}
+
+/*
+ * "ld.so PROGRAM" runs a program without executing it. The mapping can't be denied, because ldd
+ * makes the same one. So note it, and stop the loader when it relocates, which ldd doesn't do.
+ */
+static __always_inline int note_stray(struct task_struct *task, struct file *file)
+{
+    struct rule_set *rules = current_rules();
+    const struct kw_rule *rule;
+    struct kw_rule_key key = {};
+    struct kw_task *record;
+    __u32 unit_number;
+
+    if (!rules)
+        return 0;
+    rule = find_unit(rules, &key);
+    unit_number = rule ? rule->number : 0;
+    name_after_file(&key, file);
+    rule = find_program(rules, &key, unit_number);
+    if (!rule)
+        return 0;
+    record = make_record(task);
+    if (!record)
+        return -ENOMEM;
+    record->now = standing_from(rule, KW_STAGE_STRAY, KW_ORIGIN_PROGRAM);
+    return 0;
+}
+
+/* Also sees shmat. "prot" includes what READ_IMPLIES_EXEC adds. */
+SEC("lsm/mmap_file")
+int BPF_PROG(kw_mmap, struct file *file, unsigned long asked, unsigned long prot,
+             unsigned long flags)
+{
+    struct task_struct *task = current_task();
+    struct kw_standing *standing = standing_of(task);
+    const struct request request = {
+        .file = file,
+        .writable = prot & PROT_WRITE,
+        .matches_file = (flags & MAP_TYPE) == MAP_PRIVATE,
+    };
+
+    if (!standing)
+        return (prot & PROT_EXEC) && file && in_executable(task) ? note_stray(task, file) : 0;
+
+    if (standing->stage == KW_STAGE_STARTING) {
+        if ((prot & PROT_EXEC) && request.writable)
+            standing->writable_code = true;
+        return 0;
+    }
+    if (standing->stage == KW_STAGE_PENDING && file) {
+        if (!is_monitor(file))
+            return deny(standing, KW_CAUSE_NO_MONITOR, "started without the monitor");
+        if (!request.writable)
+            return 0;
+    }
+    return prot & PROT_EXEC ? judge(standing, &request) : 0;
+}
+
+/* Also sees pkey_mprotect. */
+SEC("lsm/file_mprotect")
+int BPF_PROG(kw_mprotect, struct vm_area_struct *vma, unsigned long asked, unsigned long prot)
+{
+    struct kw_task *record = record_of(current_task());
+    struct request request;
+
+    if (!record || record->now.stage == KW_STAGE_UNMATCHED)
+        return 0;
+    /* ld.so closes libc's RELRO segment before it runs anything of the program's. */
+    if (record->now.stage == KW_STAGE_STRAY)
+        return prot == PROT_READ ? deny(&record->now, KW_CAUSE_NO_MONITOR, "run through ld.so") : 0;
+    if (!(prot & PROT_EXEC) || record->now.stage == KW_STAGE_STARTING)
+        return 0;
+    if ((vma->vm_flags & VM_EXEC) && !(prot & PROT_WRITE))
+        return 0;
+
+    request = (struct request){
+        .file = BPF_CORE_READ(vma, vm_file),
+        .address = vma->vm_start,
+        .writable = prot & PROT_WRITE,
+        .matches_file = !(vma->vm_flags & VM_MAYSHARE) && !vma->anon_vma,
+    };
+    return judge(&record->now, &request);
+}
+
+/* Under READ_IMPLIES_EXEC, brk makes writable code, and this is the only hook on its way. */
+SEC("lsm/mmap_addr")
+int BPF_PROG(kw_implied_exec, unsigned long address)
+{
+    struct task_struct *task = current_task();
+    const struct request request = {.address = address, .writable = true};
+    struct kw_standing *standing;
+
+    if (!(task->personality & READ_IMPLIES_EXEC))
+        return 0;
+    standing = standing_of(task);
+    return standing && standing->stage != KW_STAGE_STARTING ? judge(standing, &request) : 0;
+}

@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Which grant a task is under: decided at each exec, and handed on to threads and forks. */
+#include <linux/sched.h>
+
+#include "bpf/events.h"
+#include "bpf/privilege.h"
+#include "bpf/rules.h"
+
+/* The path of the script being executed. By the time of the decision, the kernel has let it go. */
+TASK_STORAGE(struct kw_rule_key) kw_scripts SEC(".maps");
+
+static __always_inline bool reached_interpreter(const struct linux_binprm *bprm)
+{
+    return bprm->interp != bprm->filename;
+}
+
+/* Runs for the file that execve names, then once for each interpreter. */
+SEC("lsm/bprm_check_security")
+int BPF_PROG(kw_note_script, struct linux_binprm *bprm)
+{
+    struct task_struct *task = current_task();
+    struct kw_rule_key *script;
+    const bool elf =
+        bprm->buf[0] == 0x7f && bprm->buf[1] == 'E' && bprm->buf[2] == 'L' && bprm->buf[3] == 'F';
+
+    if (reached_interpreter(bprm))
+        return 0;
+    if (task->bpf_storage)
+        bpf_task_storage_delete(&kw_scripts, task);
+    if (elf)
+        return 0;
+    script = bpf_task_storage_get(&kw_scripts, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+    if (!script)
+        return -ENOMEM;
+    name_after_file(script, bprm->file);
+    return 0;
+}
+
+/* Whether an exec that matches no rule stays under the task's policy all the same. */
+static __always_inline bool keeps_policy(const struct kw_standing *standing, struct file *file)
+{
+    /* "#!/usr/bin/env python3" reaches the script's real interpreter by a second exec. */
+    if (standing->origin == KW_ORIGIN_SCRIPT)
+        return true;
+    return standing->origin == KW_ORIGIN_PROGRAM &&
+           BPF_CORE_READ(file, f_inode) == BPF_CORE_READ(current_task(), mm, exe_file, f_inode);
+}
+
+/* Leaves "next" alone if the new program is unmatched. */
+static __always_inline void choose(const struct linux_binprm *bprm, struct file *file,
+                                   struct kw_standing *next)
+{
+    struct task_struct *task = current_task();
+    struct rule_set *rules = current_rules();
+    const struct kw_standing *now;
+    const struct kw_rule *unit;
+    const struct kw_rule *rule;
+    struct kw_rule_key key = {};
+    __u32 unit_number;
+
+    if (!rules)
+        return;
+    unit = find_unit(rules, &key);
+    unit_number = unit ? unit->number : 0;
+
+    if (reached_interpreter(bprm)) {
+        struct kw_rule_key *script = bpf_task_storage_get(&kw_scripts, task, NULL, 0);
+
+        rule = script ? find_program(rules, script, unit_number) : NULL;
+        if (rule) {
+            *next = standing_from(rule, KW_STAGE_STARTING, KW_ORIGIN_SCRIPT);
+            return;
+        }
+    }
+
+    name_after_file(&key, file);
+    rule = find_program(rules, &key, unit_number);
+    if (!rule && unit && unit->grant_id)
+        rule = unit;
+    if (rule) {
+        *next = standing_from(rule, KW_STAGE_STARTING, KW_ORIGIN_PROGRAM);
+        return;
+    }
+
+    now = standing_of(task);
+    if (!now)
+        return;
+    __builtin_memset(key.name, 0, sizeof(key.name));
+    rule = find_rule(rules, &key, KW_RULE_POLICY, now->policy_id);
+    if (!rule)
+        return;
+    if (keeps_policy(now, file))
+        *next = standing_from(rule, KW_STAGE_STARTING, now->origin);
+    else if (rule->grant_flags & KW_GRANT_CHILDREN_INHERIT)
+        *next = standing_from(rule, KW_STAGE_STARTING, KW_ORIGIN_INHERITED);
+}
+
+/* In a secure exec, ld.so ignores LD_AUDIT. */
+static __always_inline bool is_privileged(struct linux_binprm *bprm, const struct file *file)
+{
+    const unsigned mode = file->f_inode->i_mode;
+
+    return BPF_CORE_READ_BITFIELD_PROBED(bprm, secureexec) || (mode & S_ISUID) ||
+           (mode & (S_ISGID | S_IXGRP)) == (S_ISGID | S_IXGRP);
+}
+
+/* Runs once, with the final ELF file, at the last point where execve can return an error. */
+SEC("lsm/bprm_creds_from_file")
+int BPF_PROG(kw_match, struct linux_binprm *bprm, struct file *file)
+{
+    struct task_struct *task = current_task();
+    struct kw_standing next = {};
+    struct kw_task *record;
+
+    choose(bprm, file, &next);
+    if (next.stage == KW_STAGE_UNMATCHED) {
+        record = record_of(task);
+        if (record)
+            record->next = next;
+        return 0;
+    }
+
+    if (is_privileged(bprm, file) &&
+        deny(&next, KW_CAUSE_NO_MONITOR, "a set-uid or otherwise privileged program"))
+        return -EPERM;
+    if ((bprm->unsafe & LSM_UNSAFE_PTRACE) && !may_debug_anything(task->ptracer_cred) &&
+        deny(&next, KW_CAUSE_KERNEL_ROUTE, "ptrace"))
+        return -EPERM;
+
+    record = make_record(task);
+    if (!record)
+        return -ENOMEM;
+    record->next = next;
+    return 0;
+}
+
+SEC("lsm/bprm_committed_creds")
+int BPF_PROG(kw_commit)
+{
+    struct task_struct *task = current_task();
+    struct kw_task *record;
+
+    if (!task->bpf_storage)
+        return 0;
+    bpf_task_storage_delete(&kw_scripts, task);
+    bpf_task_storage_delete(&kw_enrolments, task);
+    record = record_of(task);
+    if (!record)
+        return 0;
+    record->now = record->next;
+    if (record->now.stage == KW_STAGE_UNMATCHED)
+        bpf_task_storage_delete(&kw_tasks, task);
+    return 0;
+}
+
+/*
+ * The image is complete, and none of it has run. No LSM hook sees the entry point or the stack's
+ * protection, but a kill here is as good as a denial: it lands before the first instruction.
+ */
+SEC("tp_btf/sched_process_exec")
+int BPF_PROG(kw_check_image, struct task_struct *task, int old_pid, struct linux_binprm *bprm)
+{
+    struct kw_standing *standing = standing_of(task);
+
+    if (!standing || standing->stage != KW_STAGE_STARTING)
+        return 0;
+    standing->stage = KW_STAGE_PENDING;
+
+    if (in_executable(task))
+        kill_process(standing, KW_CAUSE_NO_MONITOR, "a static program");
+    else if (standing->grant_flags & KW_GRANT_WRITABLE_CODE)
+        return 0;
+    else if (bprm->vma->vm_flags & VM_EXEC)
+        kill_process(standing, KW_CAUSE_WRITABLE_CODE, "an executable stack");
+    else if (standing->writable_code)
+        kill_process(standing, KW_CAUSE_WRITABLE_CODE, "a writable code segment");
+    return 0;
+}
+
+/* A task that can't be given its parent's standing isn't born. */
+SEC("lsm/task_alloc")
+int BPF_PROG(kw_inherit, struct task_struct *child, unsigned long clone_flags)
+{
+    struct task_struct *parent = current_task();
+    const struct kw_task *from = record_of(parent);
+    struct kw_enrolment *enrolment;
+    struct kw_task *to;
+
+    if (!from || from->now.stage == KW_STAGE_UNMATCHED)
+        return 0;
+    to = make_record(child);
+    if (!to)
+        return -ENOMEM;
+    to->now = from->now;
+    if (clone_flags & CLONE_THREAD)
+        return 0;
+
+    /* What a script runs in a child process is a child like any other. */
+    if (to->now.origin == KW_ORIGIN_SCRIPT)
+        to->now.origin = KW_ORIGIN_INHERITED;
+    enrolment = bpf_task_storage_get(&kw_enrolments, parent->group_leader, NULL, 0);
+    if (enrolment &&
+        !bpf_task_storage_get(&kw_enrolments, child, enrolment, BPF_LOCAL_STORAGE_GET_F_CREATE))
+        return -ENOMEM;
+    return 0;
+}

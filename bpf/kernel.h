@@ -1,0 +1,160 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The few kernel types and constants that the hooks use. libbpf finds each field by name in the
+ * running kernel's BTF, so order and omissions don't matter, and the build needs no kernel.
+ */
+#ifndef KEYWALL_BPF_KERNEL_H
+#define KEYWALL_BPF_KERNEL_H
+
+#include <stdbool.h>
+
+#include <linux/bpf.h>
+#include <linux/errno.h>
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+#include <bpf/bpf_tracing.h>
+
+/* Not in the uapi headers, or not usable from them without libc. */
+#define SIGKILL 9
+#define S_IFMT 0170000
+#define S_IFREG 0100000
+#define S_ISUID 04000
+#define S_ISGID 02000
+#define S_IWGRP 00020
+#define S_IXGRP 00010
+#define S_IWOTH 00002
+#define VM_EXEC 0x04
+#define VM_MAYSHARE 0x80
+#define PTRACE_MODE_ATTACH 0x02
+#define PTRACE_MODE_NOAUDIT 0x04
+#define PTRACE_MODE_REALCREDS 0x10
+#define LSM_UNSAFE_PTRACE 2
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+typedef struct {
+    __u32 val;
+} kuid_t;
+
+typedef struct {
+    int counter;
+} atomic_t;
+
+/* Its members differ between kernels, but its first 32 bits are always the first capabilities. */
+typedef struct {
+    __u64 val;
+} kernel_cap_t;
+
+struct user_namespace {
+    int level;
+};
+
+struct cred {
+    kuid_t uid;
+    struct user_namespace *user_ns;
+    kernel_cap_t cap_effective;
+};
+
+struct super_block {
+    unsigned long s_magic;
+};
+
+struct inode {
+    unsigned short i_mode;
+    kuid_t i_uid;
+    struct super_block *i_sb;
+};
+
+struct shmem_inode_info {
+    unsigned int seals;
+    struct inode vfs_inode;
+};
+
+struct qstr {
+    const unsigned char *name;
+};
+
+struct dentry {
+    struct qstr d_name;
+};
+
+struct path {
+    struct dentry *dentry;
+};
+
+struct file {
+    struct path f_path;
+    struct inode *f_inode;
+};
+
+struct vm_area_struct {
+    unsigned long vm_start;
+    unsigned long vm_flags;
+    struct file *vm_file;
+    struct anon_vma *anon_vma;
+};
+
+struct mm_struct {
+    unsigned long start_code;
+    unsigned long end_code;
+    struct file *exe_file;
+};
+
+struct linux_binprm {
+    struct vm_area_struct *vma;
+    unsigned int secureexec : 1;
+    struct file *file;
+    int unsafe;
+    const char *filename;
+    const char *interp;
+    char buf[256];
+};
+
+struct kernfs_node {
+    const char *name;
+};
+
+struct cgroup {
+    int level;
+    struct kernfs_node *kn;
+    struct cgroup *ancestors[0];
+};
+
+struct css_set {
+    struct cgroup *dfl_cgrp;
+};
+
+struct signal_struct {
+    atomic_t live;
+};
+
+struct task_struct {
+    int pid;
+    int tgid;
+    unsigned int personality;
+    struct mm_struct *mm;
+    struct task_struct *group_leader;
+    struct signal_struct *signal;
+    const struct cred *real_cred;
+    const struct cred *ptracer_cred;
+    struct css_set *cgroups;
+    struct bpf_local_storage *bpf_storage;
+};
+
+struct pt_regs {
+    unsigned long ip;
+};
+
+struct bpf_iter_meta {
+    struct seq_file *seq;
+};
+
+struct bpf_iter__task {
+    struct bpf_iter_meta *meta;
+    struct task_struct *task;
+};
+
+#pragma clang attribute pop
+
+#endif

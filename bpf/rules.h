@@ -1,0 +1,137 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Finding the rule for a file and a unit. */
+#ifndef KEYWALL_BPF_RULES_H
+#define KEYWALL_BPF_RULES_H
+
+#include "bpf/state.h"
+
+/* How deep in slices a unit may lie. */
+#define MAX_UNIT_LEVEL 16
+
+struct rule_set {
+    __uint(type, BPF_MAP_TYPE_HASH);
+    __uint(max_entries, 1); /* The daemon sizes each set for its rules. */
+    __uint(key_size, sizeof(struct kw_rule_key));
+    __uint(value_size, sizeof(struct kw_rule));
+};
+
+/* One slot. The daemon fills a new set aside and swaps it in, and a hook looks here only once. */
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
+    __uint(max_entries, 1);
+    __type(key, __u32);
+    __array(values, struct rule_set);
+} kw_rules __weak SEC(".maps");
+
+static __always_inline struct rule_set *current_rules(void)
+{
+    const __u32 first = 0;
+
+    return bpf_map_lookup_elem(&kw_rules, &first);
+}
+
+static __always_inline struct kw_rule *find_rule(struct rule_set *rules, struct kw_rule_key *key,
+                                                 enum kw_rule_kind kind, __u64 scope)
+{
+    key->kind = kind;
+    key->scope = scope;
+    return bpf_map_lookup_elem(rules, key);
+}
+
+/* "suffix" is a literal of at most 16 bytes. */
+#define ENDS_WITH(text, length, suffix)                                                            \
+    ({                                                                                             \
+        union {                                                                                    \
+            char bytes[16];                                                                        \
+            __u64 words[2];                                                                        \
+        } want = {suffix}, got = {};                                                               \
+        const long size = sizeof(suffix) - 1;                                                      \
+        (length) >= size && !bpf_probe_read_kernel(&got, size, (text) + (length)-size) &&          \
+            got.words[0] == want.words[0] && got.words[1] == want.words[1];                        \
+    })
+
+/* Zeroes the name from "length" on. Branches here would multiply the verifier's work. */
+static __always_inline void cut_name(struct kw_rule_key *key, long length)
+{
+    __u64 *words = (__u64 *)key->name;
+
+    for (long i = 0; i < KW_RULE_NAME_SIZE / 8; i++) {
+        long left = length - 8 * i;
+        long none = left >> 63;
+        long all = (7 - left) >> 63;
+
+        barrier_var(none);
+        barrier_var(all);
+        words[i] &= ~none & (all | ((1ULL << (8 * (left & 7))) - 1));
+    }
+}
+
+/*
+ * Names the key after the file's path, as the current task sees it. A file that was replaced or
+ * removed keeps the path that it had. A path too long for any rule gives the empty name.
+ */
+static __always_inline void name_after_file(struct kw_rule_key *key, struct file *file)
+{
+    long length = bpf_d_path(&file->f_path, key->name, sizeof(key->name)) - 1;
+
+    barrier_var(length);
+    if (length < 0 || length >= KW_RULE_NAME_SIZE)
+        length = 0;
+    else if (ENDS_WITH(key->name, length, " (deleted)"))
+        length -= sizeof(" (deleted)") - 1;
+    cut_name(key, length);
+}
+
+/*
+ * The rule of the current task's unit. As in systemd, that is the first cgroup from the top that
+ * is not a slice: names below it are the unit's own to choose, so they must not count.
+ */
+static __noinline struct kw_rule *find_unit(struct rule_set *rules, struct kw_rule_key *key)
+{
+    struct task_struct *task = current_task();
+    const struct cgroup *cgroup = BPF_CORE_READ(task, cgroups, dfl_cgrp);
+    const int depth = BPF_CORE_READ(cgroup, level);
+    struct cgroup *const *ancestors =
+        (const void *)cgroup + bpf_core_field_offset(struct cgroup, ancestors);
+
+    for (int level = 1; level <= MAX_UNIT_LEVEL && level <= depth; level++) {
+        const struct cgroup *ancestor = NULL;
+        const char *name;
+        long length;
+
+        bpf_probe_read_kernel(&ancestor, sizeof(void *), ancestors + level);
+        name = BPF_CORE_READ(ancestor, kn, name);
+        length = bpf_probe_read_kernel_str(key->name, sizeof(key->name), name) - 1;
+        if (ENDS_WITH(name, length, ".slice"))
+            continue;
+        /* systemd puts this before a name that could clash with a controller's files. */
+        if (key->name[0] == '_')
+            length = bpf_probe_read_kernel_str(key->name, sizeof(key->name), name + 1) - 1;
+        cut_name(key, length);
+        return find_rule(rules, key, KW_RULE_UNIT, 0);
+    }
+    return NULL;
+}
+
+/* The rule for the program that the key is named after, in the given unit or anywhere. */
+static __always_inline struct kw_rule *find_program(struct rule_set *rules, struct kw_rule_key *key,
+                                                    __u32 unit_number)
+{
+    struct kw_rule *rule = unit_number ? find_rule(rules, key, KW_RULE_PROGRAM, unit_number) : NULL;
+
+    return rule ? rule : find_rule(rules, key, KW_RULE_PROGRAM, 0);
+}
+
+static __always_inline struct kw_standing standing_from(const struct kw_rule *rule,
+                                                        enum kw_stage stage, enum kw_origin origin)
+{
+    return (struct kw_standing){
+        .grant_id = rule->grant_id,
+        .policy_id = rule->policy_id,
+        .grant_flags = rule->grant_flags,
+        .stage = stage,
+        .origin = origin,
+    };
+}
+
+#endif

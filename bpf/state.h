@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The maps, and how a hook finds a task's standing.
+ *
+ * While one daemon takes over from another, two copies of every hook run on these same maps. So
+ * running a hook twice must leave the same state as running it once.
+ */
+#ifndef KEYWALL_BPF_STATE_H
+#define KEYWALL_BPF_STATE_H
+
+#include "bpf/kernel.h"
+#include "bpf/map_types.h"
+
+#define TASK_STORAGE(value_type)                                                                   \
+    struct {                                                                                       \
+        __uint(type, BPF_MAP_TYPE_TASK_STORAGE);                                                   \
+        __uint(map_flags, BPF_F_NO_PREALLOC);                                                      \
+        __type(key, int);                                                                          \
+        __type(value, value_type);                                                                 \
+    }
+
+/* Weak, so that the linker merges the copies from each source file. */
+TASK_STORAGE(struct kw_task) kw_tasks __weak SEC(".maps");
+/* On the thread group's leader, which stays until the whole process has gone. */
+TASK_STORAGE(struct kw_enrolment) kw_enrolments __weak SEC(".maps");
+
+char licence[] __weak SEC("license") = "GPL";
+
+static __always_inline struct task_struct *current_task(void)
+{
+    return bpf_get_current_task_btf();
+}
+
+/* Every process on the machine pays for this, and most leave at the first test. */
+static __always_inline struct kw_task *record_of(struct task_struct *task)
+{
+    if (!task->bpf_storage)
+        return NULL;
+    return bpf_task_storage_get(&kw_tasks, task, NULL, 0);
+}
+
+static __always_inline struct kw_task *make_record(struct task_struct *task)
+{
+    return bpf_task_storage_get(&kw_tasks, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+}
+
+/* NULL unless the task is under a grant. */
+static __always_inline struct kw_standing *standing_of(struct task_struct *task)
+{
+    struct kw_task *record = record_of(task);
+
+    return record && record->now.stage >= KW_STAGE_STARTING ? &record->now : NULL;
+}
+
+/* The kernel reads with the caller's rights, so this succeeds only inside the monitor. */
+static __always_inline bool in_monitor(const struct kw_standing *standing)
+{
+    char byte;
+
+    return standing->stage == KW_STAGE_ENROLLED &&
+           bpf_probe_read_user(&byte, sizeof(byte), (const void *)standing->witness) == 0;
+}
+
+/* True if the system call comes from the executable's own code, not from ld.so or a library. */
+static __always_inline bool in_executable(struct task_struct *task)
+{
+    const struct pt_regs *registers = (const struct pt_regs *)bpf_task_pt_regs(task);
+    const struct mm_struct *mm = task->mm;
+
+    return registers->ip >= mm->start_code && registers->ip < mm->end_code;
+}
+
+#endif

@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: Apache-2.0
+// The directory in the BPF file system that keeps the hooks and their maps alive.
+#pragma once
+
+#include <string>
+
+#include "daemon/base/fd.h"
+#include "daemon/base/result.h"
+
+struct bpf_object_skeleton;
+
+namespace keywall {
+
+// ROOT/VERSION/maps holds the state. ROOT/VERSION/links always holds one complete set of hooks,
+// whenever the daemon dies.
+class HookPins {
+public:
+    // Holds a lock for as long as the object lives.
+    static Result<HookPins> open(const std::string &root);
+
+    // Before loading: has libbpf reuse each pinned map, and pin those that are missing.
+    [[nodiscard]] Result<> share_maps(const bpf_object_skeleton &skeleton) const;
+
+    // Pins the attached links aside, swaps them in, and then drops the previous set.
+    [[nodiscard]] Result<> publish_links(const bpf_object_skeleton &skeleton) const;
+
+private:
+    HookPins(std::string directory, Fd lock)
+        : directory_(std::move(directory)), lock_(std::move(lock))
+    {
+    }
+
+    std::string directory_;
+    Fd lock_;
+};
+
+} // namespace keywall

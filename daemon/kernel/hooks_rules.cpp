@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "daemon/kernel/hooks_rules.h"
+
+#include <map>
+#include <string_view>
+#include <tuple>
+
+#include "daemon/base/text.h"
+
+namespace keywall {
+namespace {
+
+using Key = std::tuple<kw_rule_kind, std::uint64_t, std::string_view>;
+
+// FNV-1a. Running tasks hold these ids, so the function must not change between versions.
+std::uint64_t policy_id(std::string_view name)
+{
+    std::uint64_t hash = 0xcbf29ce484222325;
+    for (const unsigned char byte : name)
+        hash = (hash ^ byte) * 0x100000001b3;
+    return hash;
+}
+
+Result<> check_name(const std::string &name)
+{
+    if (name.empty() || name.find('\0') != std::string::npos)
+        return fail("{} is not a path or a unit", quote(name));
+    if (name.size() > KW_RULE_NAME_MAX)
+        return fail("{} is longer than the {} bytes that the hooks can match", quote(name),
+                    KW_RULE_NAME_MAX);
+    return {};
+}
+
+class Compiler {
+public:
+    Result<> add_monitor(const std::string &path, uid_t owner)
+    {
+        rules_[{KW_RULE_MONITOR, 0, path}].number = owner;
+        return check_name(path);
+    }
+
+    Result<> add(const HookPolicy &policy)
+    {
+        const kw_rule rule{policy.grant_id, policy_id(policy.name), policy.grant_flags, 0};
+        if (!rules_.emplace(Key{KW_RULE_POLICY, rule.policy_id, {}}, rule).second)
+            return fail("another policy has the same name");
+        if (policy.units.empty())
+            return add_programs(policy, rule, 0);
+
+        for (const auto &name : policy.units) {
+            if (auto checked = check_name(name); !checked)
+                return checked;
+            kw_rule &unit = rules_[{KW_RULE_UNIT, 0, name}];
+            if (unit.number == 0)
+                unit.number = ++units_;
+            auto added = policy.programs.empty() ? claim(unit, rule, name)
+                                                 : add_programs(policy, rule, unit.number);
+            if (!added)
+                return added;
+        }
+        return {};
+    }
+
+    [[nodiscard]] HookRules finish() const
+    {
+        HookRules result;
+        result.keys.reserve(rules_.size());
+        result.values.reserve(rules_.size());
+        for (const auto &[key, rule] : rules_) {
+            const auto &[kind, scope, name] = key;
+            kw_rule_key &packed = result.keys.emplace_back(kw_rule_key{kind, scope, {}});
+            name.copy(packed.name, KW_RULE_NAME_MAX);
+            result.values.push_back(rule);
+        }
+        return result;
+    }
+
+private:
+    static Result<> claim(kw_rule &slot, kw_rule rule, std::string_view name)
+    {
+        if (slot.grant_id != 0 && slot.policy_id != rule.policy_id)
+            return fail("another policy also matches {}", quote(name));
+        rule.number = slot.number;
+        slot = rule;
+        return {};
+    }
+
+    Result<> add_programs(const HookPolicy &policy, const kw_rule &rule, std::uint32_t unit)
+    {
+        for (const auto &path : policy.programs) {
+            if (auto checked = check_name(path); !checked)
+                return checked;
+            if (auto claimed = claim(rules_[{KW_RULE_PROGRAM, unit, path}], rule, path); !claimed)
+                return claimed;
+            if (rules_.size() > max_hook_rules)
+                return fail("the policies match more than {} pairs of a program and a unit",
+                            max_hook_rules);
+        }
+        return {};
+    }
+
+    std::map<Key, kw_rule> rules_;
+    std::uint32_t units_ = 0;
+};
+
+} // namespace
+
+Result<HookRules> compile_hook_rules(const std::vector<HookPolicy> &policies,
+                                     const std::string &monitor, uid_t monitor_owner)
+{
+    Compiler compiler;
+    if (auto added = compiler.add_monitor(monitor, monitor_owner); !added)
+        return fail(added.error(), "the monitor");
+    for (const auto &policy : policies) {
+        if (auto added = compiler.add(policy); !added)
+            return fail(added.error(), "policy {}", quote(policy.name));
+    }
+    return compiler.finish();
+}
+
+} // namespace keywall

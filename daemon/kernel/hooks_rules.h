@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: Apache-2.0
+// Policies, compiled into the rules that the hooks look up.
+#pragma once
+
+#include "bpf/map_types.h"
+#include "daemon/kernel/hooks.h"
+
+namespace keywall {
+
+// Parallel arrays, as the kernel's batch update takes them.
+struct HookRules {
+    std::vector<kw_rule_key> keys;
+    std::vector<kw_rule> values;
+};
+
+// A policy needs one rule for each pair of a program and a unit.
+constexpr size_t max_hook_rules = 250'000;
+
+// Refuses what the hooks could not match exactly: a name too long, or two claims to one rule.
+Result<HookRules> compile_hook_rules(const std::vector<HookPolicy> &policies,
+                                     const std::string &monitor, uid_t monitor_owner);
+
+} // namespace keywall
