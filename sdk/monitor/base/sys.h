@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/*
+ * System calls without libc. Each returns the kernel's result: a negative errno on failure.
+ * The monitor takes types and constants from libc's headers, and no code.
+ */
+#ifndef KEYWALL_MONITOR_SYS_H
+#define KEYWALL_MONITOR_SYS_H
+
+#include <errno.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+#define KW_PAGE 4096UL
+#define KW_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Memory that any code in the process can write. Nothing kept there is trusted. */
+#define KW_PLAIN __attribute__((section(".kw_plain")))
+
+struct kw_range {
+    uintptr_t start;
+    size_t size;
+};
+
+static inline long kw_syscall6(long number, long a, long b, long c, long d, long e, long f)
+{
+    register long r10 __asm__("r10") = d;
+    register long r8 __asm__("r8") = e;
+    register long r9 __asm__("r9") = f;
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+                     : "rcx", "r11", "memory");
+    return number;
+}
+
+#define KW_SYSCALL_PADDED(number, a, b, c, d, e, f, ...)                                           \
+    kw_syscall6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+#define kw_syscall(...) KW_SYSCALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+
+static inline bool kw_failed(long result)
+{
+    return (unsigned long)result > -4096UL;
+}
+
+static inline uintptr_t kw_page_down(uintptr_t address)
+{
+    return address & ~(KW_PAGE - 1);
+}
+
+static inline uintptr_t kw_page_up(uintptr_t address)
+{
+    return kw_page_down(address + KW_PAGE - 1);
+}
+
+static inline size_t kw_min(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline size_t kw_max(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline struct kw_range kw_between(uintptr_t start, uintptr_t end)
+{
+    return (struct kw_range){start, end > start ? end - start : 0};
+}
+
+static inline uintptr_t kw_end(struct kw_range range)
+{
+    return range.start + range.size;
+}
+
+static inline bool kw_contains(struct kw_range range, uintptr_t address)
+{
+    return address - range.start < range.size;
+}
+
+static inline bool kw_overlaps(struct kw_range a, struct kw_range b)
+{
+    return a.size && b.size && (kw_contains(a, b.start) || kw_contains(b, a.start));
+}
+
+static inline long kw_mprotect(struct kw_range range, int protection)
+{
+    return kw_syscall(SYS_mprotect, range.start, range.size, protection);
+}
+
+static inline long kw_map_anonymous(size_t size, int protection)
+{
+    return kw_syscall(SYS_mmap, 0, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
+                      -1);
+}
+
+static inline void kw_unmap(struct kw_range range)
+{
+    if (range.size)
+        kw_syscall(SYS_munmap, range.start, range.size);
+}
+
+/* Whether the caller can read the page. The kernel fetches the mask before it rejects "how". */
+static inline bool kw_readable(uintptr_t address)
+{
+    uintptr_t page = kw_page_down(address);
+    return page && kw_syscall(SYS_rt_sigprocmask, -1, page, 0, sizeof(uint64_t)) == -EINVAL;
+}
+
+#endif

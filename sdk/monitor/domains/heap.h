@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/*
+ * A domain's allocator. All its state lies in the domain, and it runs with the domain's rights.
+ *
+ * The heap is cut into units. A block of up to one unit belongs to a size class, and is cached by
+ * the stack slot that freed it, so the usual call takes no lock. A larger block is a run of units;
+ * free runs merge. Units given to a size class stay with it.
+ */
+#ifndef KEYWALL_MONITOR_HEAP_H
+#define KEYWALL_MONITOR_HEAP_H
+
+#include "sdk/monitor/base/lock.h"
+#include "sdk/monitor/state.h"
+
+#define KW_UNIT_SHIFT 14
+#define KW_UNIT (1UL << KW_UNIT_SHIFT)
+#define KW_SIZE_CLASSES 36
+#define KW_RUN_BINS 24
+#define KW_MAX_HEAP (((1UL << KW_RUN_BINS) - 1) << KW_UNIT_SHIFT)
+
+struct kw_block;
+struct kw_run;
+
+struct kw_cache {
+    struct kw_block *blocks[KW_SIZE_CLASSES];
+    uint16_t counts[KW_SIZE_CLASSES];
+};
+
+struct kw_heap {
+    struct kw_lock lock; /* Guards all that follows. */
+    uint32_t top;        /* No unit from here on is in use. */
+    uint32_t clean;      /* Every unit from here on is zero. */
+    struct kw_block *blocks[KW_SIZE_CLASSES];
+    struct kw_range uncut[KW_SIZE_CLASSES];
+    struct kw_run *runs[KW_RUN_BINS]; /* Free, by the logarithm of their length. */
+    uint32_t map[];                   /* A tag and a length for each unit. */
+};
+
+/* Each returns NULL when the heap is full. Blocks are aligned to 16 bytes at least. */
+void *kw_heap_allocate(const struct kw_domain *domain, size_t size);
+void *kw_heap_allocate_zeroed(const struct kw_domain *domain, size_t size);
+/* The alignment is a power of two. */
+void *kw_heap_allocate_aligned(const struct kw_domain *domain, size_t alignment, size_t size);
+void *kw_heap_resize(const struct kw_domain *domain, void *block, size_t size);
+
+/* The block lies in domain->heap. One that is plainly not allocated ends the process. */
+void kw_heap_free(const struct kw_domain *domain, void *block);
+size_t kw_heap_block_size(const struct kw_domain *domain, const void *block);
+
+#endif

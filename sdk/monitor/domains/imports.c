@@ -1,0 +1,174 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+#include "sdk/monitor/domains/imports.h"
+
+#include "sdk/monitor/base/string.h"
+#include "sdk/monitor/domains/domain.h"
+#include "sdk/monitor/gates/gate.h"
+#include "sdk/monitor/operations.h"
+#include "sdk/monitor/process/libc.h"
+#include "sdk/monitor/report.h"
+
+static void *fail_with(int error)
+{
+    *kw_libc.errno_location() = error;
+    return NULL;
+}
+
+static void *checked(void *block)
+{
+    return block ? block : fail_with(ENOMEM);
+}
+
+/* A library also frees what libc or the program allocated. */
+static bool is_own(const struct kw_domain *domain, const void *block)
+{
+    return kw_contains(domain->heap, (uintptr_t)block);
+}
+
+static void *own_malloc(const struct kw_domain *domain, size_t size)
+{
+    return checked(kw_heap_allocate(domain, size));
+}
+
+static void *own_calloc(const struct kw_domain *domain, size_t count, size_t size)
+{
+    if (__builtin_mul_overflow(count, size, &size))
+        return fail_with(ENOMEM);
+    return checked(kw_heap_allocate_zeroed(domain, size));
+}
+
+static void own_free(const struct kw_domain *domain, void *block)
+{
+    if (is_own(domain, block))
+        kw_heap_free(domain, block);
+    else if (block)
+        kw_libc.free(block);
+}
+
+static void *own_realloc(const struct kw_domain *domain, void *block, size_t size)
+{
+    if (!block)
+        return own_malloc(domain, size);
+    if (!is_own(domain, block))
+        return kw_libc.realloc(block, size);
+    if (size)
+        return checked(kw_heap_resize(domain, block, size));
+    kw_heap_free(domain, block);
+    return NULL;
+}
+
+static void *own_reallocarray(const struct kw_domain *domain, void *block, size_t count,
+                              size_t size)
+{
+    if (__builtin_mul_overflow(count, size, &size))
+        return fail_with(ENOMEM);
+    return own_realloc(domain, block, size);
+}
+
+static size_t own_malloc_usable_size(const struct kw_domain *domain, void *block)
+{
+    return is_own(domain, block) ? kw_heap_block_size(domain, block)
+                                 : kw_libc.malloc_usable_size(block);
+}
+
+static void *own_memalign(const struct kw_domain *domain, size_t alignment, size_t size)
+{
+    size_t power = 16;
+    while (power && power < alignment)
+        power *= 2;
+    return power ? checked(kw_heap_allocate_aligned(domain, power, size)) : fail_with(EINVAL);
+}
+
+static int own_posix_memalign(const struct kw_domain *domain, void **out, size_t alignment,
+                              size_t size)
+{
+    if (alignment < sizeof(void *) || (alignment & (alignment - 1)))
+        return EINVAL;
+    void *block = kw_heap_allocate_aligned(domain, alignment, size);
+    if (block)
+        *out = block;
+    return block ? 0 : ENOMEM;
+}
+
+static void *own_valloc(const struct kw_domain *domain, size_t size)
+{
+    return own_memalign(domain, KW_PAGE, size);
+}
+
+static char *own_strndup(const struct kw_domain *domain, const char *text, size_t limit)
+{
+    size_t size = kw_length_within(text, limit) + 1;
+    char *copy = own_malloc(domain, size);
+    if (copy)
+        kw_copy_text(copy, size, text);
+    return copy;
+}
+
+static char *own_strdup(const struct kw_domain *domain, const char *text)
+{
+    return own_strndup(domain, text, SIZE_MAX);
+}
+
+/* libc calls these functions later, from outside. */
+static uintptr_t gated(const struct kw_domain *domain, uintptr_t function)
+{
+    long stub = function ? kw_monitor(KW_GATE_FOR, domain->number, function) : 0;
+    if (kw_failed(stub))
+        kw_gate_fault(domain, "ran out of gates");
+    return (uintptr_t)stub;
+}
+
+#define GATED(domain, function) ((__typeof__(function))gated(domain, (uintptr_t)(function)))
+
+static int own_cxa_atexit(const struct kw_domain *domain, void (*function)(void *), void *argument,
+                          void *object)
+{
+    return kw_libc.cxa_atexit(GATED(domain, function), argument, object);
+}
+
+static int own_register_atfork(const struct kw_domain *domain, void (*before)(void),
+                               void (*parent)(void), void (*child)(void), void *object)
+{
+    return kw_libc.register_atfork(GATED(domain, before), GATED(domain, parent),
+                                   GATED(domain, child), object);
+}
+
+static int own_pthread_key_create(const struct kw_domain *domain, pthread_key_t *key,
+                                  void (*destroy)(void *))
+{
+    return kw_libc.pthread_key_create(key, GATED(domain, destroy));
+}
+
+int kw_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*start)(void *),
+                      void *argument)
+{
+    const struct kw_domain *domain = kw_current_domain();
+    return kw_libc.pthread_create(thread, attributes, domain ? GATED(domain, start) : start,
+                                  argument);
+}
+
+#define IMPORT(name, function)                                                                     \
+    {                                                                                              \
+        name, (void (*)(void))(function)                                                           \
+    }
+
+const struct kw_import kw_imports[] = {
+    IMPORT("malloc", own_malloc),
+    IMPORT("calloc", own_calloc),
+    IMPORT("realloc", own_realloc),
+    IMPORT("reallocarray", own_reallocarray),
+    IMPORT("free", own_free),
+    IMPORT("malloc_usable_size", own_malloc_usable_size),
+    IMPORT("memalign", own_memalign),
+    IMPORT("aligned_alloc", own_memalign),
+    IMPORT("posix_memalign", own_posix_memalign),
+    IMPORT("valloc", own_valloc),
+    IMPORT("strdup", own_strdup),
+    IMPORT("__strdup", own_strdup),
+    IMPORT("strndup", own_strndup),
+    IMPORT("__strndup", own_strndup),
+    IMPORT("__cxa_atexit", own_cxa_atexit),
+    IMPORT("__register_atfork", own_register_atfork),
+    IMPORT("pthread_key_create", own_pthread_key_create),
+    {NULL, NULL},
+};

@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Every change of rights that is not a call into or out of a domain. */
+#include "sdk/monitor/gates/pku.h"
+
+/* void kw_close_rights(void). Changes only rax, rcx and rdx. */
+FUNCTION kw_close_rights
+    READ_RIGHTS
+    mov FIXED(OURS), %edx
+    andn %eax, %edx, %eax
+    or FIXED(OUTSIDE), %eax
+    xor %edx, %edx
+    wrpkru
+    andn FIXED(OUTSIDE), %eax, %ecx
+    jnz kw_gate_abuse
+    ret
+END kw_close_rights
+
+/* Stands in for a WRPKRU in the program: sets the program's own keys, and keeps ours. */
+FUNCTION kw_guard_wrpkru
+    pushfq
+    .cfi_adjust_cfa_offset 8
+    SAVE rax, rcx, rdx, rsi
+    mov FIXED(OURS), %esi
+    andn %eax, %esi, %esi
+    READ_RIGHTS
+    andn FIXED(OUTSIDE), %eax, %ecx
+    jnz kw_guard_wrpkru_inside
+    mov FIXED(OUTSIDE), %eax
+    or %esi, %eax
+    wrpkru
+    andn FIXED(OUTSIDE), %eax, %ecx
+    jnz kw_gate_abuse
+    .cfi_remember_state
+LABEL kw_guard_wrpkru_done
+    RESTORE rsi, rdx, rcx, rax
+    popfq
+    .cfi_adjust_cfa_offset -8
+    ret
+    .cfi_restore_state
+    /* No check could tell a domain from an intruder here, so the fault handler sets esi's bits. */
+LABEL kw_guard_wrpkru_inside
+    hlt
+END kw_guard_wrpkru
+
+/* Stands in for an XRSTOR from (%rdi) in the program: loads everything asked for but the rights. */
+.macro XRSTOR_GUARD instruction
+FUNCTION kw_guard_\instruction
+    pushfq
+    .cfi_adjust_cfa_offset 8
+    SAVE rax
+    btr $KW_XSTATE_PKRU, %eax
+    \instruction (%rdi)
+    bt $KW_XSTATE_PKRU, %eax
+    jc kw_gate_abuse
+    RESTORE rax
+    popfq
+    .cfi_adjust_cfa_offset -8
+    ret
+END kw_guard_\instruction
+.endm
+
+XRSTOR_GUARD xrstor
+XRSTOR_GUARD xrstor64
+
+/* The kernel starts every handler here, on the thread's signal stack, with all signals blocked. */
+FUNCTION kw_pku_signal_entry
+    .cfi_undefined rip
+    READ_RIGHTS
+    OPEN KW_MONITOR
+    /* Trusted: nothing. A real delivery has left a fresh return address on a signal stack. */
+    mov %rsp, %rax
+    sub FIXED(SIGNAL_STACKS), %rax
+    cmp FIXED(SIGNAL_STACKS_SIZE), %rax
+    jae kw_gate_abuse
+    xor %eax, %eax
+    xchg %rax, (%rsp)
+    lea kw_fresh_frame(%rip), %rcx
+    cmp %rcx, %rax
+    jne kw_gate_abuse
+    jmp kw_signal_entry
+END kw_pku_signal_entry
+
+/* The fault handler reports whoever arrives here, and ends the process. */
+FUNCTION kw_gate_abuse
+    .cfi_undefined rip
+    hlt
+    jmp kw_gate_abuse
+END kw_gate_abuse

@@ -1,0 +1,109 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+#include "sdk/monitor/process/keys.h"
+
+#include "sdk/monitor/base/format.h"
+#include "sdk/monitor/process/cpu.h"
+#include "sdk/monitor/report.h"
+
+#define KEYS 16
+#define NO_ACCESS(pkey) (1U << 2 * (pkey))
+#define NO_WRITE(pkey) (2U << 2 * (pkey))
+#define BOTH(pkey) (3U << 2 * (pkey))
+
+bool kw_key_is_ours(long pkey)
+{
+    return pkey > 0 && pkey < KEYS && (kw_fixed.ours & BOTH(pkey));
+}
+
+/* The kernel hands out the lowest free key, so the way to choose is to take them all. */
+static unsigned take_all(long *error)
+{
+    unsigned pool = 0;
+    while (!kw_failed(*error = kw_syscall(SYS_pkey_alloc, 0, 0)))
+        pool |= 1U << *error;
+    return pool;
+}
+
+static uint8_t take(unsigned *pool, unsigned pkey)
+{
+    if (pkey >= KEYS || !(*pool >> pkey & 1))
+        return 0;
+    *pool &= ~(1U << pkey);
+    return (uint8_t)pkey;
+}
+
+/* The highest, which leaves the program the keys that it would have got anyway. */
+static uint8_t take_any(unsigned *pool)
+{
+    if (!*pool)
+        kw_refuse("policy \"%s\" needs %lu protection keys, two of them for the monitor, and "
+                  "fewer are free; use fewer domains, or reserve fewer keys for the kernel",
+                  kw_fixed.grant->policy, kw_fixed.domain_count + 2UL);
+    return take(pool, 31 - (unsigned)__builtin_clz(*pool));
+}
+
+static void assign(unsigned *pool)
+{
+    for (struct kw_domain *domain = kw_fixed.domains; domain->rule; domain++) {
+        domain->pkey = take(pool, domain->rule->pkey);
+        if (!domain->pkey && (domain->rule->flags & KW_DOMAIN_PKEY_FIXED))
+            kw_refuse("domain \"%s\" asks for pkey %lu, which is reserved or in use",
+                      domain->rule->name, (unsigned long)domain->rule->pkey);
+    }
+    for (struct kw_domain *domain = kw_fixed.domains; domain->rule; domain++) {
+        if (!domain->pkey)
+            domain->pkey = take_any(pool);
+    }
+    kw_fixed.domains[KW_MONITOR].pkey = take_any(pool);
+    kw_fixed.guarded_pkey = take_any(pool);
+}
+
+static void compute_rights(unsigned pool, unsigned spare)
+{
+    /* Keys that the kernel wouldn't hand out are its own, and stay closed everywhere. */
+    uint32_t reserved = 0;
+    for (unsigned pkey = 1; pkey < KEYS; pkey++) {
+        if (!(spare >> pkey & 1))
+            kw_fixed.ours |= BOTH(pkey);
+        if (!(pool >> pkey & 1))
+            reserved |= BOTH(pkey);
+    }
+    kw_fixed.outside = kw_fixed.ours & ~NO_ACCESS(kw_fixed.guarded_pkey);
+    kw_each_domain(domain)
+    {
+        if (domain->rule->outside == KW_OUTSIDE_READ_ONLY)
+            kw_fixed.outside &= ~NO_ACCESS(domain->pkey);
+    }
+    for (struct kw_domain *domain = kw_fixed.domains; domain->rule; domain++)
+        domain->inside = kw_fixed.outside & ~BOTH(domain->pkey);
+    kw_fixed.domains[KW_MONITOR].inside = reserved;
+    for (size_t i = 0; i <= KW_MONITOR; i++)
+        kw_fixed.domains[i].open = ~kw_fixed.ours | kw_fixed.domains[i].inside;
+}
+
+void kw_keys_start_up(void)
+{
+    bool demanded = kw_fixed.grant->backend == KW_BACKEND_PKU;
+    bool capable = kw_cpu.keys && kw_cpu.avx2;
+    if (demanded && !capable)
+        kw_refuse("policy \"%s\" asks for backend: pku, and this CPU has no %s",
+                  kw_fixed.grant->policy, kw_cpu.keys ? "AVX2" : "protection keys");
+    if (!capable || kw_fixed.grant->backend == KW_BACKEND_MPROTECT)
+        return;
+
+    long error;
+    unsigned pool = take_all(&error);
+    if (!pool && error != -ENOSPC && !demanded)
+        return; /* Not in this kernel or sandbox. The enrolment shows the back end. */
+    if (!pool && error != -ENOSPC)
+        kw_refuse("policy \"%s\" asks for backend: pku, and pkey_alloc fails: %s",
+                  kw_fixed.grant->policy, kw_error_text(error));
+    unsigned spare = pool;
+    assign(&spare);
+    compute_rights(pool, spare);
+    for (unsigned pkey = 1; pkey < KEYS; pkey++) {
+        if (spare >> pkey & 1)
+            kw_syscall(SYS_pkey_free, pkey);
+    }
+    kw_fixed.pku = true;
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The program's own C library: what the monitor calls there, and what it takes over. */
+#ifndef KEYWALL_MONITOR_LIBC_H
+#define KEYWALL_MONITOR_LIBC_H
+
+#include "sdk/monitor/code/image.h"
+
+#include <pthread.h>
+#include <setjmp.h>
+
+typedef void kw_longjmp_function(struct __jmp_buf_tag *, int);
+
+/* These run with the rights of whoever calls them, and never with the monitor's. */
+struct kw_libc {
+    kw_longjmp_function *longjmp;
+    kw_longjmp_function *longjmp_checked;
+    int (*pthread_create)(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
+    int (*pthread_key_create)(pthread_key_t *, void (*)(void *));
+    int (*cxa_atexit)(void (*)(void *), void *, void *);
+    int (*register_atfork)(void (*)(void), void (*)(void), void (*)(void), void *);
+    int *(*errno_location)(void);
+    /* The first definitions in the process, which may be the program's own. */
+    void (*free)(void *);
+    void *(*realloc)(void *, size_t);
+    size_t (*malloc_usable_size)(void *);
+};
+
+extern struct kw_libc kw_libc;
+
+/* Called for each object of the main namespace, in the order of loading. */
+long kw_libc_notice(const struct kw_image *image);
+
+#endif

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/*
+ * The system calls that libc and ld.so make through the monitor. Their "syscall" instructions are
+ * diverted, so calls from within libc (posix_spawn, system, pthread_create) are covered too.
+ */
+#ifndef KEYWALL_MONITOR_SYSCALLS_H
+#define KEYWALL_MONITOR_SYSCALLS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+extern const uint16_t kw_diverted_syscalls[];
+extern const size_t kw_diverted_syscall_count;
+
+/* Acts like a "syscall" instruction that returns to rcx. */
+extern char kw_syscall_entry[];
+
+/* As syscalls.S lays it out. */
+struct kw_syscall_frame {
+    long number; /* Becomes the result. */
+    long arguments[6];
+    uintptr_t resume;
+    uintptr_t sp;
+};
+
+/* syscalls.S depends on the order. */
+enum kw_disposal {
+    KW_DONE,
+    KW_PASS,       /* Make the call as it stands. */
+    KW_PASS_CLONE, /* Likewise; the child finds what to do just below its new stack pointer. */
+};
+
+enum kw_disposal kw_syscall_diverted(struct kw_syscall_frame *frame);
+
+#endif

@@ -1,0 +1,173 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+#include "sdk/monitor/report.h"
+
+#include "sdk/abi/hook_calls.h"
+#include "sdk/monitor/base/format.h"
+#include "sdk/monitor/base/string.h"
+#include "sdk/monitor/code/objects.h"
+#include "sdk/monitor/domains/domain.h"
+#include "sdk/monitor/domains/protect.h"
+#include "sdk/monitor/process/grant.h"
+#include "sdk/monitor/signals/actions.h"
+
+#include <linux/prctl.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#define COMM_SIZE 16
+
+static void say(const char *separator, const char *format, va_list arguments, const char *code,
+                uintptr_t offset)
+{
+    char comm[COMM_SIZE] = "";
+    char line[1024];
+    size_t room = sizeof(line) - 1;
+    kw_syscall(SYS_prctl, PR_GET_NAME, comm);
+    size_t length = kw_format(line, room, "keywall: %s[%lu]%s", comm,
+                              (unsigned long)kw_syscall(SYS_getpid), separator);
+    length += kw_vformat(line + length, room - length, format, arguments);
+    if (code && *code)
+        length += kw_format(line + length, room - length, " from %s+0x%lx", code, offset);
+    else if (code && offset)
+        length += kw_format(line + length, room - length, " from 0x%lx", offset);
+    line[length++] = '\n';
+    kw_syscall(SYS_write, 2, line, length);
+}
+
+static void send_datagram(const struct kw_report_header *report)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    if (!kw_fixed.grant->report_socket.count)
+        return;
+    kw_copy_text(address.sun_path, sizeof(address.sun_path),
+                 kw_strings_first(kw_fixed.grant->report_socket));
+    /* A new socket each time, since programs close descriptors that they don't know. */
+    long socket = kw_syscall(SYS_socket, AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK);
+    if (kw_failed(socket))
+        return;
+    kw_syscall(SYS_sendto, socket, report, report->size, MSG_NOSIGNAL, &address, sizeof(address));
+    kw_syscall(SYS_close, socket);
+}
+
+/* False if the hooks turned the report down. */
+static bool submit(struct kw_report_header *report, enum kw_report_type type, size_t size)
+{
+    *report = (struct kw_report_header){KW_REPORT_VERSION, type, (__u32)size, kw_fixed.grant->id};
+    if (!kw_fixed.hooks) {
+        send_datagram(report);
+        return true;
+    }
+    long call = type == KW_REPORT_EVENT ? KW_CALL_EVENT : KW_CALL_ENROL;
+    return kw_syscall(SYS_prctl, KW_PRCTL, call, report) == -KW_ANSWER_DONE;
+}
+
+static void announce(const struct kw_violation *violation, enum kw_outcome outcome, int error,
+                     const char *format, va_list arguments)
+{
+    struct kw_event event = {
+        .outcome = outcome,
+        .cause = violation->cause,
+        .error = (__u32)error,
+        .address = violation->address,
+        .code_offset = violation->code,
+    };
+    const struct kw_object *object = kw_object_at(violation->code);
+    if (object) {
+        kw_copy_text(event.code, sizeof(event.code), object->name);
+        event.code_offset -= object->image.base;
+    }
+    if (violation->domain)
+        kw_copy_text(event.domain, sizeof(event.domain), violation->domain->rule->name);
+    if (violation->detail)
+        kw_copy_text(event.detail, sizeof(event.detail), violation->detail);
+    kw_syscall(SYS_prctl, PR_GET_NAME, event.program);
+    /* The event first: a write to standard error can block. */
+    submit(&event.header, KW_REPORT_EVENT, sizeof(event));
+    say(" ", format, arguments, event.code, event.code_offset);
+}
+
+void kw_die(int signal, bool core_file)
+{
+    struct kw_action fatal = {0};
+    uint64_t mask = KW_SIGNAL_BIT(signal);
+    if (!core_file)
+        kw_syscall(SYS_prctl, PR_SET_DUMPABLE, 0);
+    kw_syscall(SYS_rt_sigaction, signal, &fatal, 0, sizeof(mask));
+    kw_syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &mask, 0, sizeof(mask));
+    kw_syscall(SYS_tgkill, kw_syscall(SYS_getpid), kw_syscall(SYS_gettid), signal);
+    /* A filter may refuse those calls, and a namespace's init ignores its own signals. */
+    for (;;)
+        kw_syscall(SYS_exit_group, 128 + signal);
+}
+
+void kw_refuse(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say(": ", format, arguments, NULL, 0);
+    va_end(arguments);
+    for (;;)
+        kw_syscall(SYS_exit_group, KW_EXIT_REFUSED);
+}
+
+void kw_crash(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say(": ", format, arguments, NULL, 0);
+    va_end(arguments);
+    kw_die(SIGABRT, false);
+}
+
+void kw_fault(const struct kw_violation *violation, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    announce(violation, KW_OUTCOME_FAULT, 0, format, arguments);
+    va_end(arguments);
+    kw_die(SIGSEGV, false);
+}
+
+void kw_gate_fault(const struct kw_domain *domain, const char *what)
+{
+    kw_fault(&(struct kw_violation){.cause = KW_CAUSE_GATE, .domain = domain, .detail = what},
+             "%s in domain \"%s\"", what, domain->rule->name);
+}
+
+long kw_deny(const struct kw_violation *violation, int error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    announce(violation, KW_OUTCOME_DENIAL, error, format, arguments);
+    va_end(arguments);
+    return -error;
+}
+
+void kw_enrol(void)
+{
+    struct kw_enrolment enrolment = {
+        .witness = kw_domain_witness(&kw_fixed.domains[KW_MONITOR]),
+        .backend = kw_fixed.pku ? KW_BACKEND_PKU : KW_BACKEND_MPROTECT,
+        .domain_count = kw_fixed.domain_count,
+    };
+    memcpy(enrolment.policy, kw_fixed.grant->policy, sizeof(enrolment.policy));
+    kw_each_domain(domain)
+    {
+        struct kw_enrolled_domain *enrolled = &enrolment.domains[domain->number];
+        *enrolled = (struct kw_enrolled_domain){
+            .kind = domain->rule->kind,
+            .outside = domain->rule->outside,
+            .pkey = domain->pkey,
+            .level = KW_LEVEL_BASIC,
+            .witness = kw_domain_witness(domain),
+            .arena_start = domain->arena.start,
+            .arena_size = domain->arena.size,
+        };
+        memcpy(enrolled->name, domain->rule->name, sizeof(enrolled->name));
+        kw_protect_count(domain, enrolled);
+    }
+    kw_touch_witness();
+    if (!submit(&enrolment.header, KW_REPORT_ENROLMENT, sizeof(enrolment)))
+        kw_refuse("the hooks refused the monitor's enrolment under policy \"%s\"",
+                  kw_fixed.grant->policy);
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Telling the user and the daemon. Works with any rights, and never waits. */
+#ifndef KEYWALL_MONITOR_REPORT_H
+#define KEYWALL_MONITOR_REPORT_H
+
+#include "sdk/abi/report.h"
+#include "sdk/monitor/state.h"
+
+#define KW_PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
+
+struct kw_violation {
+    enum kw_cause cause;
+    const struct kw_domain *domain; /* Each of these may be NULL or 0. */
+    uintptr_t address;
+    uintptr_t code;
+    const char *detail;
+};
+
+/* Each prints one line on standard error, as "keywall: program[pid]" and then the text. */
+
+/* The program can't be protected as its grant says: exits with KW_EXIT_REFUSED. */
+_Noreturn void kw_refuse(const char *format, ...) KW_PRINTF(1);
+/* Going on would be unsafe, though no rule was broken: dies by SIGABRT. */
+_Noreturn void kw_crash(const char *format, ...) KW_PRINTF(1);
+/* Sends an event, and dies by SIGSEGV. The line ends with the code that is to blame. */
+_Noreturn void kw_fault(const struct kw_violation *violation, const char *format, ...) KW_PRINTF(2);
+_Noreturn void kw_gate_fault(const struct kw_domain *domain, const char *what);
+/* Sends an event, and returns -error. */
+long kw_deny(const struct kw_violation *violation, int error, const char *format, ...) KW_PRINTF(3);
+
+/* Ends the process by the signal's default action. */
+_Noreturn void kw_die(int signal, bool core_file);
+
+/* Tells the hooks, or else the daemon, of the domains as they now stand. For the monitor only. */
+void kw_enrol(void);
+
+#endif

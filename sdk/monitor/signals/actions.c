@@ -1,0 +1,132 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+#include "sdk/monitor/signals/actions.h"
+
+#include "sdk/monitor/base/lock.h"
+#include "sdk/monitor/base/string.h"
+#include "sdk/monitor/process/threads.h"
+
+#define SEGV_BIT KW_SIGNAL_BIT(SIGSEGV)
+#define MIN_ALTSTACK 2048
+
+extern char kw_signal_entry[], kw_pku_signal_entry[], kw_fresh_frame[];
+
+/* Handlers run with the rights outside, so changing one gains nothing. */
+KW_PLAIN struct kw_action kw_actions[KW_SIGNALS + 1];
+
+static struct kw_action monitor_action(unsigned long flags)
+{
+    return (struct kw_action){
+        .handler = (uintptr_t)(kw_fixed.pku ? kw_pku_signal_entry : kw_signal_entry),
+        .flags = (flags & ~(unsigned long)SA_NODEFER) | SA_SIGINFO | SA_ONSTACK | KW_SA_RESTORER,
+        .restorer = (uintptr_t)kw_fresh_frame,
+        .mask = ~0UL,
+    };
+}
+
+void kw_actions_start_up(void)
+{
+    struct kw_action ours = monitor_action(SA_RESTART);
+    uint64_t segv = SEGV_BIT;
+    uint64_t mask = 0;
+    kw_syscall(SYS_rt_sigaction, SIGSEGV, &ours, &kw_actions[SIGSEGV], sizeof(mask));
+    kw_syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &segv, &mask, sizeof(mask));
+    kw_local.segv_blocked = mask & SEGV_BIT;
+}
+
+/* A vfork child shares the table with its parent, but not the handlers. */
+static void record(long signal, const struct kw_action *action)
+{
+    if (memcmp(&kw_actions[signal], action, sizeof(*action)) != 0 && !kw_is_vfork_child())
+        kw_actions[signal] = *action;
+}
+
+long kw_sigaction(long signal, const struct kw_action *action, struct kw_action *old, long size)
+{
+    if (signal < 1 || signal > KW_SIGNALS || signal == SIGKILL || signal == SIGSTOP ||
+        size != sizeof(uint64_t))
+        return kw_syscall(SYS_rt_sigaction, signal, action, old, size);
+
+    struct kw_action previous = kw_actions[signal];
+    struct kw_action wanted = action ? *action : previous;
+    struct kw_action ours = monitor_action(wanted.flags);
+    bool handled = wanted.handler > (uintptr_t)SIG_IGN;
+    wanted.mask &= ~(KW_SIGNAL_BIT(SIGKILL) | KW_SIGNAL_BIT(SIGSTOP));
+    if (action && (handled || signal == SIGSEGV))
+        record(signal, &wanted);
+
+    if (signal != SIGSEGV) {
+        struct kw_action kernel = {0};
+        const struct kw_action *next = handled ? &ours : &wanted;
+        long result = kw_syscall(SYS_rt_sigaction, signal, action ? next : NULL, &kernel, size);
+        if (kw_failed(result))
+            return result;
+        if (kernel.restorer != ours.restorer)
+            previous = kernel;
+        else if (kernel.handler != ours.handler)
+            previous.handler = kernel.handler; /* SA_RESETHAND has fired. */
+    }
+    if (old)
+        *old = previous;
+    return 0;
+}
+
+uint64_t kw_adopt_mask(struct kw_local *local, uint64_t mask)
+{
+    local->segv_blocked = mask & SEGV_BIT;
+    if (!local->segv_blocked && local->segv_pending) {
+        local->segv_pending = false;
+        kw_syscall(SYS_tgkill, kw_syscall(SYS_getpid), kw_syscall(SYS_gettid), SIGSEGV);
+    }
+    return mask & ~SEGV_BIT;
+}
+
+long kw_sigprocmask(long how, const uint64_t *set, uint64_t *old, long size)
+{
+    if (size != sizeof(uint64_t) || (set && (how < SIG_BLOCK || how > SIG_SETMASK)))
+        return kw_syscall(SYS_rt_sigprocmask, how, set, old, size);
+
+    uint64_t before = kw_local.segv_blocked ? SEGV_BIT : 0;
+    uint64_t asked = set ? *set : 0;
+    uint64_t passed = asked & ~SEGV_BIT;
+    if (set) {
+        uint64_t after = how == SIG_BLOCK ? before | asked : asked;
+        kw_adopt_mask(&kw_local, how == SIG_UNBLOCK ? before & ~asked : after);
+    }
+    long result = kw_syscall(SYS_rt_sigprocmask, how, set ? &passed : NULL, old, size);
+    if (result == 0 && old)
+        *old |= before;
+    return result;
+}
+
+stack_t kw_altstack_at(const struct kw_local *local, uintptr_t sp)
+{
+    stack_t stack = local->altstack;
+    if (!stack.ss_size)
+        stack.ss_flags = SS_DISABLE;
+    else if (!((unsigned)stack.ss_flags & KW_SS_AUTODISARM) &&
+             kw_contains((struct kw_range){(uintptr_t)stack.ss_sp + 1, stack.ss_size}, sp))
+        stack.ss_flags = SS_ONSTACK;
+    return stack;
+}
+
+long kw_sigaltstack(const stack_t *stack, stack_t *old, uintptr_t sp)
+{
+    stack_t previous = kw_altstack_at(&kw_local, sp);
+    if (stack) {
+        stack_t wanted = *stack;
+        unsigned mode = (unsigned)wanted.ss_flags & ~KW_SS_AUTODISARM;
+        if (previous.ss_flags == SS_ONSTACK)
+            return -EPERM;
+        if (mode != 0 && mode != SS_ONSTACK && mode != SS_DISABLE)
+            return -EINVAL;
+        if (mode != SS_DISABLE && wanted.ss_size < MIN_ALTSTACK)
+            return -ENOMEM;
+        wanted.ss_flags &= (int)KW_SS_AUTODISARM;
+        uint64_t mask = kw_block_signals();
+        kw_local.altstack = mode == SS_DISABLE ? (stack_t){0} : wanted;
+        kw_restore_signals(mask);
+    }
+    if (old)
+        *old = previous;
+    return 0;
+}

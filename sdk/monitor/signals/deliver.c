@@ -1,0 +1,221 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/*
+ * Every signal arrives here, on the thread's signal stack, with the monitor's rights and all
+ * signals blocked. The code edits the kernel's frame, and rt_sigreturn then takes the thread to
+ * the program's handler, or back to what that handler interrupted.
+ */
+#include "sdk/monitor/base/string.h"
+#include "sdk/monitor/domains/domain.h"
+#include "sdk/monitor/gates/view.h"
+#include "sdk/monitor/operations.h"
+#include "sdk/monitor/report.h"
+#include "sdk/monitor/signals/actions.h"
+#include "sdk/monitor/signals/fault.h"
+#include "sdk/monitor/signals/stacks.h"
+
+#define RED_ZONE 128
+#define SIGCANCEL 32
+/* The kernel starts a handler with only key 0 open. */
+#define DEFAULT_RIGHTS 0x55555554U
+#define FLAGS_CLEARED_FOR_HANDLER 0x10500UL /* RF, DF and TF. */
+
+extern char kw_signal_return[];
+void kw_signal_arrived(struct kw_frame *frame);
+
+struct arrival {
+    struct kw_frame *frame;
+    struct kw_thread *thread;
+    struct kw_local *local;
+    bool inside; /* The thread had more than the rights outside. */
+};
+
+/* As the kernel does when a frame doesn't fit. */
+static void *checked(struct kw_range range, const struct kw_domain *own)
+{
+    bool on_own_stack =
+        own && kw_contains(own->stacks, range.start) && kw_contains(own->stacks, kw_end(range));
+    if (!on_own_stack && !kw_is_outside(range))
+        kw_fault(&(struct kw_violation){.cause = KW_CAUSE_WRITE, .address = range.start},
+                 "aimed a signal frame at protected memory");
+    return (void *)range.start;
+}
+
+/* Outside code chooses the TLS base, so the address is fixed once, and checked. */
+static struct kw_local *thread_local_state(void)
+{
+    uintptr_t address = (uintptr_t)&kw_local;
+    __asm__("" : "+r"(address));
+    return checked((struct kw_range){address, sizeof(kw_local)}, NULL);
+}
+
+static uint32_t with_ours(uint32_t rights, uint32_t ours)
+{
+    return (rights & ~kw_fixed.ours) | (ours & kw_fixed.ours);
+}
+
+/* The protect domain on whose stack the thread is running, or NULL. */
+static const struct kw_domain *running_library(const struct arrival *arrival)
+{
+    const struct kw_domain *domain = kw_stack_owner(kw_register(arrival->frame, REG_RSP));
+    if (!arrival->inside || !domain || !domain->rule || domain->rule->kind != KW_KIND_PROTECT)
+        return NULL;
+    bool has_its_rights = !kw_fixed.pku || (kw_fp_rights(arrival->frame->context.fp) &
+                                            kw_fixed.ours) == domain->inside;
+    return has_its_rights ? domain : NULL;
+}
+
+/* Where the thread's stack stood when it was last outside. */
+static uintptr_t outside_sp(const struct arrival *arrival)
+{
+    uintptr_t sp = kw_register(arrival->frame, REG_RSP);
+    const struct kw_domain *owner = arrival->inside ? kw_stack_owner(sp) : NULL;
+    if (owner && owner->number == KW_MONITOR) {
+        sp = owner->slots->caller_sp;
+        owner = kw_stack_owner(sp);
+    }
+    return owner ? kw_slot_at(owner, sp)->caller_sp : sp;
+}
+
+static void hide_registers(struct kw_frame *frame, uintptr_t sp)
+{
+    for (int name = REG_R8; name <= REG_RIP; name++)
+        kw_set_register(frame, name, 0);
+    kw_set_register(frame, REG_RSP, sp);
+    kw_set_register(frame, REG_EFL, 0x202);
+    kw_fp_reset(frame->context.fp);
+    if (kw_fixed.pku)
+        kw_fp_set_rights(frame->context.fp, with_ours(DEFAULT_RIGHTS, kw_fixed.outside));
+}
+
+static void start_handler(const struct arrival *arrival, int signal, struct kw_action action)
+{
+    struct kw_frame *frame = arrival->frame;
+    struct kw_local *local = arrival->local;
+    /* glibc cancels a thread by unwinding from this handler, through the library's frames. */
+    const struct kw_domain *stay = signal == SIGCANCEL ? running_library(arrival) : NULL;
+    uintptr_t sp = stay ? kw_register(frame, REG_RSP) : outside_sp(arrival);
+    stack_t altstack = kw_altstack_at(local, sp);
+    bool switching =
+        !stay && (action.flags & SA_ONSTACK) && !(altstack.ss_flags & (SS_DISABLE | SS_ONSTACK));
+
+    size_t fp_size = kw_fp_size(frame->context.fp);
+    uintptr_t top = switching ? (uintptr_t)altstack.ss_sp + altstack.ss_size : sp - RED_ZONE;
+    uintptr_t fp = (top - fp_size) & -64UL;
+    uintptr_t start = ((fp - sizeof(*frame)) & -16UL) - sizeof(uintptr_t);
+    struct kw_frame *copy = checked((struct kw_range){start, top - start}, stay);
+    if ((switching || altstack.ss_flags == SS_ONSTACK) && start < (uintptr_t)altstack.ss_sp)
+        kw_die(SIGSEGV, false);
+
+    kw_unpark(arrival->thread, start, NULL, NULL);
+    if (arrival->inside && !stay) {
+        kw_park(arrival->thread, frame, start, kw_fixed.pku ? 0 : kw_view_suspend());
+        hide_registers(frame, sp);
+    }
+    uint64_t mask = frame->context.mask | (local->segv_blocked ? KW_SIGNAL_BIT(SIGSEGV) : 0);
+    *copy = *frame;
+    copy->return_address = (uintptr_t)kw_signal_return;
+    copy->context.altstack = altstack;
+    copy->context.mask = mask;
+    copy->context.fp = memcpy((void *)fp, frame->context.fp, fp_size);
+    if ((unsigned)altstack.ss_flags & KW_SS_AUTODISARM)
+        local->altstack = (stack_t){0};
+
+    mask |= action.mask | (action.flags & SA_NODEFER ? 0 : KW_SIGNAL_BIT(signal));
+    frame->context.mask = kw_adopt_mask(local, mask);
+    kw_set_register(frame, REG_RIP, action.handler);
+    kw_set_register(frame, REG_RSP, start);
+    kw_set_register(frame, REG_RDI, (uintptr_t)signal);
+    kw_set_register(frame, REG_RSI, (uintptr_t)&copy->info);
+    kw_set_register(frame, REG_RDX, (uintptr_t)&copy->context);
+    kw_set_register(frame, REG_RAX, 0);
+    kw_set_register(frame, REG_EFL, kw_register(frame, REG_EFL) & ~FLAGS_CLEARED_FOR_HANDLER);
+    if (kw_fixed.pku) {
+        kw_fp_reset(frame->context.fp);
+        kw_fp_set_rights(frame->context.fp,
+                         with_ours(DEFAULT_RIGHTS, stay ? stay->inside : kw_fixed.outside));
+    } else {
+        frame->context.fp = NULL;
+    }
+}
+
+/* The handler chooses the registers and the mask, but never our rights or a place in a domain. */
+static void finish_handler(const struct arrival *arrival)
+{
+    struct kw_frame *frame = arrival->frame;
+    const struct kw_domain *stay = running_library(arrival);
+    uintptr_t start = kw_register(frame, REG_RSP) - sizeof(uintptr_t);
+    const struct kw_frame *copy = checked((struct kw_range){start, sizeof(*copy)}, stay);
+    struct kw_context context = copy->context;
+    frame->context.mask = kw_adopt_mask(arrival->local, context.mask);
+    if ((unsigned)context.altstack.ss_flags & KW_SS_AUTODISARM)
+        arrival->local->altstack = context.altstack;
+
+    uint32_t view = 0;
+    if (kw_unpark(arrival->thread, start, frame, &view)) {
+        if (!kw_fixed.pku)
+            kw_view_resume(view);
+        return;
+    }
+    memcpy(frame->context.registers, context.registers, (REG_EFL + 1) * sizeof(greg_t));
+    if (context.fp) {
+        struct kw_range fp = {(uintptr_t)context.fp, kw_fp_size(frame->context.fp)};
+        kw_fp_load(frame->context.fp, checked(fp, stay));
+    } else {
+        kw_fp_reset(frame->context.fp);
+    }
+    if (kw_fixed.pku) {
+        uint32_t own = context.fp ? kw_fp_rights(frame->context.fp) : DEFAULT_RIGHTS;
+        kw_fp_set_rights(frame->context.fp, with_ours(own, stay ? stay->inside : kw_fixed.outside));
+    }
+}
+
+/* With the kernel's own action in place, the instruction faults again, now for good. */
+static void crash_by_default(const struct arrival *arrival, bool from_cpu)
+{
+    struct kw_action fatal = {0};
+    /* A core file would hold the domain's registers. */
+    if (arrival->inside || !from_cpu)
+        kw_die(SIGSEGV, !arrival->inside);
+    kw_syscall(SYS_rt_sigaction, SIGSEGV, &fatal, 0, sizeof(uint64_t));
+}
+
+static void segv_arrived(const struct arrival *arrival)
+{
+    bool from_cpu = arrival->frame->info.si_code > 0;
+    if (from_cpu && kw_register(arrival->frame, REG_RIP) == (uintptr_t)kw_signal_return) {
+        finish_handler(arrival);
+        return;
+    }
+    if (from_cpu && kw_handle_fault(arrival->frame))
+        return;
+
+    struct kw_action action = kw_actions[SIGSEGV];
+    if (!from_cpu && action.handler == (uintptr_t)SIG_IGN)
+        return;
+    if (!from_cpu && arrival->local->segv_blocked) {
+        arrival->local->segv_pending = true;
+    } else if (arrival->local->segv_blocked || action.handler <= (uintptr_t)SIG_IGN) {
+        crash_by_default(arrival, from_cpu);
+    } else {
+        if (action.flags & SA_RESETHAND)
+            kw_actions[SIGSEGV].handler = (uintptr_t)SIG_DFL;
+        start_handler(arrival, SIGSEGV, action);
+    }
+}
+
+void kw_signal_arrived(struct kw_frame *frame)
+{
+    struct arrival arrival = {frame, kw_thread_at((uintptr_t)frame), thread_local_state(), false};
+    if (!arrival.thread)
+        kw_crash("a signal reached a thread or alternate stack that libc didn't set up");
+    if (kw_fixed.pku)
+        arrival.inside = ~kw_fp_rights(frame->context.fp) & kw_fixed.outside;
+    else
+        arrival.inside = arrival.local->view;
+
+    int signal = frame->info.si_signo;
+    if (signal == SIGSEGV)
+        segv_arrived(&arrival);
+    else if (signal >= 1 && signal <= KW_SIGNALS)
+        start_handler(&arrival, signal, kw_actions[signal]);
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The faults that are the monitor's business. */
+#ifndef KEYWALL_MONITOR_FAULT_H
+#define KEYWALL_MONITOR_FAULT_H
+
+#include "sdk/monitor/signals/frame.h"
+
+/*
+ * For a SIGSEGV that the CPU raised. Ends the process at a violation. Returns true if it has put
+ * things right in the frame, and false if the fault is the program's own.
+ */
+bool kw_handle_fault(struct kw_frame *frame);
+
+#endif

@@ -1,0 +1,153 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+#include "sdk/monitor/signals/stacks.h"
+
+#include "sdk/monitor/base/format.h"
+#include "sdk/monitor/base/string.h"
+#include "sdk/monitor/domains/domain.h"
+#include "sdk/monitor/gates/gate.h"
+#include "sdk/monitor/process/cpu.h"
+#include "sdk/monitor/report.h"
+#include "sdk/monitor/signals/actions.h"
+
+#define MAX_THREADS 4096UL
+
+extern char kw_probe_delivered[], kw_probe_refused[];
+bool kw_probe_signal(long pid, long tid, long signal);
+
+struct parked {
+    struct kw_context context;
+    _Alignas(64) uint8_t fp[];
+};
+
+static size_t parked_size;
+static bool private_frames;
+
+static long set_altstack(struct kw_range range)
+{
+    stack_t stack = {.ss_sp = (void *)range.start, .ss_size = range.size};
+    return kw_syscall(SYS_sigaltstack, &stack);
+}
+
+static long make_usable(struct kw_range range, bool private)
+{
+    int pkey = private ? kw_fixed.domains[KW_MONITOR].pkey : 0;
+    if (!kw_fixed.pku)
+        return kw_mprotect(range, PROT_READ | PROT_WRITE);
+    return kw_syscall(SYS_pkey_mprotect, range.start, range.size, PROT_READ | PROT_WRITE, pkey);
+}
+
+/*
+ * Whether the kernel can write a frame to a stack whose key the thread has closed, as from
+ * Linux 6.12. An older one raises SIGSEGV instead. Leaves the monitor's keys closed.
+ */
+static bool probe_private_frames(void)
+{
+    static const int signals[] = {SIGURG, SIGSEGV};
+    struct kw_action probes[] = {
+        {(uintptr_t)kw_probe_delivered, SA_ONSTACK | KW_SA_RESTORER, 0, ~0UL},
+        {(uintptr_t)kw_probe_refused, KW_SA_RESTORER, 0, ~0UL},
+    };
+    struct kw_action saved[KW_COUNT(signals)];
+    struct kw_range stack = {kw_fixed.signal_stacks.start, KW_THREAD_SIZE};
+    uint64_t only = ~(KW_SIGNAL_BIT(SIGURG) | KW_SIGNAL_BIT(SIGSEGV));
+    uint64_t mask = 0;
+    if (kw_failed(make_usable(stack, true)) || kw_failed(set_altstack(stack)))
+        return false;
+    for (size_t i = 0; i < KW_COUNT(signals); i++)
+        kw_syscall(SYS_rt_sigaction, signals[i], &probes[i], &saved[i], sizeof(mask));
+    kw_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &only, &mask, sizeof(mask));
+    kw_close_rights();
+    bool delivered = kw_probe_signal(kw_syscall(SYS_getpid), kw_syscall(SYS_gettid), SIGURG);
+    for (size_t i = 0; i < KW_COUNT(signals); i++)
+        kw_syscall(SYS_rt_sigaction, signals[i], &saved[i], 0, sizeof(mask));
+    kw_restore_signals(mask);
+    return delivered;
+}
+
+void kw_signal_stacks_start_up(void)
+{
+    bool threads = kw_fixed.pku || kw_granted(KW_GRANT_THREADS_SHARE_VIEW);
+    size_t limit = kw_min(threads ? MAX_THREADS : 1, kw_address_budget() / 4 / KW_THREAD_SIZE);
+    size_t size = kw_max(limit, 1) * KW_THREAD_SIZE;
+    long start = kw_map_anonymous(2 * size, PROT_NONE);
+    if (kw_failed(start))
+        kw_refuse("can't reserve signal stacks: %s", kw_error_text(start));
+    kw_syscall(SYS_madvise, start, 2 * size, MADV_DONTDUMP);
+    kw_syscall(SYS_madvise, start, 2 * size, MADV_NOHUGEPAGE);
+    kw_fixed.signal_stacks = (struct kw_range){(uintptr_t)start, size};
+    kw_fixed.threads = (struct kw_range){(uintptr_t)start + size, size};
+    parked_size = (sizeof(struct parked) + kw_cpu.fp_size + 63) & -64UL;
+    private_frames = kw_fixed.pku && probe_private_frames();
+}
+
+size_t kw_thread_limit(void)
+{
+    return kw_fixed.threads.size / KW_THREAD_SIZE;
+}
+
+struct kw_thread *kw_thread_number(size_t number)
+{
+    return (struct kw_thread *)(kw_fixed.threads.start + number * KW_THREAD_SIZE);
+}
+
+struct kw_thread *kw_thread_at(uintptr_t address)
+{
+    if (!kw_contains(kw_fixed.signal_stacks, address))
+        return NULL;
+    return kw_thread_number((address - kw_fixed.signal_stacks.start) / KW_THREAD_SIZE);
+}
+
+long kw_thread_adopt(size_t number)
+{
+    struct kw_thread *thread = kw_thread_number(number);
+    struct kw_range stack = {kw_fixed.signal_stacks.start + number * KW_THREAD_SIZE,
+                             KW_THREAD_SIZE};
+    long result = make_usable((struct kw_range){(uintptr_t)thread, KW_THREAD_SIZE}, true);
+    if (!kw_failed(result))
+        result = make_usable(stack, private_frames);
+    if (kw_failed(result))
+        return result;
+    *thread = (struct kw_thread){.pid = kw_syscall(SYS_getpid), .tid = kw_syscall(SYS_gettid)};
+    return set_altstack(stack);
+}
+
+static struct parked *place(struct kw_thread *thread, size_t index)
+{
+    return (struct parked *)(thread->space + index * parked_size);
+}
+
+void kw_park(struct kw_thread *thread, const struct kw_frame *frame, uintptr_t handler_frame,
+             uint32_t view)
+{
+    size_t places = kw_min(KW_MAX_PARKED, (KW_THREAD_SIZE - sizeof(*thread)) / parked_size);
+    size_t chosen = 0;
+    for (size_t i = 1; i < places; i++) {
+        if (thread->parked[i].age < thread->parked[chosen].age)
+            chosen = i;
+    }
+    thread->parked[chosen].handler_frame = handler_frame;
+    thread->parked[chosen].age = ++thread->parkings;
+    thread->parked[chosen].view = view;
+    place(thread, chosen)->context = frame->context;
+    memcpy(place(thread, chosen)->fp, frame->context.fp,
+           kw_min(kw_fp_size(frame->context.fp), kw_cpu.fp_size));
+}
+
+bool kw_unpark(struct kw_thread *thread, uintptr_t handler_frame, struct kw_frame *frame,
+               uint32_t *view)
+{
+    for (size_t i = 0; i < KW_MAX_PARKED; i++) {
+        if (!thread->parked[i].age || thread->parked[i].handler_frame != handler_frame)
+            continue;
+        thread->parked[i].age = 0;
+        if (frame) {
+            const struct parked *parked = place(thread, i);
+            memcpy(frame->context.registers, parked->context.registers,
+                   sizeof(parked->context.registers));
+            kw_fp_load(frame->context.fp, (const struct kw_fp_state *)parked->fp);
+            *view = thread->parked[i].view;
+        }
+        return true;
+    }
+    return false;
+}

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+#include "sdk/monitor/start.h"
+
+#include "sdk/monitor/base/format.h"
+#include "sdk/monitor/code/decoder.h"
+#include "sdk/monitor/code/objects.h"
+#include "sdk/monitor/domains/domain.h"
+#include "sdk/monitor/gates/gate.h"
+#include "sdk/monitor/gates/stubs.h"
+#include "sdk/monitor/operations.h"
+#include "sdk/monitor/process/cpu.h"
+#include "sdk/monitor/process/exec.h"
+#include "sdk/monitor/process/grant.h"
+#include "sdk/monitor/process/keys.h"
+#include "sdk/monitor/process/threads.h"
+#include "sdk/monitor/report.h"
+#include "sdk/monitor/signals/actions.h"
+#include "sdk/monitor/signals/stacks.h"
+
+static bool started;
+
+long kw_start_inside(void)
+{
+    if (started)
+        return -EINVAL;
+    started = true;
+    for (struct kw_domain *domain = kw_fixed.domains; domain->rule; domain++) {
+        domain->gate = kw_fixed.pku ? kw_protect_gates[domain->number] : (uintptr_t)kw_view_gate;
+        domain->callout = kw_fixed.pku ? kw_callouts[domain->number] : (uintptr_t)kw_view_callout;
+        kw_domain_create(domain);
+    }
+    long result = kw_thread_started();
+    if (kw_failed(result))
+        kw_refuse("can't set up a signal stack: %s", kw_error_text(result));
+    /* The hooks let the monitor map nothing before this. */
+    kw_enrol();
+    kw_stubs_start_up();
+    kw_decoder_start_up();
+    kw_objects_start_up();
+    return 0;
+}
+
+bool kw_start(void)
+{
+    if (!kw_grant_start_up())
+        return false;
+    kw_exec_start_up();
+    kw_cpu_start_up();
+    kw_keys_start_up();
+    kw_domain_create_monitor(&kw_fixed.domains[KW_MONITOR], (uintptr_t)kw_dispatch);
+    kw_signal_stacks_start_up();
+    if (kw_fixed.pku)
+        kw_close_rights();
+    kw_monitor(KW_START);
+    kw_actions_start_up();
+    kw_monitor_close();
+    return true;
+}

@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/*
+ * The monitor's memory, by who can touch it:
+ *
+ *   kw_fixed            written at start, then read-only to everyone. Gates trust only this.
+ *   other globals       anyone reads them; only the monitor's operations write them.
+ *   the monitor's arena its stack and witness. Closed outside the monitor.
+ *   KW_PLAIN, kw_local  anyone writes them, so they are hints and the program's own settings.
+ */
+#ifndef KEYWALL_MONITOR_STATE_H
+#define KEYWALL_MONITOR_STATE_H
+
+#include "sdk/abi/grant.h"
+#include "sdk/monitor/base/sys.h"
+#include "sdk/monitor/layout.h"
+
+#include <signal.h>
+
+struct kw_control;
+struct kw_slot;
+
+struct kw_domain {
+    uint32_t inside;      /* The PKRU bits that are set while this domain runs. */
+    uint32_t open;        /* ANDed into the rights outside to enter. */
+    uint32_t slot_mask;   /* Bounds and aligns a byte offset into slots. */
+    uint32_t stack_shift; /* Each slot has 1 << stack_shift bytes of "stacks". */
+    struct kw_slot *slots;
+    uintptr_t *entries;
+    struct kw_range stacks;
+    uintptr_t callout; /* Calls r10 with the rights outside. */
+    uintptr_t gate;
+    struct kw_control *control;
+    struct kw_range heap;
+    struct kw_range arena; /* Holds all of the above. */
+    const struct kw_grant_domain *rule;
+    uint8_t number;
+    uint8_t pkey;
+} __attribute__((aligned(KW_DOMAIN_SIZE)));
+
+struct kw_fixed {
+    uint32_t outside; /* The PKRU bits that are set outside every domain. */
+    uint32_t ours;    /* The PKRU bits that the program may not choose. */
+    bool avx512;
+    bool avx;
+    uint32_t mxcsr;
+    struct kw_range signal_stacks;
+    struct kw_range threads;
+    const struct kw_grant *grant;
+    uint32_t domain_count;
+    uint32_t pkru_offset; /* In a signal frame's XSAVE area. */
+    bool pku;
+    bool hooks;
+    uint8_t guarded_pkey;
+    struct kw_domain domains[KW_MONITOR + 1];
+} __attribute__((aligned(KW_PAGE)));
+
+extern struct kw_fixed kw_fixed;
+
+struct kw_local {
+    uint64_t hints[KW_MONITOR + 1]; /* The byte offset of the slot last used, shifted by 32. */
+    stack_t altstack;               /* As the program set it. The kernel's is the monitor's. */
+    uint32_t view;                  /* See gates/view.c. */
+    bool segv_blocked;              /* As the program set it. The kernel's never is. */
+    bool segv_pending;
+};
+
+extern __thread struct kw_local kw_local __attribute__((tls_model("initial-exec")));
+
+#define kw_each_domain(domain)                                                                     \
+    for (const struct kw_domain *domain = kw_fixed.domains;                                        \
+         (domain) < kw_fixed.domains + kw_fixed.domain_count; (domain)++)
+
+static inline bool kw_granted(enum kw_grant_flag flag)
+{
+    return kw_fixed.grant->flags & flag;
+}
+
+/* The monitor's globals, but for the fixed and plain ones. */
+struct kw_range kw_guarded_range(void);
+
+#endif
