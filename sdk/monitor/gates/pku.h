@@ -2,9 +2,9 @@
 /*
  * What the gates of the pku back end are made of. Each domain has its own copy of a gate.
  *
- * Outside code can jump to any byte of one with any registers. So each WRPKRU is followed by a check
- * of eax against kw_fixed, and what follows the check trusts no register, nor TLS.
- * "andn BITS, %eax, %ecx" leaves zero exactly when all of BITS are set in eax.
+ * Outside code can jump to any byte of one with any registers. So each WRPKRU is followed by a
+ * check of eax against kw_fixed, and what follows the check trusts no register, nor TLS. "andn
+ * BITS, %eax, %ecx" leaves zero exactly when all of BITS are set in eax.
  */
 #ifndef KEYWALL_MONITOR_PKU_H
 #define KEYWALL_MONITOR_PKU_H
