@@ -4,6 +4,7 @@
 import os
 import shutil
 import signal
+import struct
 from pathlib import Path
 
 import pytest
@@ -151,6 +152,17 @@ def test_static_programs_and_executable_stacks_are_killed(hooks, copy_probe, sou
     assert hooks.verdicts() == [("kill", cause)]
 
 
+def test_a_writable_code_segment_is_killed(hooks, probe, control):
+    image = bytearray(probe.read_bytes())
+    # A program header starts with its type and flags: make the read-write PT_LOAD executable.
+    struct.pack_into("<II", image, image.index(struct.pack("<II", 1, 6), 64), 1, 7)
+    for path in (probe, control):
+        path.write_bytes(image)
+    assert results(control, "grant") == UNMATCHED
+    assert run(probe, "grant", env=MONITORED).returncode == -signal.SIGKILL
+    assert [event.detail for event in hooks.events()] == ["a writable code segment"]
+
+
 def test_writable_code_allows_an_executable_stack_but_no_bare_start(hooks, copy_probe):
     path = copy_probe("probe", "hook_probe_execstack")
     hooks.match(path, flags=WRITABLE)
@@ -158,9 +170,10 @@ def test_writable_code_allows_an_executable_stack_but_no_bare_start(hooks, copy_
     assert is_refused(path)
 
 
-def test_a_set_uid_program_is_refused(hooks, probe, control):
+@pytest.mark.parametrize("mode", [0o4755, 0o2755], ids=["uid", "gid"])
+def test_a_set_id_program_is_refused(hooks, probe, control, mode):
     for path in (probe, control):
-        path.chmod(0o4755)
+        path.chmod(mode)
     assert results(control, "grant", user=NOBODY) == UNMATCHED
     with pytest.raises(PermissionError):
         run(probe, env=MONITORED, user=NOBODY)
