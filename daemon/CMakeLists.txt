@@ -11,6 +11,7 @@ add_library(keywall_base STATIC
   base/files.cpp
   base/json.cpp
   base/text.cpp
+  base/unix_socket.cpp
 )
 target_link_libraries(keywall_base PUBLIC fmt::fmt tl::expected keywall_hardening
                                    PRIVATE PkgConfig::LIBELF)
@@ -41,6 +42,27 @@ add_library(keywall_hooks STATIC
 target_link_libraries(keywall_hooks PUBLIC keywall_base PRIVATE keywall_bpf)
 keywall_unit_test(hooks_test SOURCES kernel/hooks_rules_test.cpp LIBRARIES keywall_hooks)
 
+add_library(keywall_service STATIC
+  service/event_log.cpp
+  service/monitor_file.cpp
+  service/process.cpp
+  service/report_socket.cpp
+  service/runtime_dir.cpp
+  service/state.cpp
+)
+target_link_libraries(keywall_service PUBLIC keywall_policy)
+
+find_library(GRPC_REFLECTION grpc++_reflection REQUIRED)
+add_library(keywall_api STATIC
+  api/client.cpp
+  api/peers.cpp
+  api/replies.cpp
+  api/server.cpp
+  api/worker.cpp
+  service/loop.cpp
+)
+target_link_libraries(keywall_api PUBLIC keywall_service keywall_proto PRIVATE ${GRPC_REFLECTION})
+
 add_library(keywall_command_line STATIC cli/command_line.cpp)
 target_link_libraries(keywall_command_line PUBLIC keywall_base)
 # CLI11 runs once, on a few words: optimising it would only slow the build.
@@ -48,9 +70,28 @@ target_compile_options(keywall_command_line PRIVATE -Og)
 
 add_executable(keywall
   cli/check.cpp
+  cli/domains.cpp
+  cli/events.cpp
   cli/main.cpp
+  cli/processes.cpp
+  cli/reload.cpp
+  cli/run.cpp
+  cli/status.cpp
+  cli/table.cpp
   cli/version.cpp
+  run/child.cpp
+  run/command.cpp
+  run/embedded.cpp
+  run/installed.cpp
 )
-target_link_libraries(keywall PRIVATE keywall_command_line keywall_policy)
-set_target_properties(keywall PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${KEYWALL_BIN_DIR})
-install(TARGETS keywall RUNTIME DESTINATION bin)
+target_link_libraries(keywall PRIVATE keywall_command_line keywall_api)
+
+add_executable(keywalld
+  service/hook_source.cpp
+  service/main.cpp
+  service/system_daemon.cpp
+)
+target_link_libraries(keywalld PRIVATE keywall_command_line keywall_api keywall_hooks)
+
+set_target_properties(keywall keywalld PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${KEYWALL_BIN_DIR})
+install(TARGETS keywall keywalld RUNTIME DESTINATION bin)

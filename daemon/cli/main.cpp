@@ -17,7 +17,12 @@ struct Verb {
 };
 
 const std::initializer_list<Verb> verbs = {
+    {"run", run_command, "Run a command under a policy"},
     {"check", check, "Check policies, offline"},
+    {"status", status, "Show the daemon, its policies and the protected processes"},
+    {"domains", domains, "Show the domains of protected processes"},
+    {"events", events, "Show violations"},
+    {"reload", reload, "Load the installed policies again, all or nothing"},
     {"version", version, "Show the version"},
 };
 

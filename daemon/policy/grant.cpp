@@ -123,6 +123,13 @@ Grant compile_grant(const Policy &policy, const GrantTarget &target, Diagnostics
     return grant;
 }
 
+void set_report_socket(Grant &grant, const std::string &path)
+{
+    grant.report_socket = path;
+    grant.id = 0;
+    grant.id = hash(encode_grant(grant));
+}
+
 std::string encode_grant(const Grant &grant)
 {
     std::string bytes(domain_offset(grant.domains.size()), '\0');

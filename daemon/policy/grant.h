@@ -42,6 +42,9 @@ struct GrantTarget {
 // reserved ones, and two are left for the monitor. The result is of no use after an error.
 Grant compile_grant(const Policy &policy, const GrantTarget &target, Diagnostics &diagnostics);
 
+// Changes the id too.
+void set_report_socket(Grant &grant, const std::string &path);
+
 // The same grant always gives the same bytes.
 std::string encode_grant(const Grant &grant);
 Result<Grant> decode_grant(std::string_view bytes);

@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "daemon/api/replies.h"
+
+#include <algorithm>
+#include <set>
+
+#include "daemon/base/text.h"
+
+namespace keywall::api {
+namespace {
+
+using service::Process;
+
+// The enums of the API have the numbers of those in sdk/abi.
+static_assert(int{v1::BACKEND_MPROTECT} == KW_BACKEND_MPROTECT &&
+              int{v1::LEVEL_FULL} == KW_LEVEL_FULL && int{v1::KIND_SDK} == KW_KIND_SDK &&
+              int{v1::OUTSIDE_READ_ONLY} == KW_OUTSIDE_READ_ONLY &&
+              int{v1::OUTCOME_AUDIT} == KW_OUTCOME_AUDIT && int{v1::CAUSE_GATE} == KW_CAUSE_GATE);
+
+std::string policy_name(const Process &process)
+{
+    if (process.grant)
+        return printable(process.grant->policy);
+    return process.record.enrolment ? printable(field_text(process.record.enrolment->policy)) : "";
+}
+
+void fill(v1::Policy &message, const policy::LoadedPolicy &loaded)
+{
+    message.set_name(printable(loaded.policy.name));
+    message.set_file(loaded.policy.file);
+    message.set_backend(static_cast<v1::Backend>(loaded.policy.backend.value));
+    for (const std::string &program : loaded.grant.programs)
+        message.add_programs(program);
+    std::set<std::string> units;
+    for (const policy::Match &match : loaded.matches) {
+        if (!match.unit.empty() && units.insert(match.unit).second)
+            message.add_units(match.unit);
+    }
+    for (const policy::Domain &domain : loaded.policy.domains)
+        message.add_domains(domain.name);
+    if (loaded.grant.id != 0)
+        message.set_grant(policy::grant_id_text(loaded.grant.id));
+}
+
+void fill(v1::Domain &message, const Process &process, size_t index)
+{
+    const kw_enrolled_domain &domain = process.record.enrolment->domains[index];
+    message.set_name(printable(field_text(domain.name)));
+    message.set_kind(static_cast<v1::Kind>(domain.kind));
+    message.set_outside(static_cast<v1::Outside>(domain.outside));
+    message.set_level(static_cast<v1::Level>(domain.level));
+    message.set_pkey(domain.pkey);
+    message.set_libraries_loaded(domain.libraries_loaded);
+    if (index < process.sizes.size())
+        message.set_size(process.sizes[index]);
+    if (process.grant && index < process.grant->domains.size()) {
+        for (const std::string &library : process.grant->domains[index].libraries)
+            message.add_libraries(library);
+    }
+}
+
+void fill(v1::Process &message, const Process &process)
+{
+    message.set_pid(process.record.pid);
+    message.set_uid(process.uid);
+    message.set_program(process.program);
+    message.set_policy(policy_name(process));
+    message.set_grant(policy::grant_id_text(process.record.grant_id));
+    const auto &enrolment = process.record.enrolment;
+    if (!enrolment)
+        return;
+    message.set_enrolled(true);
+    message.set_backend(static_cast<v1::Backend>(enrolment->backend));
+    for (size_t index = 0; index < enrolment->domain_count; index++) {
+        v1::Domain &domain = *message.add_domains();
+        fill(domain, process, index);
+        message.set_level(index == 0 ? domain.level() : std::min(message.level(), domain.level()));
+    }
+}
+
+void fill(v1::Event &message, const service::Event &event)
+{
+    const kw_event &report = event.report;
+    message.set_unix_nanos(event.unix_nanos);
+    message.set_pid(event.pid);
+    message.set_uid(event.uid);
+    message.set_program(field_text(report.program));
+    message.set_policy(printable(event.policy));
+    if (v1::Outcome_IsValid(report.outcome))
+        message.set_outcome(static_cast<v1::Outcome>(report.outcome));
+    if (v1::Cause_IsValid(report.cause))
+        message.set_cause(static_cast<v1::Cause>(report.cause));
+    message.set_error(report.error);
+    message.set_domain(field_text(report.domain));
+    message.set_address(report.address);
+    message.set_code(field_text(report.code));
+    message.set_code_offset(report.code_offset);
+    message.set_detail(field_text(report.detail));
+}
+
+template <typename Reply>
+Result<> add_processes(Reply &reply, const Result<std::vector<Process>> &processes)
+{
+    if (!processes)
+        return fail("{}", processes.error().message);
+    for (const Process &process : *processes)
+        fill(*reply.add_processes(), process);
+    return {};
+}
+
+} // namespace
+
+Result<> answer(service::State &state, service::Viewer viewer, const v1::StatusRequest &request,
+                v1::StatusReply &reply)
+{
+    const std::string &name = request.name();
+    reply.set_version(KEYWALL_VERSION);
+    reply.set_hooks(state.source().is_hooks());
+    reply.set_embedded(state.is_embedded());
+    reply.set_pku(policy::cpu_has_pku());
+    const auto policies = state.policies();
+    for (const policy::LoadedPolicy &loaded : *policies) {
+        if (name.empty() || name == printable(loaded.policy.name))
+            fill(*reply.add_policies(), loaded);
+    }
+    auto added = add_processes(reply, state.processes(viewer, [&](const Process &process) {
+        return name.empty() || name == policy_name(process);
+    }));
+    if (added && !name.empty() && reply.policies().empty() && reply.processes().empty())
+        return Failure(Error{"no policy is named " + quote(name), ENOENT});
+    return added;
+}
+
+Result<> answer(service::State &state, service::Viewer viewer, const v1::DomainsRequest &request,
+                v1::DomainsReply &reply)
+{
+    const pid_t pid = request.pid();
+    auto added = add_processes(reply, state.processes(viewer, [&](const Process &process) {
+        return pid == 0 || pid == process.record.pid;
+    }));
+    if (added && pid != 0 && reply.processes().empty())
+        return Failure(Error{fmt::format("no protected process {}has pid {}",
+                                         viewer.is_admin ? "" : "of yours ", pid),
+                             ENOENT});
+    return added;
+}
+
+Result<> answer(service::State &state, service::Viewer viewer,
+                const v1::ReloadRequest & /*request*/, v1::ReloadReply &reply)
+{
+    if (!viewer.is_admin)
+        return Failure(Error{"permission denied: only root may reload the policies", EPERM});
+    if (state.is_embedded())
+        return Failure(Error{"the daemon of \"keywall run --policy\" can't reload; run the command "
+                             "again",
+                             ENOTSUP});
+    const service::ReloadOutcome outcome = state.reload();
+    reply.mutable_errors()->Add(outcome.errors.begin(), outcome.errors.end());
+    reply.mutable_notes()->Add(outcome.notes.begin(), outcome.notes.end());
+    reply.set_policies(outcome.policies);
+    return {};
+}
+
+v1::EventsReply events_reply(const service::EventBatch &batch)
+{
+    v1::EventsReply reply;
+    reply.set_lost(batch.lost);
+    for (const service::EventPointer &event : batch.events)
+        fill(*reply.add_events(), *event);
+    return reply;
+}
+
+} // namespace keywall::api

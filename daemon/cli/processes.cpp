@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "daemon/cli/processes.h"
+
+#include <cctype>
+
+#include <fmt/core.h>
+
+#include "daemon/base/files.h"
+#include "daemon/base/text.h"
+#include "daemon/cli/table.h"
+
+namespace keywall::cli {
+namespace {
+
+std::string libraries_of(const v1::Domain &domain)
+{
+    std::string text = join(to_vector(domain.libraries()), ", ");
+    if (domain.libraries_loaded() == 0)
+        return text + " (not loaded)";
+    if (domain.libraries_loaded() < static_cast<uint32_t>(domain.libraries_size()))
+        return fmt::format("{} ({} loaded)", text, domain.libraries_loaded());
+    return text;
+}
+
+void write_domain(Json &json, const v1::Domain &domain)
+{
+    json.begin_object().key("name").string(domain.name());
+    json.key("kind").string(word_for(Kind_Name(domain.kind())));
+    json.key("outside").string(word_for(Outside_Name(domain.outside())));
+    json.key("level").string(word_for(Level_Name(domain.level())));
+    json.key("pkey");
+    domain.pkey() != 0 ? json.number(domain.pkey()) : json.null();
+    json.key("size");
+    domain.has_size() ? json.number(domain.size()) : json.null();
+    json.key("libraries").strings(to_vector(domain.libraries()));
+    json.key("libraries_loaded").number(domain.libraries_loaded()).end_object();
+}
+
+} // namespace
+
+std::string word_for(const std::string &enum_name)
+{
+    std::string word = enum_name.empty() ? "unknown" : enum_name.substr(enum_name.find('_') + 1);
+    for (char &letter : word)
+        letter = letter == '_' ? '-' : static_cast<char>(std::tolower(letter));
+    return word;
+}
+
+std::vector<std::string> to_vector(const google::protobuf::RepeatedPtrField<std::string> &texts)
+{
+    return {texts.begin(), texts.end()};
+}
+
+void print_processes(const Processes &processes)
+{
+    if (processes.empty()) {
+        fmt::print("No protected processes.\n");
+        return;
+    }
+    std::vector<Row> rows{{"PID", "PROGRAM", "POLICY", "BACKEND", "DOMAIN", "LEVEL", "OUTSIDE",
+                           "PKEY", "SIZE", "LIBRARIES"}};
+    for (const v1::Process &process : processes) {
+        const Row start{std::to_string(process.pid()), base_name(process.program()),
+                        process.policy(),
+                        process.enrolled() ? word_for(Backend_Name(process.backend())) : "pending"};
+        if (process.domains().empty())
+            rows.push_back(start);
+        for (const v1::Domain &domain : process.domains()) {
+            Row &row = rows.emplace_back(start);
+            row.insert(row.end(),
+                       {domain.name(), word_for(Level_Name(domain.level())),
+                        word_for(Outside_Name(domain.outside())),
+                        domain.pkey() != 0 ? std::to_string(domain.pkey()) : "",
+                        domain.has_size() ? format_size(domain.size()) : "", libraries_of(domain)});
+        }
+    }
+    print_table(std::move(rows));
+}
+
+void write_processes(Json &json, const Processes &processes)
+{
+    json.begin_array();
+    for (const v1::Process &process : processes) {
+        json.begin_object().key("pid").number(process.pid()).key("uid").number(process.uid());
+        json.key("program").string(process.program()).key("policy").string(process.policy());
+        json.key("grant").string(process.grant()).key("enrolled").boolean(process.enrolled());
+        json.key("backend").string(word_for(Backend_Name(process.backend())));
+        json.key("level").string(word_for(Level_Name(process.level())));
+        json.key("domains").begin_array();
+        for (const v1::Domain &domain : process.domains())
+            write_domain(json, domain);
+        json.end_array().end_object();
+    }
+    json.end_array();
+}
+
+} // namespace keywall::cli

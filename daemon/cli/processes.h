@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: Apache-2.0
+// How the verbs show the API's messages.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "daemon/base/json.h"
+#include "keywall/v1/keywall.pb.h"
+
+namespace keywall::cli {
+
+using Processes = google::protobuf::RepeatedPtrField<v1::Process>;
+
+// The word of the policy language for an enum's name: "read-only" for "OUTSIDE_READ_ONLY".
+std::string word_for(const std::string &enum_name);
+
+std::vector<std::string> to_vector(const google::protobuf::RepeatedPtrField<std::string> &texts);
+
+// One row for each domain of each process.
+void print_processes(const Processes &processes);
+void write_processes(Json &json, const Processes &processes);
+
+} // namespace keywall::cli

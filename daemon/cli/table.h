@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace keywall::cli {
+
+using Row = std::vector<std::string>;
+
+// Prints aligned columns, each cell made printable, and "-" for an empty one.
+void print_table(std::vector<Row> rows);
+
+} // namespace keywall::cli

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "daemon/run/command.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <map>
+
+#include "daemon/base/files.h"
+#include "daemon/base/text.h"
+#include "sdk/abi/grant.h"
+
+namespace keywall::run {
+namespace {
+
+// 0, or the errno that executing the file would give.
+int executable_error(const std::string &path)
+{
+    struct stat status {};
+    if (::stat(path.c_str(), &status) != 0)
+        return ENOENT;
+    return S_ISREG(status.st_mode) && ::faccessat(AT_FDCWD, path.c_str(), X_OK, AT_EACCESS) == 0
+               ? 0
+               : EACCES;
+}
+
+// The monitor comes first, and replaces that of an outer "keywall run".
+std::string audit_list(const std::string &monitor)
+{
+    std::string list = monitor;
+    const std::string inherited = environment_value("LD_AUDIT");
+    for (const std::string_view entry : split(inherited, ":")) {
+        if (!entry.empty() && base_name(entry) != base_name(monitor))
+            list.append(":").append(entry);
+    }
+    return list;
+}
+
+std::vector<std::string> environment_with(const std::map<std::string, std::string> &changes)
+{
+    std::vector<std::string> entries;
+    for (char **entry = environ; *entry != nullptr; entry++) {
+        if (!changes.contains(std::string(split(*entry, "=").front())))
+            entries.emplace_back(*entry);
+    }
+    for (const auto &[name, value] : changes)
+        entries.push_back(fmt::format("{}={}", name, value));
+    return entries;
+}
+
+std::vector<char *> pointers_to(std::vector<std::string> &strings)
+{
+    std::vector<char *> pointers;
+    pointers.reserve(strings.size() + 1);
+    for (std::string &text : strings)
+        pointers.push_back(text.data());
+    pointers.push_back(nullptr);
+    return pointers;
+}
+
+} // namespace
+
+Result<std::string> find_in_path(const std::string &name)
+{
+    std::vector<std::string> paths;
+    if (name.find('/') != std::string::npos) {
+        paths.push_back(name);
+    } else if (!name.empty()) {
+        const std::string path = environment_value("PATH");
+        const std::string directories = path.empty() ? "/bin:/usr/bin" : path;
+        for (const std::string_view directory : split(directories, ":"))
+            paths.push_back(fmt::format("{}/{}", directory.empty() ? "." : directory, name));
+    }
+    bool denied = false;
+    for (const std::string &path : paths) {
+        const int error = executable_error(path);
+        if (error == 0)
+            return path;
+        denied = denied || error == EACCES;
+    }
+    return Failure(denied ? Error{quote(name) + " is not executable", EACCES}
+                          : Error{quote(name) + ": command not found", ENOENT});
+}
+
+int execute(const Command &command, const std::string &grant_file, const std::string &runtime_dir)
+{
+    std::vector<std::string> words = command.words;
+    std::vector<std::string> environment = environment_with({
+        {"LD_AUDIT", audit_list(command.monitor)},
+        {KW_ENV_GRANT, grant_file},
+        {KW_ENV_PID, std::to_string(::getpid())},
+        {KW_ENV_RUNTIME_DIR, runtime_dir},
+    });
+    ::execve(command.file.c_str(), pointers_to(words).data(), pointers_to(environment).data());
+    const Error error = fail_errno("can't execute {}", command.file).value();
+    log_line(error.message);
+    return error.code == ENOENT ? exit_not_found : exit_not_executable;
+}
+
+} // namespace keywall::run

@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "daemon/run/embedded.h"
+
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <filesystem>
+
+#include "daemon/base/files.h"
+#include "daemon/base/text.h"
+#include "daemon/run/child.h"
+#include "daemon/service/loop.h"
+#include "daemon/service/report_socket.h"
+
+namespace keywall::run {
+namespace {
+
+class TemporaryDirectory {
+public:
+    TemporaryDirectory() = default;
+    TemporaryDirectory(const TemporaryDirectory &) = delete;
+    TemporaryDirectory &operator=(const TemporaryDirectory &) = delete;
+
+    ~TemporaryDirectory()
+    {
+        std::error_code ignored;
+        if (!path_.empty())
+            std::filesystem::remove_all(path_, ignored);
+    }
+
+    [[nodiscard]] const std::string &path() const { return path_; }
+
+    // Root's command may drop to any user, and must still reach its grant. Root's own TMPDIR may
+    // be closed to that user, so it comes last.
+    Result<> make()
+    {
+        constexpr size_t longest_parent = 64; // Leaves room for the names of sockets.
+        const bool is_root = ::geteuid() == 0;
+        std::vector<std::string> parents{"/tmp", "/run", "/dev/shm"};
+        parents.insert(is_root ? parents.end() : parents.begin(), environment_value("TMPDIR"));
+        for (const std::string &parent : parents) {
+            std::string name = parent + "/keywall-XXXXXX";
+            if (!parent.starts_with('/') || parent.size() > longest_parent ||
+                ::mkdtemp(name.data()) == nullptr)
+                continue;
+            path_ = name;
+            if (::chmod(name.c_str(), is_root ? 0711 : 0700) != 0)
+                return fail_errno("can't set the mode of {}", name);
+            return {};
+        }
+        return fail("can't make a temporary directory; set TMPDIR to a short, writable path");
+    }
+
+private:
+    std::string path_;
+};
+
+// Notices a run that protected less than its policy names.
+class Coverage {
+public:
+    void note(const kw_enrolment &enrolment)
+    {
+        enrolled_ = true;
+        for (size_t i = 0; i < enrolment.domain_count; i++)
+            loaded_.at(i) = std::max(loaded_.at(i), enrolment.domains[i].libraries_loaded);
+    }
+
+    void report(const policy::Grant &grant) const
+    {
+        if (!enrolled_) {
+            log_line(
+                "warning: the monitor never enrolled, so the command may have run unprotected");
+            return;
+        }
+        for (size_t i = 0; i < grant.domains.size(); i++) {
+            const auto &[record, libraries] = grant.domains[i];
+            const std::string name = quote(field_text(record.name));
+            if (loaded_.at(i) == 0)
+                log_line(fmt::format("warning: domain {} protected nothing: {} was never loaded by "
+                                     "a protected process",
+                                     name, join(libraries, " or ")));
+            else if (loaded_.at(i) < libraries.size())
+                log_line(fmt::format("warning: domain {}: no process loaded more than {} of {}",
+                                     name, loaded_.at(i), join(libraries, ", ")));
+        }
+    }
+
+private:
+    bool enrolled_ = false;
+    std::array<uint32_t, KW_MAX_DOMAINS> loaded_{};
+};
+
+Result<policy::LoadedPolicy> load(const Command &command, const std::string &file)
+{
+    policy::PolicySet set =
+        policy::load_for_program(file, command.program, {"", policy::cpu_has_pku(), ""});
+    for (const policy::Diagnostic &error : set.errors)
+        fmt::print(stderr, "{}\n", error.text());
+    if (!set.errors.empty())
+        return Failure(Error{});
+    if (set.policies.front().grant.id == 0)
+        return fail("{} asks nothing of a process; add \"domains\"", file);
+    return std::move(set.policies.front());
+}
+
+// Returns the child's wait status.
+Result<int> serve(service::State &state, Child &child, const std::function<int()> &body)
+{
+    auto loop = service::Loop::open(state, child.signals());
+    if (!loop)
+        return fail(loop.error());
+    if (const auto started = child.start(body); !started)
+        return fail(started.error());
+    service::raise_descriptor_limit();
+    for (;;) {
+        const auto signal = loop->next_signal();
+        if (!signal)
+            return fail(signal.error());
+        if (const auto status = child.handle(*signal))
+            return *status;
+    }
+}
+
+} // namespace
+
+Result<int> run_embedded(const Command &command, const std::string &policy_file)
+{
+    // Before signals are blocked: the file may be a pipe or a terminal that never ends.
+    auto loaded = load(command, policy_file);
+    if (!loaded)
+        return fail(loaded.error());
+
+    Child child;
+    TemporaryDirectory temporary;
+    if (const auto made = temporary.make(); !made)
+        return fail(made.error());
+    const service::RuntimeDir directory(temporary.path());
+    policy::set_report_socket(loaded->grant, directory.report_socket());
+    const policy::Grant grant = loaded->grant;
+    if (const auto published = directory.publish_grant(grant); !published)
+        return fail(published.error());
+
+    Coverage coverage;
+    service::State state(directory);
+    state.set_policies({std::move(*loaded)});
+    auto reports = service::ReportSocket::open(
+        directory.report_socket(), [&](uint64_t id) { return state.find_grant(id); },
+        [&](const kw_enrolment &enrolment) { coverage.note(enrolment); });
+    if (!reports)
+        return fail(reports.error());
+    state.set_source(std::move(*reports));
+
+    auto status = serve(state, child, [&] {
+        return execute(command, directory.grant_file(grant.id), directory.path());
+    });
+    state.catch_up(); // A process may report and die before we read it.
+    // Whoever refused the command, or couldn't start it, has said why.
+    const bool was_refused =
+        !status || (WIFEXITED(*status) && WEXITSTATUS(*status) >= KW_EXIT_REFUSED &&
+                    WEXITSTATUS(*status) <= exit_not_found);
+    if (!was_refused)
+        coverage.report(grant);
+    return status;
+}
+
+} // namespace keywall::run

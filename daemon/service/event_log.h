@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: Apache-2.0
+// The recent violations, and those who follow them. Safe from any thread.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "daemon/service/viewer.h"
+#include "sdk/abi/report.h"
+
+namespace keywall::service {
+
+struct Event {
+    int64_t unix_nanos = 0;
+    pid_t pid = 0;
+    uid_t uid = 0;
+    std::string policy;
+    kw_event report{}; // As the process or the hooks sent it.
+};
+
+using EventPointer = std::shared_ptr<const Event>;
+
+struct EventBatch {
+    std::vector<EventPointer> events;
+    uint64_t lost = 0;
+};
+
+class EventLog {
+public:
+    static constexpr size_t capacity = 4096;
+
+    // Starts with the history. A slow reader holds up nobody: it loses its oldest events.
+    class Reader {
+    public:
+        // "wake" makes it follow new events. It may call take(), but must not block.
+        Reader(EventLog &log, Viewer viewer, std::function<void()> wake = nullptr);
+        Reader(const Reader &) = delete;
+        Reader &operator=(const Reader &) = delete;
+        ~Reader();
+
+        EventBatch take(size_t most);
+
+    private:
+        friend class EventLog;
+        void push(const EventPointer &event);
+
+        EventLog &log_;
+        Viewer viewer_;
+        std::function<void()> wake_;
+        std::mutex mutex_; // Guards the two below. Taken after the log's.
+        std::deque<EventPointer> queue_;
+        uint64_t lost_ = 0;
+    };
+
+    // When the history is full, the user with the most events loses one, so that a flood from
+    // one user can't erase another's.
+    void add(Event event);
+    // Counts events that never arrived. Their owners are unknown, so only admins are told.
+    void add_lost(uint64_t count);
+
+private:
+    struct Tally {
+        size_t kept = 0;
+        uint64_t lost = 0;
+    };
+
+    void evict();
+
+    std::mutex mutex_;
+    std::deque<EventPointer> history_;
+    std::map<uid_t, Tally> tallies_;
+    uint64_t lost_ = 0;
+    std::set<Reader *> followers_;
+};
+
+} // namespace keywall::service

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "daemon/service/hook_source.h"
+
+#include <map>
+
+#include "daemon/base/text.h"
+
+namespace keywall::service {
+namespace {
+
+// The hooks pair every program of an entry with every unit. With "units" alone each unit has its
+// own program, so programs share an entry only if they match in the same units.
+void append_entries(const policy::LoadedPolicy &loaded, std::vector<HookPolicy> &entries)
+{
+    std::map<std::string, std::vector<std::string>> units_by_program;
+    for (const policy::Match &match : loaded.matches) {
+        auto &units = units_by_program[match.program];
+        if (!match.unit.empty())
+            units.push_back(match.unit);
+    }
+    std::map<std::vector<std::string>, std::vector<std::string>> programs_by_units;
+    for (const auto &[program, units] : units_by_program)
+        programs_by_units[units].push_back(program);
+    for (const auto &[units, programs] : programs_by_units) {
+        // Entries need names that differ, and that last across reloads.
+        const std::string name = programs_by_units.size() == 1
+                                     ? loaded.policy.name
+                                     : loaded.policy.name + "/" + join(units, "/");
+        entries.push_back({name, loaded.grant.id, loaded.grant.flags, programs, units});
+    }
+}
+
+} // namespace
+
+HookSource::HookSource(std::unique_ptr<Hooks> hooks, std::string monitor)
+    : hooks_(std::move(hooks)), monitor_(std::move(monitor))
+{
+}
+
+Result<> HookSource::apply(const std::vector<policy::LoadedPolicy> &policies)
+{
+    std::vector<HookPolicy> entries;
+    for (const policy::LoadedPolicy &loaded : policies) {
+        if (loaded.grant.id != 0)
+            append_entries(loaded, entries);
+    }
+    return hooks_->apply(entries, monitor_);
+}
+
+std::vector<Event> HookSource::collect()
+{
+    const std::scoped_lock lock(mutex_);
+    const auto taken = hooks_->take_events();
+    if (!taken) {
+        log_line(taken.error().message);
+        return {};
+    }
+    std::vector<Event> events;
+    for (const HookEvent &event : *taken)
+        events.push_back({event.unix_nanos, event.pid, event.uid, "", event.event});
+    return events;
+}
+
+uint64_t HookSource::take_lost()
+{
+    const std::scoped_lock lock(mutex_);
+    const uint64_t total = std::max(hooks_->lost_events(), lost_seen_);
+    return total - std::exchange(lost_seen_, total);
+}
+
+Result<std::vector<ProcessRecord>> HookSource::processes()
+{
+    const auto hooked = hooks_->processes();
+    if (!hooked)
+        return fail(hooked.error());
+    std::vector<ProcessRecord> records;
+    for (const HookedProcess &process : *hooked) {
+        records.push_back({process.pid, process.grant_id, nullptr});
+        if (process.enrolment && is_well_formed(*process.enrolment))
+            records.back().enrolment = std::make_shared<kw_enrolment>(*process.enrolment);
+    }
+    return records;
+}
+
+} // namespace keywall::service

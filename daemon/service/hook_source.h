@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: Apache-2.0
+// The source where the hooks run. The kernel keeps the list of processes.
+#pragma once
+
+#include <memory>
+#include <mutex>
+
+#include "daemon/kernel/hooks.h"
+#include "daemon/policy/load.h"
+#include "daemon/service/source.h"
+
+namespace keywall::service {
+
+class HookSource final : public Source {
+public:
+    HookSource(std::unique_ptr<Hooks> hooks, std::string monitor);
+
+    // Publish the grants first. On failure the old policies stay.
+    Result<> apply(const std::vector<policy::LoadedPolicy> &policies);
+
+    [[nodiscard]] bool is_hooks() const override { return true; }
+    [[nodiscard]] int fd() const override { return hooks_->event_fd(); }
+    std::vector<Event> collect() override;
+    uint64_t take_lost() override;
+    Result<std::vector<ProcessRecord>> processes() override;
+
+private:
+    std::unique_ptr<Hooks> hooks_;
+    std::string monitor_;
+    std::mutex mutex_; // Guards the event buffer, and the count below.
+    uint64_t lost_seen_ = 0;
+};
+
+} // namespace keywall::service

@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <string>
+
+#include "daemon/base/result.h"
+
+namespace keywall::service {
+
+// The monitor that was installed with this command, symlinks resolved. ld.so goes on without an
+// auditor that it can't load, so this refuses one that is missing or damaged.
+Result<std::string> find_monitor();
+
+} // namespace keywall::service

@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <vector>
+
+#include "daemon/base/result.h"
+#include "daemon/service/event_log.h"
+#include "daemon/service/process.h"
+
+namespace keywall::service {
+
+// Where the daemon learns of processes and events: the hooks, or else the report socket.
+// Safe from any thread.
+class Source {
+public:
+    virtual ~Source() = default;
+
+    [[nodiscard]] virtual bool is_hooks() const = 0;
+    // Readable while collect() has work to do.
+    [[nodiscard]] virtual int fd() const = 0;
+    // Takes in a bounded batch of reports, and returns the events among them. Never blocks.
+    virtual std::vector<Event> collect() = 0;
+    // Events that were dropped on their way here, since the last call.
+    virtual uint64_t take_lost() = 0;
+    virtual Result<std::vector<ProcessRecord>> processes() = 0;
+};
+
+} // namespace keywall::service

@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "daemon/service/state.h"
+
+#include <algorithm>
+
+namespace keywall::service {
+
+State::State(RuntimeDir directory, std::function<ReloadOutcome()> reloader)
+    : directory_(std::move(directory)), reloader_(std::move(reloader)),
+      policies_(std::make_shared<Policies>())
+{
+}
+
+void State::set_policies(Policies policies)
+{
+    const auto shared = std::make_shared<const Policies>(std::move(policies));
+    std::map<uint64_t, GrantPointer> grants;
+    for (const policy::LoadedPolicy &loaded : *shared) {
+        if (loaded.grant.id != 0)
+            grants.emplace(loaded.grant.id, GrantPointer(shared, &loaded.grant));
+    }
+    const std::scoped_lock lock(mutex_);
+    policies_ = shared;
+    grants_.swap(grants);
+}
+
+std::shared_ptr<const Policies> State::policies() const
+{
+    const std::scoped_lock lock(mutex_);
+    return policies_;
+}
+
+GrantPointer State::find_grant(uint64_t id) const
+{
+    {
+        const std::scoped_lock lock(mutex_);
+        if (const auto found = grants_.find(id); found != grants_.end())
+            return found->second;
+    }
+    auto older = directory_.read_grant(id);
+    return older ? std::make_shared<const policy::Grant>(std::move(*older)) : nullptr;
+}
+
+void State::catch_up()
+{
+    const std::scoped_lock lock(catch_up_mutex_);
+    for (Event &event : source_->collect()) {
+        if (const GrantPointer grant = find_grant(event.report.header.grant_id))
+            event.policy = grant->policy;
+        events_.add(std::move(event));
+    }
+    events_.add_lost(source_->take_lost());
+}
+
+Result<std::vector<Process>> State::processes(Viewer viewer,
+                                              const std::function<bool(const Process &)> &wanted)
+{
+    catch_up();
+    auto records = source_->processes();
+    if (!records)
+        return fail(records.error());
+    std::sort(records->begin(), records->end(),
+              [](const auto &a, const auto &b) { return a.pid < b.pid; });
+
+    std::vector<Process> result;
+    for (const ProcessRecord &record : *records) {
+        Process process{record, find_grant(record.grant_id), 0, "", {}};
+        if (wanted(process) && observe(process, viewer))
+            result.push_back(std::move(process));
+    }
+    return result;
+}
+
+ReloadOutcome State::reload()
+{
+    const std::scoped_lock lock(reload_mutex_);
+    return reloader_();
+}
+
+} // namespace keywall::service
