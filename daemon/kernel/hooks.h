@@ -15,7 +15,7 @@
 
 namespace keywall {
 
-// What the hooks need to know of one policy.
+// Every program matches in every unit. A policy may take several of these, with one name and grant.
 struct HookPolicy {
     std::string name; // Identifies the policy across reloads.
     std::uint64_t grant_id = 0;

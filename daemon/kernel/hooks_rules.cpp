@@ -42,7 +42,8 @@ public:
     Result<> add(const HookPolicy &policy)
     {
         const kw_rule rule{policy.grant_id, policy_id(policy.name), policy.grant_flags, 0};
-        if (!rules_.emplace(Key{KW_RULE_POLICY, rule.policy_id, {}}, rule).second)
+        const auto named = rules_.emplace(Key{KW_RULE_POLICY, rule.policy_id, {}}, rule).first;
+        if (named->second.grant_id != rule.grant_id)
             return fail("another policy has the same name");
         if (policy.units.empty())
             return add_programs(policy, rule, 0);

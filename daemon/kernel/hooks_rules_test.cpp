@@ -50,6 +50,13 @@ TEST(HookRules, TwoPoliciesCannotClaimOneRule)
     EXPECT_EQ(error_of({{"a", 1, 0, {"/p", "/p"}, {}}}), "no error");
 }
 
+TEST(HookRules, APolicyMayComeInPartsThatShareItsGrant)
+{
+    EXPECT_EQ(error_of({{"a", 1, 0, {"/p"}, {"u"}}, {"a", 1, 0, {"/q"}, {"v"}}}), "no error");
+    EXPECT_EQ(error_of({{"a", 1, 0, {"/p"}, {"u"}}, {"a", 2, 0, {"/q"}, {"v"}}}),
+              R"(policy "a": another policy has the same name)");
+}
+
 TEST(HookRules, NamesAreNeverCutShort)
 {
     EXPECT_EQ(error_of({{"a", 1, 0, {std::string(255, '/')}, {}}}), "no error");
