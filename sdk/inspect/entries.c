@@ -53,6 +53,7 @@ static bool segment_leads_in(const struct search *search, const Elf64_Phdr *load
 {
     const struct kw_elf *elf = search->planner->elf;
     bool code = load->p_flags & PF_X;
+    bool fixed = elf->header.e_type == ET_EXEC; /* Its code may hold addresses as immediates. */
 
     if (load->p_filesz < 8)
         return false;
@@ -65,7 +66,7 @@ static bool segment_leads_in(const struct search *search, const Elf64_Phdr *load
             return true;
     for (uint64_t at = 2; code && at + 4 <= load->p_filesz; at++)
         if (displacement_leads_in(search, bytes + at, load->p_vaddr + at) ||
-            (elf->header.e_type == ET_EXEC && is_sought(search, kw_load32(bytes + at))))
+            (fixed && is_sought(search, kw_load32(bytes + at))))
             return true;
     return false;
 }

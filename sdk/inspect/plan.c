@@ -154,12 +154,12 @@ const char *kw_plan_prepare(struct kw_plan *plan, const struct kw_elf *elf,
     for (size_t i = 0; i < candidates; i++) {
         struct kw_site *site = &planner->sites[planner->site_count];
         *site = planner->sites[i];
-        if (site->kind != KW_SITE_SYSCALL)
+        if (site->kind != KW_SITE_SYSCALL) {
             kw_classify(planner, site);
-        else if (!kw_confirm_syscall(planner, site))
-            continue;
-        if (!site->refusal)
             site->refusal = kw_choose_remedy(planner, site);
+        } else if (!kw_divert_syscall(planner, site)) {
+            continue;
+        }
         planner->site_count++;
     }
     publish_sites(plan);

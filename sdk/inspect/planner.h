@@ -56,8 +56,8 @@ bool kw_page_is_data(struct kw_planner *planner, uint64_t page);
 /* The next 0F 05 in the range, from `from` on, that may make a chosen call; else its size. */
 uint64_t kw_next_syscall(struct kw_planner *planner, const struct kw_code_range *range,
                          uint64_t from);
-/* Decodes the function, and tells whether the site is a `syscall` to divert (or to refuse). */
-bool kw_confirm_syscall(struct kw_planner *planner, struct kw_site *site);
+/* Chooses a remedy or a refusal for the site; or returns false if it needs neither. */
+bool kw_divert_syscall(struct kw_planner *planner, struct kw_site *site);
 
 /* entries.c */
 
@@ -68,6 +68,11 @@ bool kw_has_hidden_entry(struct kw_planner *planner, uint64_t start, uint64_t en
 
 /* Chooses a patch, a move or a data page for a classified site. Returns NULL or the refusal. */
 const char *kw_choose_remedy(struct kw_planner *planner, struct kw_site *site);
+/*
+ * Moves the whole body, a straight run whose first instruction has room for a jump. The others
+ * stay in place too, so it doesn't matter what branches to them.
+ */
+bool kw_move_body(struct kw_planner *planner, struct kw_site *site);
 
 /* patches.c */
 

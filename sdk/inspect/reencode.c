@@ -122,11 +122,10 @@ static void emit_operand(const struct frame *frame, unsigned reg)
 
     if (!frame->memory) {
         /* With no ModRM byte, the register is in the opcode or is the accumulator. */
-        KW_EMIT(frame->out,
-                kw_modrm(3, reg,
-                         (unsigned)kw_register_number(
-                             frame->instruction->operands[info->mnemonic == ZYDIS_MNEMONIC_IMUL]
-                                 .reg.value)));
+        int rm = kw_has_modrm(frame->instruction)
+                     ? info->raw.modrm.rm
+                     : kw_register_number(frame->instruction->operands[0].reg.value);
+        KW_EMIT(frame->out, kw_modrm(3, reg, (unsigned)rm));
         return;
     }
     if (info->attributes & ZYDIS_ATTRIB_HAS_SIB)

@@ -59,16 +59,26 @@ static bool is_movable(const struct kw_planner *planner, const struct kw_site *s
 }
 
 static void add_move(struct kw_planner *planner, struct kw_site *site, uint64_t start, uint64_t end,
-                     uint64_t island)
+                     uint64_t island, size_t overwritten)
 {
     struct kw_move move = {.start = start, .end = end, .island = island, .site = site};
 
     for (uint64_t at = start; at < end; at++)
         move.instruction_count += kw_marks_at(&planner->body, at) & KW_MARK_START;
     planner->moves[planner->move_count++] = move;
-    kw_add_patch(planner, start, end - start);
+    kw_add_patch(planner, start, overwritten);
     if (island)
         kw_add_patch(planner, island, KW_JUMP_SIZE);
+}
+
+bool kw_move_body(struct kw_planner *planner, struct kw_site *site)
+{
+    const struct kw_function *run = &planner->body.function;
+
+    if (!is_movable(planner, site, run->start, run->end))
+        return false;
+    add_move(planner, site, run->start, run->end, 0, KW_JUMP_SIZE);
+    return true;
 }
 
 static bool is_padding(const struct kw_planner *planner, uint64_t start, uint64_t end)
@@ -120,7 +130,7 @@ static bool move_alone(struct kw_planner *planner, struct kw_site *site, uint64_
         if (!island)
             return false;
     }
-    add_move(planner, site, start, end, island);
+    add_move(planner, site, start, end, island, end - start);
     return true;
 }
 
@@ -142,7 +152,7 @@ static bool move_with_neighbours(struct kw_planner *planner, struct kw_site *sit
             continue;
         if (last - first >= KW_JUMP_SIZE && is_movable(planner, site, first, last) &&
             !(search && kw_has_hidden_entry(planner, first + 1, last))) {
-            add_move(planner, site, first, last, 0);
+            add_move(planner, site, first, last, 0, last - first);
             return true;
         }
         if (last - start >= KW_JUMP_SIZE || !kw_body_bounds(body, last, &unused, &last))

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /*
  * Finds the `syscall` instructions to divert. glibc has over 500 and this runs at every exec, so
- * bytes rule out most of them, and only the functions that remain are decoded.
+ * bytes rule out most of them, and little is decoded for the rest.
  */
 #include "sdk/inspect/bytes.h"
 #include "sdk/inspect/escape.h"
@@ -9,7 +9,15 @@
 
 #include <asm/unistd_64.h>
 
-enum { SYSCALL_OPCODE = 0x05, MOV_TO_EAX = 0xb8, MOV_SIZE = 5, NUMBER_LIMIT = 1024 };
+enum {
+    SYSCALL_OPCODE = 0x05,
+    SYSCALL_SIZE = 2,
+    MOV_TO_EAX = 0xb8,
+    MOV_SIZE = 5,
+    REX_B = 0x41, /* Makes that a move to R8D. */
+    NUMBER_LIMIT = 1024,
+    LOOK_BACK = 64,
+};
 
 static bool is_chosen(const struct kw_plan_options *options, uint64_t number)
 {
@@ -51,17 +59,52 @@ static bool is_generic(const uint8_t *bytes, uint64_t size)
     return kw_compare(bytes, mov_rdi_rax, sizeof mov_rdi_rax) == 0;
 }
 
-/* Whether some bytes read as a move of a chosen number to a register: B8+r id, or C7 C0+r id. */
-static bool mentions_chosen(const struct kw_plan_options *options, const uint8_t *bytes,
-                            uint64_t size)
+/* Whether the bytes read as `mov $NUMBER,%eax`, for any plausible number. */
+static bool loads_number(const uint8_t *bytes)
 {
+    return bytes[0] == MOV_TO_EAX && kw_load32(bytes + 1) < NUMBER_LIMIT;
+}
+
+/* A mask of the registers that some bytes, read as B8+r or C7 /0, load with a chosen number. */
+static unsigned chosen_registers(const struct kw_plan_options *options, const uint8_t *bytes,
+                                 uint64_t size)
+{
+    unsigned registers = 0;
+
     for (uint64_t at = 0; at + MOV_SIZE <= size; at++) {
         uint32_t number = kw_load32(bytes + at + 1);
-        if ((uint8_t)(bytes[at] - MOV_TO_EAX) < 16 && number < NUMBER_LIMIT &&
-            (bytes[at] < 0xc0 || (at && bytes[at - 1] == 0xc7)) && is_chosen(options, number))
-            return true;
+        if (number >= NUMBER_LIMIT || (uint8_t)(bytes[at] - MOV_TO_EAX) >= 16 ||
+            (bytes[at] >= 0xc0 && (!at || bytes[at - 1] != 0xc7)))
+            continue;
+        if (is_chosen(options, number))
+            registers |= 1U << (bytes[at] & 7);
     }
-    return false;
+    return registers;
+}
+
+/*
+ * Whether the number at `at` in a function may be a chosen one, by every reading of the bytes
+ * shortly before it. Registers are told apart by their low three bits only.
+ */
+static bool may_be_chosen(struct kw_planner *planner, const uint8_t *bytes, uint64_t size,
+                          uint64_t at)
+{
+    unsigned sources = 0;
+    bool constant = false;
+
+    for (uint64_t i = at - kw_min(at, LOOK_BACK); i + 2 <= at; i++) {
+        if (i + MOV_SIZE <= at && loads_number(bytes + i)) {
+            if (is_chosen(&planner->options, kw_load32(bytes + i + 1)))
+                return true;
+            constant = true;
+        } else if (bytes[i] == 0x89 && (bytes[i + 1] & 0xc7) == 0xc0) { /* mov %reg,%eax */
+            sources |= 1U << (bytes[i + 1] >> 3 & 7);
+        }
+    }
+    if (!sources && constant)
+        return false;
+    return !kw_spend(planner, size) ||
+           (chosen_registers(&planner->options, bytes, size) & (sources ? sources : ~0U));
 }
 
 uint64_t kw_next_syscall(struct kw_planner *planner, const struct kw_code_range *range,
@@ -76,9 +119,8 @@ uint64_t kw_next_syscall(struct kw_planner *planner, const struct kw_code_range 
             kw_find_escape(options->scanner, code, range->size, at, SYSCALL_OPCODE, SYSCALL_OPCODE);
         if (at == range->size)
             return at;
-        /* After a REX prefix, the move would be to R8. */
-        if (at > MOV_SIZE && code[at - MOV_SIZE] == MOV_TO_EAX && code[at - MOV_SIZE - 1] != 0x41 &&
-            kw_load32(code + at - 4) < NUMBER_LIMIT) {
+        if (at > MOV_SIZE && loads_number(code + at - MOV_SIZE) &&
+            code[at - MOV_SIZE - 1] != REX_B) {
             if (is_chosen(options, kw_load32(code + at - 4)))
                 return at;
             continue;
@@ -87,8 +129,8 @@ uint64_t kw_next_syscall(struct kw_planner *planner, const struct kw_code_range 
         if (!bytes)
             continue;
         uint64_t size = function.end - function.start;
-        if (!kw_spend(planner, size) || is_generic(bytes, size) ||
-            mentions_chosen(options, bytes, size))
+        if (is_generic(bytes, size) ||
+            may_be_chosen(planner, bytes, size, range->address + at - function.start))
             return at;
     }
 }
@@ -126,18 +168,47 @@ static bool constant_number(const struct kw_planner *planner, uint64_t address, 
     return false;
 }
 
-bool kw_confirm_syscall(struct kw_planner *planner, struct kw_site *site)
+/*
+ * The usual case: `mov $NUMBER,%eax` and a straight run from it to the `syscall`. Only that run is
+ * decoded, and becomes the body.
+ */
+static bool load_straight_run(struct kw_planner *planner, uint64_t address, uint64_t *number)
+{
+    const struct kw_code_range *range = kw_elf_code_at(planner->elf, address);
+    const uint8_t *code = planner->elf->image + range->offset;
+    uint64_t at = address - range->address;
+
+    for (uint64_t back = MOV_SIZE; back < at && back <= LOOK_BACK; back++) {
+        if (!loads_number(code + at - back) || code[at - back - 1] == REX_B)
+            continue;
+        struct kw_function run = {.start = address - back, .end = address + SYSCALL_SIZE};
+        return kw_load_body(planner, &run) && !planner->body.doubtful &&
+               (kw_marks_at(&planner->body, address) & KW_MARK_REACHED) &&
+               constant_number(planner, address, number) &&
+               *number == kw_load32(code + at - back + 1);
+    }
+    return false;
+}
+
+bool kw_divert_syscall(struct kw_planner *planner, struct kw_site *site)
 {
     struct kw_function function;
     uint64_t number;
 
+    if (load_straight_run(planner, site->address, &number)) {
+        if (!is_chosen(&planner->options, number))
+            return false;
+        if (kw_move_body(planner, site))
+            return true;
+    }
     if (!find_function(planner->elf, site->address, &function) ||
         !kw_load_body(planner, &function)) {
         site->refusal = "the system call is in no function that the unwind data describes";
         return true;
     }
-    if (!(kw_marks_at(&planner->body, site->address) & KW_MARK_START))
+    if (!(kw_marks_at(&planner->body, site->address) & KW_MARK_START) ||
+        (constant_number(planner, site->address, &number) && !is_chosen(&planner->options, number)))
         return false;
-    return !constant_number(planner, site->address, &number) ||
-           is_chosen(&planner->options, number);
+    site->refusal = kw_choose_remedy(planner, site);
+    return true;
 }
