@@ -75,7 +75,10 @@ add_executable(keywall
   cli/main.cpp
   cli/processes.cpp
   cli/reload.cpp
+  cli/rewrite.cpp
   cli/run.cpp
+  cli/scan.cpp
+  cli/scan_input.cpp
   cli/status.cpp
   cli/table.cpp
   cli/version.cpp
@@ -84,7 +87,7 @@ add_executable(keywall
   run/embedded.cpp
   run/installed.cpp
 )
-target_link_libraries(keywall PRIVATE keywall_command_line keywall_api)
+target_link_libraries(keywall PRIVATE keywall_command_line keywall_api keywall_inspect Zydis)
 
 add_executable(keywalld
   service/hook_source.cpp

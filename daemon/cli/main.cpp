@@ -23,6 +23,8 @@ const std::initializer_list<Verb> verbs = {
     {"domains", domains, "Show the domains of protected processes"},
     {"events", events, "Show violations"},
     {"reload", reload, "Load the installed policies again, all or nothing"},
+    {"scan", scan, "List the key-changing byte sequences in ELF files"},
+    {"rewrite", rewrite, "Copy an ELF file without those sequences"},
     {"version", version, "Show the version"},
 };
 

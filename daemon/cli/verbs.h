@@ -24,6 +24,8 @@ int events(CommandLine &line);
 int reload(CommandLine &line);
 int run_command(CommandLine &line);
 int status(CommandLine &line);
+int rewrite(CommandLine &line);
+int scan(CommandLine &line);
 int version(CommandLine &line);
 
 } // namespace keywall::cli

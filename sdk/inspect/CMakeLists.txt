@@ -6,3 +6,8 @@ add_library(keywall_inspect STATIC
 target_compile_options(keywall_inspect PRIVATE
   -ffreestanding -fno-stack-protector -fvisibility=hidden -ffunction-sections -U_FORTIFY_SOURCE
   -Wconversion -Wvla -Wframe-larger-than=8192)
+
+keywall_unit_test(inspect_test
+  SOURCES rewrite_test.cpp scan_test.cpp
+          testing/enter.S testing/generator.cpp testing/machine.cpp testing/sample.c
+  LIBRARIES keywall_inspect Zydis rapidcheck)

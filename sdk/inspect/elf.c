@@ -32,6 +32,21 @@ static const char *read_header(struct kw_elf *elf)
     return NULL;
 }
 
+static bool is_congruent(const Elf64_Phdr *load)
+{
+    return (load->p_vaddr - load->p_offset) % KW_ELF_PAGE == 0;
+}
+
+/*
+ * A loader maps the first page of an unaligned segment even if that has no bytes of its own. In a
+ * file of debugging data, such segments needn't be congruent, and then nothing can map them.
+ */
+static bool maps_code(const Elf64_Phdr *load)
+{
+    return (load->p_flags & PF_X) &&
+           (load->p_filesz || (is_congruent(load) && load->p_vaddr % KW_ELF_PAGE));
+}
+
 static const char *check_load(const struct kw_elf *elf, const Elf64_Phdr *load)
 {
     if (load->p_filesz && !kw_elf_bytes(elf, load->p_offset, load->p_filesz))
@@ -40,7 +55,7 @@ static const char *check_load(const struct kw_elf *elf, const Elf64_Phdr *load)
         return "malformed: a segment is larger in the file than in memory";
     if (load->p_vaddr >= ADDRESS_LIMIT || load->p_memsz >= ADDRESS_LIMIT)
         return "malformed: a segment lies outside the address space";
-    if ((load->p_vaddr - load->p_offset) % KW_ELF_PAGE)
+    if (load->p_filesz && !is_congruent(load))
         return "malformed: a segment's address and offset differ within the page";
     if (!elf->load_count)
         return NULL;
@@ -48,7 +63,7 @@ static const char *check_load(const struct kw_elf *elf, const Elf64_Phdr *load)
     const Elf64_Phdr *last = &elf->loads[elf->load_count - 1];
     if (load->p_vaddr < last->p_vaddr + last->p_memsz)
         return "malformed: segments overlap or are out of order";
-    if (((load->p_flags | last->p_flags) & PF_X) && load->p_vaddr < elf->end)
+    if ((maps_code(load) || maps_code(last)) && load->p_vaddr < elf->end)
         return "malformed: an executable segment shares a page of memory with another";
     return elf->load_count == KW_ELF_MAX_LOADS ? "more than 64 loadable segments" : NULL;
 }
@@ -58,8 +73,7 @@ static void add_code(struct kw_elf *elf, const Elf64_Phdr *load)
     uint64_t address = kw_elf_page_down(load->p_vaddr);
     uint64_t offset = kw_elf_page_down(load->p_offset);
 
-    /* A loader maps the first page of an unaligned segment even if that has no bytes of its own. */
-    if (offset >= elf->size || (!load->p_filesz && offset == load->p_offset))
+    if (offset >= elf->size)
         return;
     uint64_t size = kw_min(kw_elf_page_up(load->p_offset + load->p_filesz), elf->size) - offset;
     if (elf->code_count) {
@@ -91,7 +105,7 @@ const char *kw_elf_open(struct kw_elf *elf, const void *image, size_t size)
             return error;
         elf->loads[elf->load_count++] = segment;
         elf->end = kw_elf_page_up(segment.p_vaddr + segment.p_memsz);
-        if (segment.p_flags & PF_X)
+        if (maps_code(&segment))
             add_code(elf, &segment);
     }
     if (!elf->load_count)

@@ -15,6 +15,8 @@ enum {
     MOV_TO_EAX = 0xb8,
     MOV_SIZE = 5,
     REX_B = 0x41, /* Makes that a move to R8D. */
+    REX_R = 0x44,
+    REX_W = 0x08,
     NUMBER_LIMIT = 1024,
     LOOK_BACK = 64,
 };
@@ -65,6 +67,12 @@ static bool loads_number(const uint8_t *bytes)
     return bytes[0] == MOV_TO_EAX && kw_load32(bytes + 1) < NUMBER_LIMIT;
 }
 
+/* The bit for the register in the low bits of `field`, extended if `before` is such a REX. */
+static unsigned register_mask(unsigned field, uint8_t before, uint8_t rex)
+{
+    return 1U << ((field & 7) + ((before & ~REX_W) == rex ? KW_R8 : 0));
+}
+
 /* A mask of the registers that some bytes, read as B8+r or C7 /0, load with a chosen number. */
 static unsigned chosen_registers(const struct kw_plan_options *options, const uint8_t *bytes,
                                  uint64_t size)
@@ -76,15 +84,17 @@ static unsigned chosen_registers(const struct kw_plan_options *options, const ui
         if (number >= NUMBER_LIMIT || (uint8_t)(bytes[at] - MOV_TO_EAX) >= 16 ||
             (bytes[at] >= 0xc0 && (!at || bytes[at - 1] != 0xc7)))
             continue;
-        if (is_chosen(options, number))
-            registers |= 1U << (bytes[at] & 7);
+        if (!is_chosen(options, number))
+            continue;
+        uint64_t opcode = bytes[at] >= 0xc0 ? at - 1 : at;
+        registers |= register_mask(bytes[at], opcode ? bytes[opcode - 1] : 0, REX_B);
     }
     return registers;
 }
 
 /*
  * Whether the number at `at` in a function may be a chosen one, by every reading of the bytes
- * shortly before it. Registers are told apart by their low three bits only.
+ * shortly before it.
  */
 static bool may_be_chosen(struct kw_planner *planner, const uint8_t *bytes, uint64_t size,
                           uint64_t at)
@@ -98,13 +108,27 @@ static bool may_be_chosen(struct kw_planner *planner, const uint8_t *bytes, uint
                 return true;
             constant = true;
         } else if (bytes[i] == 0x89 && (bytes[i + 1] & 0xc7) == 0xc0) { /* mov %reg,%eax */
-            sources |= 1U << (bytes[i + 1] >> 3 & 7);
+            sources |= register_mask(bytes[i + 1] >> 3, i ? bytes[i - 1] : 0, REX_R);
         }
     }
     if (!sources && constant)
         return false;
     return !kw_spend(planner, size) ||
            (chosen_registers(&planner->options, bytes, size) & (sources ? sources : ~0U));
+}
+
+/*
+ * Most stray 0F 05 bytes are in a displacement: they go on with its sign, as no code after a
+ * `syscall` does, or follow the start of a RIP-relative MOV or LEA.
+ */
+static bool is_in_displacement(const uint8_t *code, uint64_t size, uint64_t at)
+{
+    const uint8_t *bytes = code + at;
+
+    if (size - at >= SYSCALL_SIZE + 2 && (bytes[2] == 0 || (bytes[2] == 0xff && bytes[3] == 0xff)))
+        return true;
+    return at >= 3 && (bytes[-3] & 0xf8) == 0x48 && (bytes[-2] == 0x8b || bytes[-2] == 0x8d) &&
+           (bytes[-1] & 0xc7) == 0x05;
 }
 
 uint64_t kw_next_syscall(struct kw_planner *planner, const struct kw_code_range *range,
@@ -125,6 +149,8 @@ uint64_t kw_next_syscall(struct kw_planner *planner, const struct kw_code_range 
                 return at;
             continue;
         }
+        if (is_in_displacement(code, range->size, at))
+            continue;
         const uint8_t *bytes = find_function(planner->elf, range->address + at, &function);
         if (!bytes)
             continue;

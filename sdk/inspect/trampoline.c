@@ -248,7 +248,6 @@ size_t kw_trampoline_bound(const struct kw_planner *planner)
     return bound ? bound + 2 : 0; /* An INT3 at each end. */
 }
 
-/* NOLINTNEXTLINE(readability-non-const-parameter): the emitter writes through `bytes`. */
 size_t kw_write_trampolines(struct kw_planner *planner, uint8_t *bytes, size_t capacity,
                             uint64_t address, uint64_t table)
 {

@@ -11,8 +11,11 @@
     X(ZydisDecoderDecodeFull)
 
 struct kw_zydis {
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a declarator. */
+#ifdef __cplusplus
+#define KW_ZYDIS_FIELD(name) decltype(::name) *name;
+#else
 #define KW_ZYDIS_FIELD(name) __typeof__(name) *name;
+#endif
     KW_ZYDIS_FUNCTIONS(KW_ZYDIS_FIELD)
 #undef KW_ZYDIS_FIELD
 };
