@@ -1,10 +1,13 @@
 # SPDX-License-Identifier: Apache-2.0
 """The system daemon and its hooks, as the guest's tests use them."""
 
+import json
 import shutil
+import subprocess
+import textwrap
 from pathlib import Path
 
-from tests.support import run, wait_for
+from tests.support import KEYWALLD, keywall, run, wait_for
 
 PINS = Path("/sys/fs/bpf/keywall")
 
@@ -18,3 +21,39 @@ def remove_pins():
     """With no daemon running, this detaches the hooks. The kernel does that a little later."""
     shutil.rmtree(PINS, ignore_errors=True)
     wait_for(lambda: not attached_hooks(), "the hooks to go")
+
+
+class SystemDaemon:
+    """keywalld, with its hooks, on a directory of policies."""
+
+    def __init__(self, directory):
+        self.policies = directory / "policies.d"
+        self.policies.mkdir()
+        self.log = directory / "keywalld.log"
+        self.process = None
+
+    def start(self):
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen([KEYWALLD, "--policies", self.policies], stderr=log)
+        wait_for(lambda: self._is_ready() or self.process.poll() is not None, "keywalld")
+        assert self._is_ready(), self.log.read_text()
+
+    def _is_ready(self):
+        return ": ready;" in self.log.read_text()
+
+    def kill(self):
+        """SIGKILL. The hooks stay."""
+        if self.process:
+            self.process.kill()
+            self.process.wait()
+
+    def install(self, text, name="policy"):
+        """Adds or replaces a policy, and puts it in force."""
+        (self.policies / f"{name}.yaml").write_text(textwrap.dedent(text))
+        keywall("reload", check=True)
+
+    def events(self):
+        return json.loads(keywall("events", "--json", check=True).stdout)["events"]
+
+    def processes(self):
+        return json.loads(keywall("domains", "--json", check=True).stdout)["processes"]
