@@ -50,7 +50,7 @@ long subject_constructed(void)
 /* Deep enough that the caller's next calls don't write over it. */
 static void *leave_on_stack(void *unused)
 {
-    volatile long deep[4096];
+    volatile long deep[1024];
     volatile long *place = &deep[0];
     (void)unused;
     *place = SECRET;

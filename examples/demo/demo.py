@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: Apache-2.0
+"""`./dev demo`. With --system it loads BPF programs, so `./dev demo --guest` runs that in a guest."""
+
+import sys
+
+import database
+from stage import ROOT
+
+sys.path.append(str(ROOT))
+
+if sys.argv[1:] == ["--system"]:
+    from tests.guest.harness.machine import inside_guest
+
+    if not inside_guest():
+        sys.exit("demo: --system loads hooks into the kernel; use ./dev demo --guest")
+    acts = [database.whole_stack]
+else:
+    acts = [database.unprivileged]
+
+for act in acts:
+    act()
+print("\nEvery step did what it should.")

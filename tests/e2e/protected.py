@@ -1,0 +1,32 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Running a command under a policy, and telling how it ended."""
+
+import json
+import re
+import signal
+
+from tests.support import TESTBIN, keywall
+
+USER = TESTBIN / "subject-user"
+SECRET = "5ec2e75ec2e7"
+THREADS = {"unsafe": ["threads-share-view"]}
+
+
+def under(directory, backend, domains, *command, policy=None, **options):
+    """`keywall run` under a policy with these domains and, from `policy`, other top-level keys."""
+    keys = {"version": 1, "backend": backend, "domains": domains, **(policy or {})}
+    path = directory / "subject.yaml"
+    path.write_text(json.dumps(keys))
+    return keywall("run", "--policy", path, "--", *command, **options)
+
+
+def threads_allowed(backend):
+    return THREADS if backend == "mprotect" else None
+
+
+def assert_stopped(result, access, domain="subject"):
+    """The process died of a violation, which one line explains, and the secret didn't get out."""
+    assert result.returncode == -signal.SIGSEGV, result
+    line = rf'keywall: \S+\[\d+\] {access} 0x[0-9a-f]+ in domain "{domain}" \(\S+\) from \S+\+0x\w+\n'
+    assert re.fullmatch(line, result.stderr), result.stderr
+    assert SECRET not in result.stdout
