@@ -51,6 +51,8 @@ add_library(keywall_service STATIC
   service/state.cpp
 )
 target_link_libraries(keywall_service PUBLIC keywall_policy)
+keywall_unit_test(daemon_test SOURCES policy/policy_test.cpp service/event_log_test.cpp
+                  LIBRARIES keywall_service)
 
 find_library(GRPC_REFLECTION grpc++_reflection REQUIRED)
 add_library(keywall_api STATIC
