@@ -119,9 +119,11 @@ protected:
 
 TEST_F(Units, DropInsOverrideExecStartInTheOrderOfTheirNames)
 {
-    write("/lib/systemd/system/a-b.service", "[Service]\n#ExecStart=/no\nExecStart=\\\n -/first -x");
+    write("/lib/systemd/system/a-b.service",
+          "[Service]\n#ExecStart=/no\nExecStart=\\\n -/first -x");
     EXPECT_EQ(program("a-b.service"), "/first");
-    write("/lib/systemd/system/a-b.service.d/2.conf", "[Service]\nExecStart=\nExecStart=\"/a b\" c");
+    write("/lib/systemd/system/a-b.service.d/2.conf",
+          "[Service]\nExecStart=\nExecStart=\"/a b\" c");
     write("/etc/systemd/system/a-.service.d/1.conf", "[Service]\nExecStart=\nExecStart=/early");
     EXPECT_EQ(program("a-b.service"), "/a b");
     write("/etc/systemd/system/a-b.service.d/2.conf", "");

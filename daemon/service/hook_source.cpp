@@ -21,13 +21,9 @@ void append_entries(const policy::LoadedPolicy &loaded, std::vector<HookPolicy> 
     std::map<std::vector<std::string>, std::vector<std::string>> programs_by_units;
     for (const auto &[program, units] : units_by_program)
         programs_by_units[units].push_back(program);
-    for (const auto &[units, programs] : programs_by_units) {
-        // Entries need names that differ, and that last across reloads.
-        const std::string name = programs_by_units.size() == 1
-                                     ? loaded.policy.name
-                                     : loaded.policy.name + "/" + join(units, "/");
-        entries.push_back({name, loaded.grant.id, loaded.grant.flags, programs, units});
-    }
+    for (const auto &[units, programs] : programs_by_units)
+        entries.push_back(
+            {loaded.policy.name, loaded.grant.id, loaded.grant.flags, programs, units});
 }
 
 } // namespace
