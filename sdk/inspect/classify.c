@@ -63,11 +63,12 @@ static enum kw_site_kind classify_in_body(struct kw_planner *planner, const stru
     struct kw_instruction instruction;
     struct kw_hit hit;
 
-    if (!kw_body_instruction(body, &planner->decoder, site->address, &instruction))
-        return kw_marks_in(body, body->function.start, site->address) &
-                       (KW_MARK_READ | KW_MARK_LABEL)
-                   ? KW_SITE_DATA
-                   : KW_SITE_UNKNOWN;
+    if (!kw_body_instruction(body, &planner->decoder, site->address, &instruction)) {
+        bool table = kw_spend(planner, site->address - body->function.start) &&
+                     (kw_marks_in(body, body->function.start, site->address) &
+                      (KW_MARK_READ | KW_MARK_LABEL));
+        return table ? KW_SITE_DATA : KW_SITE_UNKNOWN;
+    }
     enum kw_site_kind kind =
         judge_instruction(planner, instruction.address, kw_end_of(&instruction));
     if (kind != KW_SITE_INSIDE)

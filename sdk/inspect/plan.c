@@ -10,6 +10,7 @@ enum { MAX_SITES = 16384, ALIGNMENT = 16 };
 #define EFFORT_PER_BYTE 64
 #define BASE_EFFORT (UINT64_C(64) << 20)
 
+#define TOO_MANY_SITES "more than 16384 sequences in executable segments"
 #define NO_MEMORY "the planner ran out of scratch memory"
 
 static void *allocate(struct kw_planner *planner, size_t size)
@@ -30,10 +31,10 @@ static const char *add_site(struct kw_planner *planner, const struct kw_code_ran
 {
     size_t index = planner->site_count;
 
-    if (index == MAX_SITES)
-        return "more than 16384 sequences in executable segments";
+    if (site.kind == KW_SITE_SYSCALL && index >= MAX_SITES)
+        return TOO_MANY_SITES;
     if ((index + 1) * sizeof site > (size_t)(planner->limit - planner->free))
-        return NO_MEMORY;
+        return index >= MAX_SITES ? "too many sequences to list" : NO_MEMORY;
     site.address = range->address + at;
     site.offset = range->offset + at;
     for (; index && planner->sites[index - 1].address > site.address; index--)
@@ -145,9 +146,9 @@ const char *kw_plan_prepare(struct kw_plan *plan, const struct kw_elf *elf,
     planner->moves = allocate(planner, candidates * sizeof *planner->moves);
     planner->data_pages = allocate(planner, candidates * sizeof *planner->data_pages);
     planner->patches = allocate(planner, 2 * candidates * sizeof *planner->patches);
-    if (!planner->moves || !planner->data_pages || !planner->patches) {
+    if (candidates > MAX_SITES || !planner->moves || !planner->data_pages || !planner->patches) {
         plan->planner = NULL;
-        return NO_MEMORY;
+        return candidates > MAX_SITES ? TOO_MANY_SITES : NO_MEMORY;
     }
 
     planner->site_count = 0;

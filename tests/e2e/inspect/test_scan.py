@@ -72,6 +72,14 @@ def test_each_kind_is_told_apart(tmp_path):
     assert first == f"{program}: offset {hits[0]['offset']:#x}: wrpkru (real)"
 
 
+def test_a_file_full_of_sequences_is_listed_but_not_rewritten(tmp_path):
+    program = assemble(tmp_path, function("main", ".rept 50000\nmov $0xef010f, %eax\n.endr\nret"))
+    assert [hit["kind"] for hit in scan(program)] == ["inside"] * 50000
+    result = keywall("rewrite", program, "-o", tmp_path / "copy")
+    assert result.returncode == 1
+    assert "more than 16384 sequences" in result.stderr
+
+
 def test_a_file_name_stays_text(tmp_path):
     name = tmp_path / 'a"\x1b[2J\n.so'
     name.symlink_to(LIBC)
