@@ -28,6 +28,7 @@ add_library(keywall_policy STATIC
   policy/policy_files.cpp
   policy/program.cpp
   policy/resolve.cpp
+  policy/sdk.cpp
   policy/suggest.cpp
   policy/tree.cpp
   systemd/unit.cpp
@@ -44,6 +45,7 @@ keywall_unit_test(hooks_test SOURCES kernel/hooks_rules_test.cpp LIBRARIES keywa
 
 add_library(keywall_service STATIC
   service/event_log.cpp
+  service/holdings.cpp
   service/monitor_file.cpp
   service/process.cpp
   service/report_socket.cpp

@@ -26,7 +26,7 @@ std::optional<service::Viewer> viewer_of(int fd)
     if (::getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 ||
         peer.uid == static_cast<uid_t>(-1))
         return std::nullopt;
-    return service::Viewer{peer.uid, peer.uid == 0 || peer.uid == ::geteuid()};
+    return service::Viewer{peer.uid, peer.uid == 0 || peer.uid == ::geteuid(), peer.pid};
 }
 
 std::optional<service::Viewer> viewer_of(std::string_view peer)

@@ -51,6 +51,7 @@ void fill(v1::Domain &message, const Process &process, size_t index)
     message.set_level(static_cast<v1::Level>(domain.level));
     message.set_pkey(domain.pkey);
     message.set_libraries_loaded(domain.libraries_loaded);
+    message.set_requested((process.requested >> index & 1) != 0);
     if (index < process.sizes.size())
         message.set_size(process.sizes[index]);
     if (process.grant && index < process.grant->domains.size()) {

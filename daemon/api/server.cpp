@@ -17,6 +17,7 @@
 #include "daemon/api/worker.h"
 #include "daemon/base/text.h"
 #include "keywall/v1/keywall.grpc.pb.h"
+#include "keywall/v1/sdk.grpc.pb.h"
 
 namespace keywall::api {
 namespace {
@@ -38,6 +39,9 @@ grpc::Status status_of(const Result<> &result)
         return {grpc::NOT_FOUND, message};
     case EPERM:
         return {grpc::PERMISSION_DENIED, message};
+    case EDQUOT:
+        return {grpc::RESOURCE_EXHAUSTED, message};
+    case ENOKEY:
     case ENOTSUP:
         return {grpc::FAILED_PRECONDITION, message};
     default:
@@ -175,6 +179,47 @@ private:
     Worker users_;
 };
 
+// These calls only look things up, so they are answered on gRPC's own threads.
+class SdkService final : public v1::Sdk::CallbackService {
+public:
+    using Context = grpc::CallbackServerContext;
+
+    explicit SdkService(service::State &state) : state_(state) {}
+
+    grpc::ServerUnaryReactor *RequestDomain(Context *context, const v1::DomainRequest *request,
+                                            v1::DomainReply *reply) override
+    {
+        return finish(context, [&](pid_t caller) {
+            return state_.holdings()
+                .request(state_, caller, request->name())
+                .map([&](auto granted) {
+                    reply->set_grant(granted.grant_id);
+                    reply->set_pkey(granted.pkey);
+                });
+        });
+    }
+
+    grpc::ServerUnaryReactor *ReleaseDomain(Context *context, const v1::DomainRequest *request,
+                                            v1::ReleaseReply * /*reply*/) override
+    {
+        return finish(context, [&](pid_t caller) {
+            return state_.holdings().release(state_, caller, request->name());
+        });
+    }
+
+private:
+    static grpc::ServerUnaryReactor *finish(Context *context,
+                                            const std::function<Result<>(pid_t)> &work)
+    {
+        const auto viewer = viewer_of(context->peer());
+        grpc::ServerUnaryReactor *reactor = context->DefaultReactor();
+        reactor->Finish(viewer ? status_of(work(viewer->pid)) : unknown_caller());
+        return reactor;
+    }
+
+    service::State &state_;
+};
+
 void set_limits(grpc::ServerBuilder &builder)
 {
     builder.SetMaxReceiveMessageSize(max_message_size);
@@ -192,9 +237,10 @@ void set_limits(grpc::ServerBuilder &builder)
 } // namespace
 
 struct Server::Parts {
-    explicit Parts(service::State &state) : service(state) {}
+    explicit Parts(service::State &state) : service(state), sdk(state) {}
 
     Service service;
+    SdkService sdk;
     std::unique_ptr<grpc::Server> server;
     ConnectionQuota quota;
 };
@@ -216,11 +262,12 @@ Result<std::unique_ptr<Server>> Server::start(service::State &state)
     auto parts = std::make_unique<Parts>(state);
     grpc::ServerBuilder builder;
     set_limits(builder);
-    parts->server = builder.RegisterService(&parts->service).BuildAndStart();
+    parts->server =
+        builder.RegisterService(&parts->service).RegisterService(&parts->sdk).BuildAndStart();
     if (!parts->server)
         return fail("can't start the gRPC server");
-    parts->server->GetHealthCheckService()->SetServingStatus(v1::Keywall::service_full_name(),
-                                                             true);
+    for (const char *name : {v1::Keywall::service_full_name(), v1::Sdk::service_full_name()})
+        parts->server->GetHealthCheckService()->SetServingStatus(name, true);
     return std::unique_ptr<Server>(new Server(std::move(parts)));
 }
 

@@ -15,6 +15,9 @@ namespace {
 std::string libraries_of(const v1::Domain &domain)
 {
     std::string text = join(to_vector(domain.libraries()), ", ");
+    if (domain.kind() == v1::KIND_SDK)
+        return (text.empty() ? "the program" : text) +
+               (domain.requested() ? "" : " (not requested)");
     if (domain.libraries_loaded() == 0)
         return text + " (not loaded)";
     if (domain.libraries_loaded() < static_cast<uint32_t>(domain.libraries_size()))
@@ -32,6 +35,8 @@ void write_domain(Json &json, const v1::Domain &domain)
     domain.pkey() != 0 ? json.number(domain.pkey()) : json.null();
     json.key("size");
     domain.has_size() ? json.number(domain.size()) : json.null();
+    if (domain.kind() == v1::KIND_SDK)
+        json.key("requested").boolean(domain.requested());
     json.key("libraries").strings(to_vector(domain.libraries()));
     json.key("libraries_loaded").number(domain.libraries_loaded()).end_object();
 }

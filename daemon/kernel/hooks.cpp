@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "daemon/kernel/hooks.h"
 
+#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -174,6 +176,23 @@ Result<std::vector<HookedProcess>> Hooks::processes() const
             return fail("the kernel's list of processes ends early");
     }
     return result;
+}
+
+std::optional<kw_enrolment> Hooks::enrolment_of(pid_t pid) const
+{
+    const Fd process(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0)));
+    const int key = process.get();
+    const auto &maps = state_->skeleton->maps;
+    pollfd ended = {key, POLLIN, 0};
+    kw_task task = {};
+    kw_enrolment enrolment = {};
+    if (!process || ::poll(&ended, 1, 0) != 0 ||
+        bpf_map_lookup_elem(bpf_map__fd(maps.kw_tasks), &key, &task) != 0 ||
+        task.now.stage != KW_STAGE_ENROLLED ||
+        bpf_map_lookup_elem(bpf_map__fd(maps.kw_enrolments), &key, &enrolment) != 0)
+        return std::nullopt;
+    enrolment.header.grant_id = task.now.grant_id;
+    return enrolment;
 }
 
 int Hooks::event_fd() const

@@ -60,6 +60,8 @@ public:
 
     // Asks the kernel afresh. Safe to call from any thread.
     [[nodiscard]] Result<std::vector<HookedProcess>> processes() const;
+    // The latest, if the process lives and is enrolled. Safe to call from any thread.
+    [[nodiscard]] std::optional<kw_enrolment> enrolment_of(pid_t pid) const;
 
     // Readable while events wait.
     [[nodiscard]] int event_fd() const;

@@ -28,13 +28,22 @@ void assign_keys(const Policy &policy, KeySet reserved, Grant &grant, Diagnostic
     unsigned free = all_keys & ~reserved;
     const auto usable = static_cast<size_t>(std::popcount(free));
     const size_t room = usable - std::min(usable, monitor_keys);
-    if (policy.domains.size() > room) {
-        const Domain &first_over = policy.domains[room];
-        diagnostics.error(
-            first_over.position,
-            fmt::format("{}: no key is left; reserved-pkeys leaves room for {} domains",
-                        first_over.name, room));
-        return;
+    const auto can_go_without = [](const Domain &domain) {
+        return domain.kind == KW_KIND_SDK && !domain.pkey;
+    };
+    size_t taken = 0;
+    for (const Domain &domain : policy.domains) {
+        if (!can_go_without(domain) && ++taken > room) {
+            diagnostics.error(
+                domain.position,
+                fmt::format("{}: no key is left; reserved-pkeys leaves room for {} domains",
+                            domain.name, room));
+            return;
+        }
+    }
+    for (size_t i = 0; i < policy.domains.size(); i++) {
+        if (can_go_without(policy.domains[i]) && ++taken > room)
+            grant.domains[i].record.flags |= KW_DOMAIN_KEYLESS;
     }
     for (const Domain &domain : policy.domains) {
         if (!domain.pkey)
@@ -47,7 +56,7 @@ void assign_keys(const Policy &policy, KeySet reserved, Grant &grant, Diagnostic
         free &= ~(1U << domain.pkey->value);
     }
     for (GrantDomain &domain : grant.domains) {
-        if ((domain.record.flags & KW_DOMAIN_PKEY_FIXED) != 0)
+        if ((domain.record.flags & (KW_DOMAIN_PKEY_FIXED | KW_DOMAIN_KEYLESS)) != 0)
             continue;
         const unsigned highest = std::bit_floor(free);
         domain.record.pkey = std::countr_zero(highest);
@@ -70,6 +79,13 @@ GrantDomain compile_domain(const Domain &domain)
     }
     for (const auto &library : domain.libraries)
         compiled.libraries.push_back(library.value);
+    if (domain.shared_file)
+        compiled.shared_file.push_back(domain.shared_file->value);
+    for (const auto &file : domain.private_files)
+        compiled.private_files.push_back(file.value);
+    record.max_processes = domain.max_processes ? domain.max_processes->value : 0;
+    if (domain.allowed_syscalls)
+        record.denied_syscalls = KW_SYSCALLS_ALL & ~domain.allowed_syscalls->value;
     return compiled;
 }
 
@@ -136,6 +152,8 @@ std::string encode_grant(const Grant &grant)
     for (size_t i = 0; i < grant.domains.size(); i++) {
         kw_grant_domain record = grant.domains[i].record;
         record.libraries = append_strings(bytes, grant.domains[i].libraries);
+        record.shared_file = append_strings(bytes, grant.domains[i].shared_file);
+        record.private_files = append_strings(bytes, grant.domains[i].private_files);
         std::memcpy(&bytes[domain_offset(i)], &record, sizeof record);
     }
 
@@ -179,7 +197,9 @@ Result<Grant> decode_grant(std::string_view bytes)
     for (size_t i = 0; i < header.domain_count; i++) {
         GrantDomain &domain = grant.domains.emplace_back();
         std::memcpy(&domain.record, &bytes[domain_offset(i)], sizeof domain.record);
-        is_whole = is_whole && read_strings(bytes, domain.record.libraries, domain.libraries);
+        is_whole = is_whole && read_strings(bytes, domain.record.libraries, domain.libraries) &&
+                   read_strings(bytes, domain.record.shared_file, domain.shared_file) &&
+                   read_strings(bytes, domain.record.private_files, domain.private_files);
     }
     if (!is_whole)
         return fail("the grant is damaged");

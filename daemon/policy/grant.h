@@ -16,8 +16,10 @@ namespace keywall::policy {
 using KeySet = uint16_t;
 
 struct GrantDomain {
-    kw_grant_domain record{}; // Its "libraries" field is filled in when the grant is encoded.
+    kw_grant_domain record{}; // Its kw_strings fields are filled in when the grant is encoded.
     std::vector<std::string> libraries;
+    std::vector<std::string> shared_file; // At most one.
+    std::vector<std::string> private_files;
 };
 
 struct Grant {
@@ -39,7 +41,8 @@ struct GrantTarget {
 };
 
 // The policy's libraries must be resolved. Automatic keys go from 15 downwards, past fixed and
-// reserved ones, and two are left for the monitor. The result is of no use after an error.
+// reserved ones, and two are left for the monitor; sdk domains get what remains, or none.
+// The result is of no use after an error.
 Grant compile_grant(const Policy &policy, const GrantTarget &target, Diagnostics &diagnostics);
 
 // Changes the id too.

@@ -25,6 +25,10 @@ struct Domain {
     kw_outside outside = KW_OUTSIDE_NO_ACCESS;
     std::optional<Located<unsigned>> pkey;
     uint64_t max_size = 0; // 0 for the default.
+    std::optional<Located<std::string>> shared_file;
+    std::optional<Located<unsigned>> max_processes;
+    std::vector<Located<std::string>> private_files;
+    std::optional<Located<unsigned>> allowed_syscalls; // enum kw_syscall_class
 };
 
 struct Policy {

@@ -10,6 +10,7 @@
 #include "daemon/base/files.h"
 #include "daemon/base/text.h"
 #include "daemon/policy/field.h"
+#include "daemon/policy/sdk.h"
 #include "daemon/systemd/unit.h"
 
 namespace keywall::policy {
@@ -105,11 +106,13 @@ Domain read_domain(const Field &field)
         {"protect", list_into(domain.libraries, library_fault)},
         {"confine", nullptr},
         {"tls-keys", nullptr},
-        {"sdk", nullptr},
+        {"sdk", [&](const Field &value) { read_sdk(value, domain); }},
         {"outside", choice_into(domain.outside, {{"no-access", KW_OUTSIDE_NO_ACCESS},
                                                  {"read-only", KW_OUTSIDE_READ_ONLY}})},
         {"pkey", [&](const Field &value) { read_pkey(value, domain); }},
         {"max-size", [&](const Field &value) { read_max_size(value, domain); }},
+        {"shared-file", [&](const Field &value) { read_shared_file(value, domain); }},
+        {"max-processes", [&](const Field &value) { read_max_processes(value, domain); }},
         {"private-files", nullptr},
         {"allow-syscalls", nullptr},
         {"session-keys", nullptr},
@@ -121,6 +124,8 @@ Domain read_domain(const Field &field)
     // A misspelt kind has had its error already.
     if (count > 1 || (count == 0 && field.diagnostics().count() == errors_before))
         field.key_error("a domain needs exactly one of protect, confine, tls-keys and sdk");
+    else if (field.diagnostics().count() == errors_before)
+        check_sdk_keys(domain, field.diagnostics());
     return domain;
 }
 

@@ -93,17 +93,20 @@ void Resolver::resolve_libraries(Policy &policy, const std::vector<std::string> 
         for (auto &[name, position] : domain.libraries) {
             if (diagnostics.full())
                 return;
+            const bool is_sdk = domain.kind == KW_KIND_SDK;
+            const std::string key = is_sdk ? "sdk: " : "protect: ";
             const auto library = libraries_.find(name, directories);
             if (!library) {
-                diagnostics.error(position, "protect: " + library.error().message);
+                diagnostics.error(position, key + library.error().message);
                 continue;
             }
             const auto [owner, is_new] = owners.emplace(library->path, &domain);
             if (!is_new)
-                diagnostics.error(position, fmt::format("protect: {} is in domain {} already; list "
-                                                        "a library once",
-                                                        quote(name), quote(owner->second->name)));
-            name = library->name;
+                diagnostics.error(position,
+                                  key + fmt::format("{} is in domain {} already; list "
+                                                    "a library once",
+                                                    quote(name), quote(owner->second->name)));
+            name = is_sdk ? library->path : library->name;
         }
     }
 }

@@ -76,8 +76,10 @@ public:
             return;
         }
         for (size_t i = 0; i < grant.domains.size(); i++) {
-            const auto &[record, libraries] = grant.domains[i];
-            const std::string name = quote(field_text(record.name));
+            const auto &libraries = grant.domains[i].libraries;
+            const std::string name = quote(field_text(grant.domains[i].record.name));
+            if (grant.domains[i].record.kind == KW_KIND_SDK)
+                continue; // It is up to the program to request it.
             if (loaded_.at(i) == 0)
                 log_line(fmt::format("warning: domain {} protected nothing: {} was never loaded by "
                                      "a protected process",

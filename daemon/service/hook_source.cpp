@@ -78,4 +78,13 @@ Result<std::vector<ProcessRecord>> HookSource::processes()
     return records;
 }
 
+std::optional<ProcessRecord> HookSource::find(pid_t pid)
+{
+    const auto enrolment = hooks_->enrolment_of(pid);
+    if (!enrolment || !is_well_formed(*enrolment))
+        return std::nullopt;
+    return ProcessRecord{pid, enrolment->header.grant_id,
+                         std::make_shared<kw_enrolment>(*enrolment)};
+}
+
 } // namespace keywall::service

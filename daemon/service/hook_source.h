@@ -23,6 +23,7 @@ public:
     std::vector<Event> collect() override;
     uint64_t take_lost() override;
     Result<std::vector<ProcessRecord>> processes() override;
+    std::optional<ProcessRecord> find(pid_t pid) override;
 
 private:
     std::unique_ptr<Hooks> hooks_;

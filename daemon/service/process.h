@@ -28,6 +28,7 @@ struct Process {
     uid_t uid = 0;
     std::string program;
     std::vector<uint64_t> sizes; // One for each domain, or none if the map can't be read.
+    unsigned requested = 0;      // A bit for each sdk domain that it holds.
 };
 
 // Whether the counts and enums in a report are in range.

@@ -165,4 +165,12 @@ Result<std::vector<ProcessRecord>> ReportSocket::processes()
     return records;
 }
 
+std::optional<ProcessRecord> ReportSocket::find(pid_t pid)
+{
+    const std::scoped_lock lock(mutex_);
+    forget_the_dead();
+    const auto found = entries_.find(pid);
+    return found == entries_.end() ? std::nullopt : std::optional(found->second.record);
+}
+
 } // namespace keywall::service

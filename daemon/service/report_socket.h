@@ -28,6 +28,7 @@ public:
     std::vector<Event> collect() override;
     uint64_t take_lost() override { return 0; } // The sender drops them, and can't tell us.
     Result<std::vector<ProcessRecord>> processes() override;
+    std::optional<ProcessRecord> find(pid_t pid) override;
 
 private:
     struct Entry {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "daemon/base/result.h"
@@ -23,6 +24,8 @@ public:
     // Events that were dropped on their way here, since the last call.
     virtual uint64_t take_lost() = 0;
     virtual Result<std::vector<ProcessRecord>> processes() = 0;
+    // Looks at that process alone.
+    virtual std::optional<ProcessRecord> find(pid_t pid) = 0;
 };
 
 } // namespace keywall::service

@@ -65,6 +65,7 @@ Result<std::vector<Process>> State::processes(Viewer viewer,
     std::vector<Process> result;
     for (const ProcessRecord &record : *records) {
         Process process{record, find_grant(record.grant_id), 0, "", {}};
+        process.requested = holdings_.of(record);
         if (wanted(process) && observe(process, viewer))
             result.push_back(std::move(process));
     }

@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 
+#include "daemon/service/holdings.h"
 #include "daemon/service/runtime_dir.h"
 #include "daemon/service/source.h"
 
@@ -32,6 +33,7 @@ public:
     [[nodiscard]] Source &source() const { return *source_; }
     [[nodiscard]] bool is_embedded() const { return !reloader_; }
     [[nodiscard]] EventLog &events() { return events_; }
+    [[nodiscard]] Holdings &holdings() { return holdings_; }
     [[nodiscard]] std::shared_ptr<const Policies> policies() const;
 
     // A grant in force, or an older one that is still published. Null if there is neither.
@@ -51,6 +53,7 @@ private:
     std::function<ReloadOutcome()> reloader_;
     std::unique_ptr<Source> source_;
     EventLog events_;
+    Holdings holdings_;
     std::mutex reload_mutex_;
     std::mutex catch_up_mutex_; // Keeps events in order.
     mutable std::mutex mutex_;  // Guards the two below. Taken last.

@@ -48,6 +48,15 @@ enum kw_grant_flag {
 enum kw_grant_domain_flag {
     /* The policy names the key: the monitor gets that one, or refuses to start. */
     KW_DOMAIN_PKEY_FIXED = 1 << 0,
+    /* An sdk domain for which the daemon had no key left. On pku, requests for it fail. */
+    KW_DOMAIN_KEYLESS = 1 << 7,
+};
+
+enum kw_syscall_class {
+    KW_SYSCALLS_FILES = 1 << 0,
+    KW_SYSCALLS_NETWORK = 1 << 1,
+    KW_SYSCALLS_PROCESS = 1 << 2,
+    KW_SYSCALLS_ALL = (1 << 3) - 1,
 };
 
 /* "count" NUL-terminated strings, back to back, "offset" bytes into the file. */
@@ -66,6 +75,10 @@ struct kw_grant_domain {
     __u64 max_size; /* Of the heap, in bytes; 0 for the default. */
     /* Sonames, or absolute paths with symlinks resolved. */
     struct kw_strings libraries;
+    struct kw_strings shared_file;   /* At most one. */
+    struct kw_strings private_files; /* The hooks enforce these two. */
+    __u32 denied_syscalls;           /* enum kw_syscall_class */
+    __u32 max_processes;             /* The daemon enforces it; 0 for no limit. */
 };
 
 struct kw_grant {

@@ -9,6 +9,7 @@
 #include "sdk/monitor/gates/gate.h"
 #include "sdk/monitor/process/threads.h"
 #include "sdk/monitor/report.h"
+#include "sdk/monitor/sdk/sdk.h"
 #include "sdk/monitor/start.h"
 
 /* From the linker: the ELF header, and the end of everything that the image maps. */
@@ -96,7 +97,7 @@ bool kw_is_outside(struct kw_range range)
     return !kw_overlaps(range, kw_between((uintptr_t)__ehdr_start, (uintptr_t)kw_stubs_end)) &&
            !kw_overlaps(range, kw_fixed.domains[KW_MONITOR].arena) &&
            !kw_overlaps(range, kw_fixed.signal_stacks) && !kw_overlaps(range, kw_fixed.threads) &&
-           !kw_protected_data_overlaps(range);
+           !kw_protected_data_overlaps(range) && !kw_strict_owner(range);
 }
 
 static long add_slot(const struct kw_domain *domain)

@@ -8,6 +8,7 @@
 #include "sdk/monitor/domains/domain.h"
 #include "sdk/monitor/domains/protect.h"
 #include "sdk/monitor/process/grant.h"
+#include "sdk/monitor/sdk/sdk.h"
 #include "sdk/monitor/signals/actions.h"
 
 #include <linux/prctl.h>
@@ -165,6 +166,7 @@ void kw_enrol(void)
         };
         memcpy(enrolled->name, domain->rule->name, sizeof(enrolled->name));
         kw_protect_count(domain, enrolled);
+        kw_strict_count(domain, enrolled);
     }
     kw_touch_witness();
     if (!submit(&enrolment.header, KW_REPORT_ENROLMENT, sizeof(enrolment)))

@@ -14,6 +14,7 @@
 #include "sdk/monitor/process/keys.h"
 #include "sdk/monitor/process/threads.h"
 #include "sdk/monitor/report.h"
+#include "sdk/monitor/sdk/sdk.h"
 #include "sdk/monitor/signals/actions.h"
 #include "sdk/monitor/signals/stacks.h"
 
@@ -27,6 +28,8 @@ long kw_start_inside(void)
     for (struct kw_domain *domain = kw_fixed.domains; domain->rule; domain++) {
         domain->gate = kw_fixed.pku ? kw_protect_gates[domain->number] : (uintptr_t)kw_view_gate;
         domain->callout = kw_fixed.pku ? kw_callouts[domain->number] : (uintptr_t)kw_view_callout;
+        if (kw_is_strict(domain))
+            domain->gate = kw_strict_gate(domain);
         kw_domain_create(domain);
     }
     long result = kw_thread_started();
@@ -37,6 +40,7 @@ long kw_start_inside(void)
     kw_stubs_start_up();
     kw_decoder_start_up();
     kw_objects_start_up();
+    kw_strict_start_up();
     return 0;
 }
 

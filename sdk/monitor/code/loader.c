@@ -53,7 +53,9 @@ struct relocator {
 static uintptr_t symbol_value(const struct relocator *relocator, size_t index)
 {
     const struct kw_image *image = relocator->image;
-    if (index >= image->symbols.size / sizeof(Elf64_Sym))
+    /* In a library that exports nothing, the hash table doesn't tell how many symbols there are. */
+    struct kw_range room = kw_between(image->symbols.start, kw_end(image->span));
+    if (!image->symbols.start || index >= room.size / sizeof(Elf64_Sym))
         kw_refuse("%s has a relocation against a symbol that it doesn't list", relocator->path);
     const Elf64_Sym *symbol = (const Elf64_Sym *)image->symbols.start + index;
     const char *name = kw_symbol_name(image, symbol);

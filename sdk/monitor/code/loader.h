@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /*
- * The private loader maps a library for the monitor's own use, unknown to ld.so and bound to none
- * of the program's code. It supports no TLS, IFUNC or dependencies.
+ * The private loader maps a library for the monitor or a strict domain, unknown to ld.so and bound
+ * to none of the program's code. It supports no TLS or IFUNC, and ignores DT_NEEDED.
  */
 #ifndef KEYWALL_MONITOR_LOADER_H
 #define KEYWALL_MONITOR_LOADER_H

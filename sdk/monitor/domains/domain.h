@@ -7,6 +7,7 @@
 #define KEYWALL_MONITOR_DOMAIN_H
 
 #include "sdk/monitor/domains/heap.h"
+#include "sdk/monitor/sdk/control.h"
 
 #define KW_MAX_DATA_RANGES 32
 
@@ -20,6 +21,7 @@ struct kw_slot {
     uintptr_t suspended_sp;
     uint32_t caller_mxcsr;
     struct kw_cache cache;
+    struct kw_strict_slot strict;
 } __attribute__((aligned(1 << KW_SLOT_SHIFT)));
 
 struct kw_control {
@@ -27,6 +29,9 @@ struct kw_control {
     uint32_t slots_made;
     uint32_t entries_made;
     struct kw_range data[KW_MAX_DATA_RANGES]; /* Of libraries. Unused ones are empty. */
+    uint64_t holds; /* Of a strict domain. Only whoever set "changing" may touch it. */
+    bool changing;
+    struct kw_strict_control strict;
     struct kw_heap heap;
 };
 

@@ -8,6 +8,8 @@
 /* A slot caches about this many bytes of each size class, and trades half of them at a time. */
 #define CACHE_BYTES (128UL << 10)
 #define CACHE_BLOCKS 512
+/* Writing zeros over a block this large could make untouched pages resident. */
+#define DISCARD_BYTES (1UL << 20)
 
 struct kw_block {
     struct kw_block *next;
@@ -160,7 +162,7 @@ static __attribute__((noinline)) void *allocate_large(const struct kw_domain *do
     return (void *)block;
 }
 
-void *kw_heap_allocate(const struct kw_domain *domain, size_t size)
+static inline void *allocate(const struct kw_domain *domain, size_t size)
 {
     if (size > KW_UNIT)
         return allocate_large(domain, size, KW_UNIT, false);
@@ -170,6 +172,19 @@ void *kw_heap_allocate(const struct kw_domain *domain, size_t size)
         return refill(domain, cache, class);
     cache->counts[class]--;
     return pop(&cache->blocks[class]);
+}
+
+void *kw_heap_allocate(const struct kw_domain *domain, size_t size)
+{
+    return allocate(domain, size);
+}
+
+void *kw_heap_allocate_wiped(const struct kw_domain *domain, size_t size)
+{
+    struct kw_block *block = allocate(domain, size);
+    if (block)
+        block->next = NULL;
+    return block;
 }
 
 void *kw_heap_allocate_zeroed(const struct kw_domain *domain, size_t size)
@@ -198,6 +213,8 @@ static _Noreturn void not_allocated(const struct kw_domain *domain)
 
 static inline uint32_t entry_of(const struct kw_domain *domain, const void *block)
 {
+    if (!kw_contains(domain->heap, (uintptr_t)block))
+        not_allocated(domain);
     uint32_t entry = domain->control->heap.map[kw_unit_of(domain, block)];
     uint32_t tag = kw_map_tag(entry);
     if (tag == 0 || tag == KW_TAG_FREE || (uintptr_t)block % 16 ||
@@ -230,14 +247,8 @@ static __attribute__((noinline)) bool resize_large(const struct kw_domain *domai
     return done;
 }
 
-void kw_heap_free(const struct kw_domain *domain, void *block)
+static inline void free_small(const struct kw_domain *domain, unsigned class, void *block)
 {
-    uint32_t tag = kw_map_tag(entry_of(domain, block));
-    if (tag == KW_TAG_LARGE) {
-        resize_large(domain, block, 0);
-        return;
-    }
-    unsigned class = tag - 1;
     struct kw_cache *cache = own_cache(domain);
     if (!cache || overfull(cache, class)) {
         drain(domain, cache, class, block);
@@ -247,6 +258,75 @@ void kw_heap_free(const struct kw_domain *domain, void *block)
         not_allocated(domain);
     push(&cache->blocks[class], block);
     cache->counts[class]++;
+}
+
+void kw_heap_free(const struct kw_domain *domain, void *block)
+{
+    uint32_t tag = kw_map_tag(entry_of(domain, block));
+    if (tag == KW_TAG_LARGE)
+        resize_large(domain, block, 0);
+    else
+        free_small(domain, tag - 1, block);
+}
+
+void kw_wipe_pages(struct kw_range pages)
+{
+    if (kw_failed(kw_syscall(SYS_madvise, pages.start, pages.size, MADV_DONTNEED)))
+        memset((void *)pages.start, 0, pages.size);
+}
+
+static __attribute__((noinline)) void wipe_and_free_large(const struct kw_domain *domain,
+                                                          void *block)
+{
+    size_t size = kw_heap_block_size(domain, block);
+    if (size >= DISCARD_BYTES)
+        kw_wipe_pages((struct kw_range){(uintptr_t)block, size});
+    else
+        memset(block, 0, size);
+    resize_large(domain, block, 0);
+}
+
+/* Two stores to a turn, from both ends, so any multiple of 16 bytes will do. */
+static inline void wipe_small(void *block, size_t size)
+{
+    char *low = block;
+    char *high = low + size;
+    __asm__ volatile("pxor %%xmm0, %%xmm0\n"
+                     "1: sub $16, %1\n"
+                     "movaps %%xmm0, (%0)\n"
+                     "movaps %%xmm0, (%1)\n"
+                     "add $16, %0\n"
+                     "cmp %1, %0\n"
+                     "jb 1b"
+                     : "+r"(low), "+r"(high)
+                     :
+                     : "memory", "cc");
+}
+
+void kw_heap_wipe_and_free(const struct kw_domain *domain, void *block)
+{
+    uint32_t tag = kw_map_tag(entry_of(domain, block));
+    if (tag == KW_TAG_LARGE) {
+        wipe_and_free_large(domain, block);
+        return;
+    }
+    wipe_small(block, class_sizes[tag - 1]);
+    free_small(domain, tag - 1, block);
+}
+
+void kw_heap_reset(const struct kw_domain *domain, uint32_t kept)
+{
+    struct kw_heap *heap = &domain->control->heap;
+    uint64_t mask = kw_lock(&heap->lock);
+    for (unsigned class = 0; class < KW_SIZE_CLASSES; class ++) {
+        heap->blocks[class] = NULL;
+        heap->uncut[class] = (struct kw_range){0};
+    }
+    memset(heap->runs, 0, sizeof(heap->runs));
+    memset(heap->map + kept, 0, (heap->top - kept) * sizeof(*heap->map));
+    kw_wipe_pages(kw_between((uintptr_t)kw_unit_address(domain, kept), domain->control->extent));
+    heap->top = heap->clean = kept;
+    kw_unlock(&heap->lock, mask);
 }
 
 void *kw_heap_resize(const struct kw_domain *domain, void *block, size_t size)

@@ -43,8 +43,19 @@ void *kw_heap_allocate_zeroed(const struct kw_domain *domain, size_t size);
 void *kw_heap_allocate_aligned(const struct kw_domain *domain, size_t alignment, size_t size);
 void *kw_heap_resize(const struct kw_domain *domain, void *block, size_t size);
 
-/* The block lies in domain->heap. One that is plainly not allocated ends the process. */
+/* A block that is plainly not allocated ends the process. */
 void kw_heap_free(const struct kw_domain *domain, void *block);
 size_t kw_heap_block_size(const struct kw_domain *domain, const void *block);
+
+/*
+ * For a heap whose blocks are all freed by the second of these, the first returns zeroed ones.
+ * The second changes a vector register.
+ */
+void *kw_heap_allocate_wiped(const struct kw_domain *domain, size_t size);
+void kw_heap_wipe_and_free(const struct kw_domain *domain, void *block);
+/* Wipes and frees every unit from "kept" on. The caller empties the slots' caches. */
+void kw_heap_reset(const struct kw_domain *domain, uint32_t kept);
+/* Zeroes anonymous pages, and gives them back to the kernel if it will take them. */
+void kw_wipe_pages(struct kw_range pages);
 
 #endif

@@ -7,6 +7,7 @@
 #include "sdk/monitor/operations.h"
 #include "sdk/monitor/process/libc.h"
 #include "sdk/monitor/report.h"
+#include "sdk/monitor/sdk/sdk.h"
 
 static void *fail_with(int error)
 {
@@ -143,8 +144,10 @@ int kw_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void 
                       void *argument)
 {
     const struct kw_domain *domain = kw_current_domain();
-    return kw_libc.pthread_create(thread, attributes, domain ? GATED(domain, start) : start,
-                                  argument);
+    /* A strict domain has only its declared entry points, so its threads start outside. */
+    if (domain && !kw_is_strict(domain))
+        start = GATED(domain, start);
+    return kw_libc.pthread_create(thread, attributes, start, argument);
 }
 
 #define IMPORT(name, function)                                                                     \

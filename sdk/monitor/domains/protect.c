@@ -282,5 +282,5 @@ const struct kw_domain *kw_protected_data_owner(uintptr_t address, const char **
 const char *kw_protected_library_name(const struct kw_domain *domain)
 {
     struct kw_strings names = domain->rule->libraries;
-    return names.count ? kw_basename(kw_strings_first(names)) : "no library";
+    return names.count ? kw_basename(kw_strings_first(names)) : "program";
 }

@@ -36,6 +36,7 @@ static uint32_t extract(const struct kw_domain *domain, uint32_t first)
     *run->link = run->next;
     if (run->next)
         run->next->link = run->link;
+    *run = (struct kw_run){0};
     heap->map[first] = heap->map[first + length - 1] = 0;
     return length;
 }

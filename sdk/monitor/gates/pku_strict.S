@@ -69,8 +69,18 @@ FUNCTION \name
     LOAD_ENTRY \n, \entry_mask
     jmp *%r11
 1:  lea \name(%rip), %r10
-    jmp kw_leave_first
+    jmp kw_leave_scrubbed
 END \name
 .endm
 
 STRICT_GATE kw_monitor_gate, KW_MONITOR, 0
+.irp n, EACH_DOMAIN
+STRICT_GATE kw_strict_gate_\n, \n, ENTRY_MASK
+.endr
+
+    .section .data.rel.ro, "aw"
+    .balign 8
+LABEL kw_strict_gates
+.irp n, EACH_DOMAIN
+    .quad kw_strict_gate_\n
+.endr

@@ -6,6 +6,8 @@
 #include "sdk/monitor/domains/domain.h"
 #include "sdk/monitor/gates/gate.h"
 #include "sdk/monitor/process/libc.h"
+#include "sdk/monitor/report.h"
+#include "sdk/monitor/sdk/sdk.h"
 
 enum { DWARF_RAX = 0, DWARF_RDX = 1, DWARF_RBX = 3 };
 
@@ -73,6 +75,8 @@ static _Noreturn void jump_with(kw_longjmp_function *function, struct __jmp_buf_
         function(target, value);
         __builtin_trap();
     }
+    if (kw_is_strict(domain))
+        kw_gate_fault(domain, "left an entry point by longjmp");
     /* The buffer may lie in the domain. A cancellation buffer has no room for a signal mask. */
     struct jump *jump = (struct jump *)((slot->caller_sp - sizeof(*jump)) & -16UL);
     slot->caller_sp = (uintptr_t)jump - sizeof(uintptr_t);

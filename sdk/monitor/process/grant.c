@@ -83,9 +83,11 @@ static const char *problem_with(const struct kw_grant *grant, size_t size)
         return unknown;
     for (size_t i = 0; i < grant->domain_count; i++) {
         const struct kw_grant_domain *rule = &rules_of(grant)[i];
-        if (rule->name[KW_NAME_SIZE - 1] || !strings_fit(grant, rule->libraries))
+        if (rule->name[KW_NAME_SIZE - 1] || !strings_fit(grant, rule->libraries) ||
+            !strings_fit(grant, rule->shared_file))
             return damaged;
-        if (rule->kind != KW_KIND_PROTECT || rule->outside > KW_OUTSIDE_READ_ONLY)
+        bool strict = rule->kind == KW_KIND_SDK || rule->kind == KW_KIND_TLS_KEYS;
+        if ((rule->kind != KW_KIND_PROTECT && !strict) || rule->outside > KW_OUTSIDE_READ_ONLY)
             return unknown;
     }
     return NULL;

@@ -51,11 +51,24 @@ static void assign(unsigned *pool)
                       domain->rule->name, (unsigned long)domain->rule->pkey);
     }
     for (struct kw_domain *domain = kw_fixed.domains; domain->rule; domain++) {
-        if (!domain->pkey)
+        if (!domain->pkey && domain->rule->kind != KW_KIND_SDK)
             domain->pkey = take_any(pool);
+    }
+    /* An sdk domain that is left without a key fails at its request. The last ones yield. */
+    for (size_t i = kw_fixed.domain_count; i > 0 && !(*pool & (*pool - 1)); i--) {
+        struct kw_domain *domain = &kw_fixed.domains[i - 1];
+        if (domain->pkey && domain->rule->kind == KW_KIND_SDK &&
+            !(domain->rule->flags & KW_DOMAIN_PKEY_FIXED)) {
+            *pool |= 1U << domain->pkey;
+            domain->pkey = 0;
+        }
     }
     kw_fixed.domains[KW_MONITOR].pkey = take_any(pool);
     kw_fixed.guarded_pkey = take_any(pool);
+    for (struct kw_domain *domain = kw_fixed.domains; domain->rule && *pool; domain++) {
+        if (!domain->pkey && !(domain->rule->flags & KW_DOMAIN_KEYLESS))
+            domain->pkey = take_any(pool);
+    }
 }
 
 static void compute_rights(unsigned pool, unsigned spare)

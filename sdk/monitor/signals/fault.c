@@ -7,6 +7,7 @@
 #include "sdk/monitor/operations.h"
 #include "sdk/monitor/process/grant.h"
 #include "sdk/monitor/report.h"
+#include "sdk/monitor/sdk/sdk.h"
 
 /* Bits of a page fault's error code. */
 #define FAULT_WRITE 0x02
@@ -72,7 +73,8 @@ static const struct kw_domain *domain_at(uintptr_t address, const char **library
     const struct kw_domain *owner = kw_protected_data_owner(address, library);
     kw_each_domain(domain)
     {
-        if (kw_contains(domain->arena, address)) {
+        if (kw_contains(domain->arena, address) ||
+            domain == kw_strict_owner((struct kw_range){address, 1})) {
             *library = kw_protected_library_name(domain);
             owner = domain;
         }

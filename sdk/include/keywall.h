@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/*
+ * Keywall's SDK: memory that can be reached only through the entry points that you declare.
+ *
+ * A policy names each domain, and says whether its entry points are in the program (sdk: program)
+ * or in a protected library (sdk: /path/to/library.so). Every function here is thread-safe.
+ */
+#ifndef KEYWALL_H
+#define KEYWALL_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Functions that return int give KW_OK or one of these. Later releases may add more. */
+enum kw_error {
+    KW_OK = 0,
+    KW_ERROR_NO_POLICY = -1,      /* No policy applies to this process. */
+    KW_ERROR_UNKNOWN_DOMAIN = -2, /* Its policy has no sdk domain of that name. */
+    KW_ERROR_QUOTA = -3,          /* max-processes other processes hold the domain. */
+    KW_ERROR_NO_KEY = -4,         /* No protection key was left for the domain. */
+    KW_ERROR_NO_DAEMON = -5,      /* The daemon's socket can't be reached. */
+    KW_ERROR_TIMEOUT = -6,        /* The daemon didn't answer in time. */
+    KW_ERROR_PROTOCOL = -7,       /* Its answer made no sense, or went against the grant. */
+    KW_ERROR_NOT_HELD = -8,       /* Released more often than requested. */
+    KW_ERROR_BUSY = -9,           /* A call into the domain is under way. */
+    KW_ERROR_BUFFER = -10,        /* The buffer isn't where it has to be. */
+    KW_ERROR_HANDLE = -11,        /* The handle is closed, made up, or of another type. */
+    KW_ERROR_NO_MEMORY = -12
+};
+
+/* One line, in static storage. */
+const char *kw_strerror(int error);
+
+typedef void (*kw_function)(void);
+
+/*
+ * Starts the definition of an entry point:
+ *
+ *     KW_ENTRY("vault", int, vault_check, const char *guess, size_t size) { ... }
+ *
+ * It takes up to six integers or pointers, and returns one or nothing. Its arguments come from
+ * outside the domain: trust none of them.
+ */
+#define KW_ENTRY(domain, result, name, ...)                                                        \
+    typedef char kw_at_most_six_parameters_##name[KW_SEVENTH_(__VA_ARGS__, 1, 1, 1, 1, 1, 1, 1)];  \
+    __asm__(".pushsection .note.keywall, \"a\", @note\n"                                           \
+            ".balign 4\n"                                                                          \
+            ".long 8, 2f - 1f, 1\n"                                                                \
+            ".asciz \"Keywall\"\n"                                                                 \
+            "1: .long kw_entry." #name " - .\n"                                                    \
+            ".asciz \"" domain "\", \"" #name "\"\n"                                               \
+            "2: .balign 4\n"                                                                       \
+            ".popsection");                                                                        \
+    __attribute__((used, visibility("hidden")))                                                    \
+    result name(__VA_ARGS__) __asm__("kw_entry." #name);                                           \
+    result name(__VA_ARGS__)
+#define KW_SEVENTH_(a, b, c, d, e, f, g, ...) g
+
+/* ---- Outside a domain ---- */
+
+/*
+ * Asks the daemon for the domain, waiting at most timeout_ms (0 for 10 seconds), and runs its
+ * library's constructors. Requests nest. A forked child holds what its parent held.
+ */
+int kw_domain_request(const char *domain, unsigned timeout_ms);
+
+/*
+ * The last release runs the library's destructors and wipes the domain. From then until the next
+ * request, a call to one of its entry points ends the process.
+ */
+int kw_domain_release(const char *domain);
+
+/* The gate to an entry point, or NULL if the domain has none of that name. Needs no request. */
+kw_function kw_domain_entry(const char *domain, const char *name);
+/* The same, with the type of the function's declaration. */
+#define KW_GATE(domain, name) ((__typeof__(&(name)))kw_domain_entry(domain, #name))
+
+/* The block of kw_state(), if the domain has one and is read-only outside. Otherwise NULL. */
+const void *kw_domain_state(const char *domain);
+
+/* ---- Inside a domain. Called from anywhere else, these end the process. ---- */
+
+/* Zeroed and aligned to 16 bytes, or NULL when the domain's heap is full. */
+void *kw_alloc(size_t size);
+/* Wipes the block. NULL is allowed. */
+void kw_free(void *block);
+
+/*
+ * The domain's root: one block, zeroed at first, that every call returns. NULL if the heap is
+ * full, or if an earlier call made it smaller.
+ */
+void *kw_state(size_t size);
+
+/* KW_ERROR_BUFFER if any byte belongs to a domain or to Keywall, or if the pointer is NULL. */
+int kw_check_buffer(const void *outside, size_t size);
+/* Each checks the outside buffer first, and copies nothing if that fails. */
+int kw_copy_in(void *inside, const void *outside, size_t size);
+int kw_copy_out(void *outside, const void *inside, size_t size);
+
+/* Stands for an object of the domain. Never 0, and not reused. */
+typedef uint64_t kw_handle;
+
+/* "type" is any number that you choose. "destroy" may be NULL. Returns 0 if the heap is full. */
+kw_handle kw_handle_open(void *object, unsigned type, void (*destroy)(void *object));
+/* The object, which then stays alive until kw_handle_put(); or NULL for a bad handle. */
+void *kw_handle_get(kw_handle handle, unsigned type);
+void kw_handle_put(kw_handle handle);
+/* The object is destroyed as soon as every kw_handle_get() has been matched. */
+int kw_handle_close(kw_handle handle, unsigned type);
+
+/*
+ * Calls a function with the rights outside, and shows it nothing but the four arguments. It may be
+ * a gate of this domain or of another. Trust its result no more than an argument.
+ */
+uintptr_t kw_call_out(kw_function function, uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d);
+
+/*
+ * A transaction on the memory that the policy's shared-file gives to every process of the domain.
+ * kw_shared_begin() waits for its turn and returns that memory, or NULL if there is none; signals
+ * then wait until the commit. Pass bytes to kw_shared_save() before you change them: if the process
+ * dies before the commit, the next transaction starts by putting them back. One transaction can
+ * save about 60 KiB, and gets KW_ERROR_NO_MEMORY past that.
+ */
+void *kw_shared_begin(size_t *size);
+int kw_shared_save(const void *shared, size_t size);
+void kw_shared_commit(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

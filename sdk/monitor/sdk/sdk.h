@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/*
+ * Strict domains: those of kind sdk and tls-keys, whose code was written for a gate.
+ *
+ * Each is set up before any of the program's code runs. A grant lists a domain's libraries by
+ * path: the one with the entry points, then any that it depends on. With none, the entry points
+ * are in the program. An import is looked for in the domain's libraries, in that order, and then
+ * among the monitor's functions (exports.h).
+ *
+ * Code that runs inside trusts neither TLS nor its caller's stack: what libc would keep for each
+ * thread is kept for each stack slot, and holds for the length of one call.
+ */
+#ifndef KEYWALL_MONITOR_SDK_H
+#define KEYWALL_MONITOR_SDK_H
+
+#include "sdk/abi/report.h"
+#include "sdk/monitor/code/image.h"
+
+#define KW_MAX_PRIVATE_LIBRARIES 4
+
+/* The entries that come before the declared ones. */
+enum { KW_ENTRY_HOLD, KW_ENTRY_RELEASE, KW_FIRST_ENTRY };
+
+struct kw_private_library {
+    struct kw_image image;
+    struct kw_range trampolines;
+    const char *path;
+    struct kw_range initial; /* A copy, in the domain's heap, of how its data starts. */
+};
+
+/* Written only at start. */
+struct kw_strict {
+    struct kw_private_library libraries[KW_MAX_PRIVATE_LIBRARIES];
+    size_t library_count;
+    /* The program headers and base of the object that declares the entry points. */
+    struct kw_range headers;
+    uintptr_t base;
+    struct kw_range shared;
+    uint32_t kept_units; /* The start of the heap, which a release leaves alone. */
+};
+
+extern struct kw_strict kw_stricts[KW_MAX_DOMAINS];
+
+#define kw_each_private_library(domain, library)                                                   \
+    for (struct kw_private_library *library = kw_stricts[(domain)->number].libraries;              \
+         (library) <                                                                               \
+         kw_stricts[(domain)->number].libraries + kw_stricts[(domain)->number].library_count;      \
+         (library)++)
+
+static inline bool kw_is_strict(const struct kw_domain *domain)
+{
+    return domain->rule->kind == KW_KIND_SDK || domain->rule->kind == KW_KIND_TLS_KEYS;
+}
+
+/* An sdk domain for which no key was left stays empty, and every request for it fails. */
+static inline bool kw_is_keyless(const struct kw_domain *domain)
+{
+    return kw_fixed.pku && !domain->pkey;
+}
+
+/* For the monitor's operations. */
+uintptr_t kw_strict_gate(const struct kw_domain *domain);
+void kw_strict_start_up(void);
+void kw_strict_count(const struct kw_domain *domain, struct kw_enrolled_domain *enrolled);
+/* Rebinds the functions of libkeywall, or of another object that sdk/abi/link.h describes. */
+long kw_strict_notice(const struct kw_image *image);
+
+/* With any rights: the domain whose libraries or shared memory the range touches, or NULL. */
+const struct kw_domain *kw_strict_owner(struct kw_range range);
+
+#endif

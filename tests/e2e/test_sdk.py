@@ -1,0 +1,148 @@
+# SPDX-License-Identifier: Apache-2.0
+"""`sdk` domains in both forms, on each back end. The scenarios in sdk/ check themselves."""
+
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.e2e.keep import PROGRAMS, domains, library
+from tests.e2e.protected import SECRET, assert_stopped, threads_allowed, under
+from tests.support import run
+
+pytestmark = pytest.mark.both_places
+both_forms = pytest.mark.parametrize("form", PROGRAMS)
+
+
+@pytest.fixture
+def keep(backend, tmp_path):
+    def start(*words, form="library", threads=False, directory=tmp_path, **rule):
+        policy = threads_allowed(backend) if threads else None
+        command = (PROGRAMS[form], *words)
+        return under(directory, backend, domains(form, **rule), *command, policy=policy)
+
+    return start
+
+
+@pytest.fixture
+def shared_file(tmp_path):
+    path = tmp_path / "shared"
+    path.write_bytes(bytes(256 << 10))
+    return str(path)
+
+
+def output(result):
+    assert (result.returncode, result.stderr) == (0, ""), result.stdout
+    return result.stdout.strip()
+
+
+@pytest.mark.parametrize(
+    ("form", "place"),
+    [("program", "heap"), ("program", "stack"), ("library", "state"), ("library", "data")],
+)
+def test_outside_code_cannot_read(keep, form, place):
+    assert output(keep("read", place, form=form, outside="read-only")) == SECRET
+    assert_stopped(keep("read", place, form=form), "read", "a")
+
+
+def test_read_only_stops_a_write(keep):
+    assert_stopped(keep("write", form="program", outside="read-only"), "wrote", "a")
+
+
+@both_forms
+@pytest.mark.parametrize("scenario", ["basics", "buffers", "nesting", "signal_inside", "threads"])
+def test_scenario(keep, form, scenario):
+    assert output(keep(scenario, form=form, threads=scenario == "threads")) == ""
+
+
+def test_handles_are_checked(keep):
+    assert output(keep("handles")) == ""
+
+
+def test_max_size_bounds_the_heap(keep):
+    assert 900 < int(output(keep("fill", max_size="1MiB"))) <= 1024
+
+
+@both_forms
+def test_release_wipes_and_closes_the_domain(keep, form):
+    result = keep(
+        "release", "data" if form == "library" else "heap", form=form, outside="read-only"
+    )
+    assert (result.returncode, result.stdout) == (-signal.SIGSEGV, "released\n")
+    assert 'called an entry point without a request in domain "a"' in result.stderr
+
+
+def test_no_secret_stays_in_a_register_or_on_the_stack(keep):
+    assert output(keep("registers")) == "0 0 0 1"
+
+
+def test_a_callback_runs_outside(keep):
+    assert output(keep("callback_reads", outside="read-only")) == SECRET
+    assert_stopped(keep("callback_reads"), "read", "a")
+
+
+def test_one_domain_cannot_read_another(keep):
+    assert output(keep("other_domain_reads", "a")) == "1"
+    assert_stopped(keep("other_domain_reads", "b"), "read", "b")
+
+
+def test_a_thread_made_inside_starts_outside(keep):
+    options = {"form": "program", "threads": True}
+    assert output(keep("thread_made_inside_reads", outside="read-only", **options)) == SECRET
+    assert_stopped(keep("thread_made_inside_reads", **options), "read", "a")
+
+
+def test_inside_functions_refuse_to_work_outside(keep):
+    for result in (keep("alloc_outside"), run(PROGRAMS["library"], "alloc_outside")):
+        assert result.returncode == -signal.SIGABRT
+        assert "works only inside an sdk domain" in result.stderr
+
+
+def test_the_private_libc_agrees_with_glibc(keep, tmp_path):
+    control = run(PROGRAMS["library"], "check_with_glibc", library("libc"), cwd=tmp_path)
+    assert output(control) == output(keep("check", tmp_path / "file", sdk=library("libc"))) == "0"
+
+
+def test_an_import_is_found_or_named(keep):
+    assert output(keep("check", sdk=[library("needy"), library("needed")])) == "42"
+    result = keep("check", sdk=library("needy"))
+    assert result.returncode == 125
+    assert "imports needed_function, which the private loader doesn't offer" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [("c", 'its entry points are for domain "c"'), ("needed", "declares no entry point")],
+)
+def test_a_library_without_the_domains_entries_is_refused(keep, name, reason):
+    result = keep("basics", sdk=library(name))
+    assert result.returncode == 125
+    assert reason in result.stderr
+
+
+def test_processes_share_memory_and_lose_no_update(keep, shared_file, tmp_path):
+    def transfer(number):
+        (directory := tmp_path / str(number)).mkdir()
+        return output(keep("transfer", 3000, shared_file=shared_file, directory=directory))
+
+    with ThreadPoolExecutor(3) as pool:
+        assert max(map(int, pool.map(transfer, range(3)))) == 9000
+
+
+def test_shared_memory_is_closed_outside(keep, shared_file):
+    assert output(keep("read_shared", shared_file=shared_file, outside="read-only")) == "0"
+    assert_stopped(keep("read_shared", shared_file=shared_file), "read", "a")
+
+
+@pytest.mark.parametrize("moment", ["before", "meanwhile"])
+def test_a_kill_inside_a_transaction_is_rolled_back(keep, shared_file, moment):
+    assert output(keep("kill_inside", moment, shared_file=shared_file)) == "2"
+
+
+@pytest.mark.parametrize(("size", "reason"), [(0, "over 64 KiB"), (99999, "holds something else")])
+def test_an_unfit_shared_file_is_refused_and_left_alone(keep, tmp_path, size, reason):
+    content = b"x" * size
+    (path := tmp_path / "other").write_bytes(content)
+    result = keep("transfer", 1, shared_file=str(path))
+    assert (result.returncode, path.read_bytes()) == (125, content)
+    assert reason in result.stderr
