@@ -30,6 +30,7 @@ add_library(keywall_policy STATIC
   policy/resolve.cpp
   policy/sdk.cpp
   policy/suggest.cpp
+  policy/tls.cpp
   policy/tree.cpp
   systemd/unit.cpp
 )
@@ -85,13 +86,18 @@ add_executable(keywall
   cli/scan_input.cpp
   cli/status.cpp
   cli/table.cpp
+  cli/verify.cpp
   cli/version.cpp
   run/child.cpp
   run/command.cpp
   run/embedded.cpp
   run/installed.cpp
+  verify/memory.cpp
+  verify/secrets.cpp
 )
 target_link_libraries(keywall PRIVATE keywall_command_line keywall_api keywall_inspect Zydis)
+find_package(OpenSSL 3.0 REQUIRED)
+target_link_libraries(keywall PRIVATE OpenSSL::Crypto)
 
 add_executable(keywalld
   service/hook_source.cpp

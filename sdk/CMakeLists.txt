@@ -1,4 +1,4 @@
-foreach(part proto inspect monitor lib)
+foreach(part proto inspect monitor lib openssl)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
     add_subdirectory(${part})
   endif()

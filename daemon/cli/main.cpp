@@ -23,6 +23,7 @@ const std::initializer_list<Verb> verbs = {
     {"domains", domains, "Show the domains of protected processes"},
     {"events", events, "Show violations"},
     {"reload", reload, "Load the installed policies again, all or nothing"},
+    {"verify", verify, "Count the copies of TLS keys outside their domain"},
     {"scan", scan, "List the key-changing byte sequences in ELF files"},
     {"rewrite", rewrite, "Copy an ELF file without those sequences"},
     {"version", version, "Show the version"},

@@ -26,6 +26,7 @@ int run_command(CommandLine &line);
 int status(CommandLine &line);
 int rewrite(CommandLine &line);
 int scan(CommandLine &line);
+int verify(CommandLine &line);
 int version(CommandLine &line);
 
 } // namespace keywall::cli

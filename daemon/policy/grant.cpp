@@ -86,6 +86,10 @@ GrantDomain compile_domain(const Domain &domain)
     record.max_processes = domain.max_processes ? domain.max_processes->value : 0;
     if (domain.allowed_syscalls)
         record.denied_syscalls = KW_SYSCALLS_ALL & ~domain.allowed_syscalls->value;
+    for (const auto &pattern : domain.tls_keys)
+        compiled.tls_keys.push_back(pattern.value);
+    if (domain.session_keys && domain.session_keys->value)
+        record.flags |= KW_DOMAIN_SESSION_KEYS;
     return compiled;
 }
 
@@ -154,6 +158,7 @@ std::string encode_grant(const Grant &grant)
         record.libraries = append_strings(bytes, grant.domains[i].libraries);
         record.shared_file = append_strings(bytes, grant.domains[i].shared_file);
         record.private_files = append_strings(bytes, grant.domains[i].private_files);
+        record.tls_keys = append_strings(bytes, grant.domains[i].tls_keys);
         std::memcpy(&bytes[domain_offset(i)], &record, sizeof record);
     }
 
@@ -199,7 +204,8 @@ Result<Grant> decode_grant(std::string_view bytes)
         std::memcpy(&domain.record, &bytes[domain_offset(i)], sizeof domain.record);
         is_whole = is_whole && read_strings(bytes, domain.record.libraries, domain.libraries) &&
                    read_strings(bytes, domain.record.shared_file, domain.shared_file) &&
-                   read_strings(bytes, domain.record.private_files, domain.private_files);
+                   read_strings(bytes, domain.record.private_files, domain.private_files) &&
+                   read_strings(bytes, domain.record.tls_keys, domain.tls_keys);
     }
     if (!is_whole)
         return fail("the grant is damaged");

@@ -20,6 +20,7 @@ struct GrantDomain {
     std::vector<std::string> libraries;
     std::vector<std::string> shared_file; // At most one.
     std::vector<std::string> private_files;
+    std::vector<std::string> tls_keys;
 };
 
 struct Grant {

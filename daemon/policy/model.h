@@ -29,6 +29,8 @@ struct Domain {
     std::optional<Located<unsigned>> max_processes;
     std::vector<Located<std::string>> private_files;
     std::optional<Located<unsigned>> allowed_syscalls; // enum kw_syscall_class
+    std::vector<Located<std::string>> tls_keys;
+    std::optional<Located<bool>> session_keys;
 };
 
 struct Policy {

@@ -11,6 +11,7 @@
 #include "daemon/base/text.h"
 #include "daemon/policy/field.h"
 #include "daemon/policy/sdk.h"
+#include "daemon/policy/tls.h"
 #include "daemon/systemd/unit.h"
 
 namespace keywall::policy {
@@ -105,7 +106,7 @@ Domain read_domain(const Field &field)
     field.read_keys({
         {"protect", list_into(domain.libraries, library_fault)},
         {"confine", nullptr},
-        {"tls-keys", nullptr},
+        {"tls-keys", [&](const Field &value) { read_tls_keys(value, domain); }},
         {"sdk", [&](const Field &value) { read_sdk(value, domain); }},
         {"outside", choice_into(domain.outside, {{"no-access", KW_OUTSIDE_NO_ACCESS},
                                                  {"read-only", KW_OUTSIDE_READ_ONLY}})},
@@ -115,7 +116,7 @@ Domain read_domain(const Field &field)
         {"max-processes", [&](const Field &value) { read_max_processes(value, domain); }},
         {"private-files", nullptr},
         {"allow-syscalls", nullptr},
-        {"session-keys", nullptr},
+        {"session-keys", [&](const Field &value) { read_session_keys(value, domain); }},
     });
 
     constexpr std::array kinds{"protect", "confine", "tls-keys", "sdk"};
@@ -237,6 +238,7 @@ Policy parse_policy(std::string_view bytes, Diagnostics &diagnostics)
     }
     read_root(root, policy);
     check_fixed_keys(policy, diagnostics);
+    check_tls_domains(policy, diagnostics);
 
     if (tree->type == Node::Type::map && !root.has("version"))
         root.error("the version is missing; start the file with \"version: 1\"");

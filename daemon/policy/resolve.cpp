@@ -94,7 +94,8 @@ void Resolver::resolve_libraries(Policy &policy, const std::vector<std::string> 
             if (diagnostics.full())
                 return;
             const bool is_sdk = domain.kind == KW_KIND_SDK;
-            const std::string key = is_sdk ? "sdk: " : "protect: ";
+            const bool is_tls = domain.kind == KW_KIND_TLS_KEYS;
+            const std::string key = is_sdk ? "sdk: " : is_tls ? "tls-keys: " : "protect: ";
             const auto library = libraries_.find(name, directories);
             if (!library) {
                 diagnostics.error(position, key + library.error().message);
@@ -106,7 +107,7 @@ void Resolver::resolve_libraries(Policy &policy, const std::vector<std::string> 
                                   key + fmt::format("{} is in domain {} already; list "
                                                     "a library once",
                                                     quote(name), quote(owner->second->name)));
-            name = is_sdk ? library->path : library->name;
+            name = is_sdk || is_tls ? library->path : library->name;
         }
     }
 }

@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: Apache-2.0
-"""`./dev demo`. With --system it loads BPF programs, so `./dev demo --guest` runs that in a guest."""
+"""`./dev demo`. With --system it loads BPF programs: `./dev demo --guest` runs that in a guest."""
 
 import sys
 
 import database
+import tls_keys
 from stage import ROOT
 
 sys.path.append(str(ROOT))
@@ -15,7 +16,7 @@ if sys.argv[1:] == ["--system"]:
         sys.exit("demo: --system loads hooks into the kernel; use ./dev demo --guest")
     acts = [database.whole_stack]
 else:
-    acts = [database.unprivileged]
+    acts = [tls_keys.over_read, database.unprivileged]
 
 for act in acts:
     act()

@@ -48,6 +48,7 @@ enum kw_grant_flag {
 enum kw_grant_domain_flag {
     /* The policy names the key: the monitor gets that one, or refuses to start. */
     KW_DOMAIN_PKEY_FIXED = 1 << 0,
+    KW_DOMAIN_SESSION_KEYS = 1 << 6,
     /* An sdk domain for which the daemon had no key left. On pku, requests for it fail. */
     KW_DOMAIN_KEYLESS = 1 << 7,
 };
@@ -79,6 +80,7 @@ struct kw_grant_domain {
     struct kw_strings private_files; /* The hooks enforce these two. */
     __u32 denied_syscalls;           /* enum kw_syscall_class */
     __u32 max_processes;             /* The daemon enforces it; 0 for no limit. */
+    struct kw_strings tls_keys;      /* Absolute paths, with "*" and "?". */
 };
 
 struct kw_grant {

@@ -9,6 +9,7 @@
 #include "sdk/monitor/process/libc.h"
 #include "sdk/monitor/report.h"
 #include "sdk/monitor/sdk/sdk.h"
+#include "sdk/monitor/tls/tls.h"
 
 #include <fcntl.h>
 
@@ -98,6 +99,8 @@ long kw_object_opened(uintptr_t base, const char *path, bool main_namespace)
     long result = main_namespace ? kw_libc_notice(&object->image) : 0;
     if (!kw_failed(result))
         result = kw_strict_notice(&object->image);
+    if (main_namespace && !kw_failed(result))
+        result = kw_tls_notice(&object->image);
     if (kw_failed(result))
         kw_refuse("can't take over functions of %s: %s", object->name, kw_error_text(result));
     kw_protect_opened(object, main_namespace);

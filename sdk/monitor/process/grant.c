@@ -86,6 +86,8 @@ static const char *problem_with(const struct kw_grant *grant, size_t size)
         if (rule->name[KW_NAME_SIZE - 1] || !strings_fit(grant, rule->libraries) ||
             !strings_fit(grant, rule->shared_file))
             return damaged;
+        if (!strings_fit(grant, rule->tls_keys))
+            return damaged;
         bool strict = rule->kind == KW_KIND_SDK || rule->kind == KW_KIND_TLS_KEYS;
         if ((rule->kind != KW_KIND_PROTECT && !strict) || rule->outside > KW_OUTSIDE_READ_ONLY)
             return unknown;

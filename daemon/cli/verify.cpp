@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <climits>
+#include <numeric>
+
+#include "daemon/base/files.h"
+#include "daemon/base/json.h"
+#include "daemon/cli/verbs.h"
+#include "daemon/policy/load.h"
+#include "daemon/policy/policy_files.h"
+#include "daemon/verify/memory.h"
+
+namespace keywall::cli {
+namespace {
+
+using keywall::verify::Secret;
+
+constexpr int exit_trouble = 2;
+constexpr size_t max_proc_file = 1 << 20;
+
+struct Finding {
+    pid_t process;
+    std::string program;
+    std::vector<size_t> copies; // By secret.
+
+    [[nodiscard]] size_t total() const { return std::reduce(copies.begin(), copies.end()); }
+};
+
+Result<policy::LoadedPolicy> load(const std::string &name)
+{
+    const bool is_file = name.find('/') != std::string::npos || name.ends_with(".yaml");
+    auto set = policy::load_files(
+        {is_file ? name : fmt::format("{}/{}.yaml", policy::default_directory, name)}, {});
+    if (!set.errors.empty())
+        return fail("{}", set.errors.front().text());
+    return std::move(set.policies.front());
+}
+
+Result<std::vector<Secret>> read_secrets(const policy::LoadedPolicy &loaded, const std::string &log)
+{
+    const auto &domains = loaded.grant.domains;
+    const auto domain = std::find_if(domains.begin(), domains.end(),
+                                     [](const auto &each) { return !each.tls_keys.empty(); });
+    if (domain == domains.end())
+        return fail("{} has no tls-keys, so there is nothing to look for", loaded.policy.file);
+    auto secrets = keywall::verify::read_private_keys(domain->tls_keys);
+    if (!secrets || log.empty())
+        return secrets;
+    return keywall::verify::read_key_log(log).map([&](std::vector<Secret> logged) {
+        logged.insert(logged.begin(), secrets->begin(), secrets->end());
+        return logged;
+    });
+}
+
+pid_t process_number(std::string_view text)
+{
+    pid_t process = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), process);
+    return end == text.data() + text.size() ? process : 0;
+}
+
+std::string proc_file(pid_t process, std::string_view name)
+{
+    return read_file(fmt::format("/proc/{}/{}", process, name), max_proc_file).value_or("");
+}
+
+// Goes by what the process is, so that one which runs without Keywall is searched too.
+bool matches(pid_t process, const policy::Match &match)
+{
+    std::array<char, PATH_MAX> link{};
+    if (::readlink(fmt::format("/proc/{}/exe", process).c_str(), link.data(), link.size() - 1) < 0)
+        return false;
+    if (link.data() != match.program && link.data() != match.program + " (deleted)")
+        return false;
+    const std::string groups = proc_file(process, "cgroup");
+    const auto names = split(groups, "/\n");
+    return match.unit.empty() || std::find(names.begin(), names.end(), match.unit) != names.end();
+}
+
+Result<std::vector<pid_t>> choose_processes(const policy::LoadedPolicy &loaded,
+                                            const std::vector<std::string> &given)
+{
+    std::vector<pid_t> processes;
+    for (const std::string &text : given) {
+        if (processes.emplace_back(process_number(text)) <= 0)
+            return fail("{} is not a process id", quote(text));
+    }
+    if (!given.empty())
+        return processes;
+    for (const std::string &name : list_directory("/proc").value_or(std::vector<std::string>{})) {
+        const pid_t process = process_number(name);
+        if (process > 0 && std::any_of(loaded.matches.begin(), loaded.matches.end(),
+                                       [&](const auto &match) { return matches(process, match); }))
+            processes.push_back(process);
+    }
+    std::sort(processes.begin(), processes.end());
+    return processes;
+}
+
+Result<std::vector<Finding>> search(const policy::LoadedPolicy &loaded,
+                                    const std::vector<std::string> &given,
+                                    const std::vector<Secret> &secrets)
+{
+    const auto processes = choose_processes(loaded, given);
+    if (!processes)
+        return fail(processes.error());
+    std::vector<Finding> findings;
+    for (const pid_t process : *processes) {
+        const std::string program(trim(proc_file(process, "comm")));
+        auto copies = keywall::verify::count_copies(process, secrets);
+        if (copies)
+            findings.push_back({process, program, std::move(*copies)});
+        else if (copies.error().code != ESRCH || !given.empty())
+            return fail(copies.error());
+    }
+    if (findings.empty())
+        return fail("found no process that {} matches; run this as root, or give process ids",
+                    loaded.policy.file);
+    return findings;
+}
+
+void print_json(const std::vector<Finding> &findings, const std::vector<Secret> &secrets,
+                size_t total)
+{
+    Json json;
+    json.begin_object().key("copies").number(total).key("secrets").number(secrets.size());
+    json.key("processes").begin_array();
+    for (const Finding &finding : findings) {
+        json.begin_object().key("pid").number(finding.process);
+        json.key("program").string(finding.program).key("copies").number(finding.total());
+        json.key("found").begin_array();
+        for (size_t i = 0; i < secrets.size(); i++) {
+            if (finding.copies[i] == 0)
+                continue;
+            json.begin_object().key("secret").string(secrets[i].name);
+            json.key("copies").number(finding.copies[i]).end_object();
+        }
+        json.end_array().end_object();
+    }
+    fmt::print("{}\n", json.end_array().end_object().text());
+}
+
+std::string counted(size_t count, std::string_view one, std::string_view many)
+{
+    return fmt::format("{} {}", count, count == 1 ? one : many);
+}
+
+void print_text(const std::vector<Finding> &findings, const std::vector<Secret> &secrets,
+                size_t total)
+{
+    for (const Finding &finding : findings) {
+        const std::string who = fmt::format("{}[{}]", printable(finding.program), finding.process);
+        if (finding.total() == 0)
+            fmt::print("{}: no copies\n", who);
+        for (size_t i = 0; i < secrets.size(); i++) {
+            if (finding.copies[i] != 0)
+                fmt::print("{}: {} of {}\n", who, counted(finding.copies[i], "copy", "copies"),
+                           printable(secrets[i].name));
+        }
+    }
+    fmt::print("{} of {} outside the domain, in {}\n", counted(total, "copy", "copies"),
+               counted(secrets.size(), "secret", "secrets"),
+               counted(findings.size(), "process", "processes"));
+}
+
+} // namespace
+
+int verify(CommandLine &line)
+{
+    bool json = false;
+    std::string name;
+    std::string key_log;
+    std::vector<std::string> processes;
+    line.flag("--json", json, "Write JSON");
+    line.option("--key-log", key_log, "Also look for the secrets in a client's SSLKEYLOGFILE");
+    line.operand("NAME", name, "An installed policy, or a policy's file", Need::required);
+    line.operands("PID", processes,
+                  "The processes to search (default: all that the policy matches)");
+    if (const auto status = line.parse())
+        return *status;
+
+    // From here on, this process holds the keys.
+    ::prctl(PR_SET_DUMPABLE, 0);
+    const auto loaded = load(name);
+    const auto secrets =
+        loaded.and_then([&](const auto &one) { return read_secrets(one, key_log); });
+    const auto findings =
+        secrets.and_then([&](const auto &all) { return search(*loaded, processes, all); });
+    if (!findings)
+        return report(findings.error(), exit_trouble);
+
+    size_t total = 0;
+    for (const Finding &finding : *findings)
+        total += finding.total();
+    (json ? print_json : print_text)(*findings, *secrets, total);
+    return total == 0 ? 0 : exit_failure;
+}
+
+} // namespace keywall::cli

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: Apache-2.0
+// The secrets that "keywall verify" looks for, as the bytes that would give each away.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "daemon/base/result.h"
+
+namespace keywall::verify {
+
+constexpr size_t needle_size = 24;
+
+struct Secret {
+    std::string name; // Where it came from; safe to show.
+    // Each is needle_size bytes of one form that it takes in memory.
+    std::vector<std::string> needles;
+};
+
+// The private keys in the files that the patterns match. Fails if there are none.
+Result<std::vector<Secret>> read_private_keys(const std::vector<std::string> &patterns);
+
+// The secrets in a client's key log (SSLKEYLOGFILE), and the TLS 1.3 record keys made from them.
+Result<std::vector<Secret>> read_key_log(const std::string &path);
+
+} // namespace keywall::verify

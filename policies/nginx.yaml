@@ -1,0 +1,12 @@
+# Debian's nginx, with its private keys where nginx itself can't read them. See docs/tls.md.
+# nginx is refused any key that is not listed here.
+version: 1
+match:
+  units: [nginx.service]
+domains:
+  tls:
+    tls-keys:
+      - /etc/ssl/private/*
+      - /etc/letsencrypt/live/*/privkey.pem
+    # Also keeps session secrets and ticket keys there. Allows only ECDHE with AES-GCM or ChaCha20.
+    session-keys: false

@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/*
+ * With session-keys, turns down what would need a real secret outside the domain. A program that
+ * gets round this gains nothing: libssl has only stand-ins, and the handshake fails.
+ */
+#include "sdk/openssl/provider/key.h"
+
+#include <openssl/ssl.h>
+#include <stdatomic.h>
+
+static int (*_Atomic default_policy)(const SSL *, const SSL_CTX *, int, int, int, void *, void *);
+
+static bool can_protect(const SSL_CIPHER *suite)
+{
+    int cipher = SSL_CIPHER_get_cipher_nid(suite);
+    int exchange = SSL_CIPHER_get_kx_nid(suite);
+    return (exchange == NID_kx_ecdhe || exchange == NID_kx_any) &&
+           (cipher == NID_aes_128_gcm || cipher == NID_aes_256_gcm ||
+            cipher == NID_chacha20_poly1305);
+}
+
+static int allow(const SSL *connection, const SSL_CTX *context, int question, int bits, int number,
+                 void *subject, void *data)
+{
+    bool allowed = true;
+    switch (question) {
+    case SSL_SECOP_CIPHER_SUPPORTED:
+    case SSL_SECOP_CIPHER_SHARED:
+    case SSL_SECOP_CIPHER_CHECK:
+        allowed = can_protect(subject);
+        break;
+    case SSL_SECOP_CURVE_SUPPORTED:
+    case SSL_SECOP_CURVE_SHARED:
+    case SSL_SECOP_CURVE_CHECK:
+        allowed = group_with_number(number);
+        break;
+    case SSL_SECOP_VERSION:
+        allowed = number >= TLS1_2_VERSION && number != DTLS1_VERSION;
+        break;
+    default:
+        break;
+    }
+    return allowed && default_policy(connection, context, question, bits, number, subject, data);
+}
+
+void restrict_sessions(SSL_CTX *context)
+{
+    default_policy = SSL_CTX_get_security_callback(context);
+    SSL_CTX_set_security_callback(context, allow);
+}
+
+static void turn_down(atomic_bool *said, const char *what)
+{
+    if (!atomic_exchange(said, true))
+        say("was refused %s, since session keys stay in domain \"%s\"", what, monitor->rule.domain);
+}
+
+static SSL *new_connection(SSL_CTX *context)
+{
+    static atomic_bool said;
+    SSL *connection = ORIGINAL(SSL_new)(context);
+    if (connection && (SSL_get_options(connection) & SSL_OP_ENABLE_KTLS)) {
+        SSL_clear_options(connection, SSL_OP_ENABLE_KTLS);
+        turn_down(&said, "kernel TLS");
+    }
+    return connection;
+}
+
+static void set_key_log(SSL_CTX *context, SSL_CTX_keylog_cb_func callback)
+{
+    static atomic_bool said;
+    (void)context;
+    if (callback)
+        turn_down(&said, "key logging");
+}
+
+static int set_ticket_keys(SSL_CTX *context, void (*callback)(void))
+{
+    static atomic_bool said;
+    (void)context;
+    if (callback)
+        turn_down(&said, "ticket keys of its own");
+    return !callback;
+}
+
+static long set_callback(SSL_CTX *context, int which, void (*callback)(void))
+{
+    if (which == SSL_CTRL_SET_TLSEXT_TICKET_KEY_CB)
+        return set_ticket_keys(context, callback);
+    return ORIGINAL(SSL_CTX_callback_ctrl)(context, which, callback);
+}
+
+void detour_sessions(void)
+{
+    DETOUR(SSL_new, new_connection);
+    DETOUR(SSL_CTX_set_keylog_callback, set_key_log);
+    DETOUR(SSL_CTX_set_tlsext_ticket_key_evp_cb, set_ticket_keys);
+    DETOUR(SSL_CTX_callback_ctrl, set_callback);
+}

@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Calls to the domain, messages, and OpenSSL's parameters. */
+#include "sdk/openssl/provider/provider.h"
+
+#include <errno.h>
+#include <openssl/err.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#define LINE_SIZE 1024
+
+const char *error_text(long error)
+{
+    switch (error) {
+    case KW_TLS_BAD_REQUEST:
+        return "the domain refused the request";
+    case KW_TLS_FAILED:
+        return "the operation failed in the domain";
+    case KW_TLS_NOT_LISTED:
+        return "tls-keys doesn't list it";
+    case KW_TLS_NOT_PEM:
+        return "it is not a PEM file; convert it with \"openssl pkey\", or narrow tls-keys";
+    case KW_TLS_ENCRYPTED:
+        return "it is encrypted, and its passphrase would lie outside the domain; decrypt it with "
+               "\"openssl pkey\"";
+    case KW_TLS_DAMAGED:
+        return "it is damaged";
+    case KW_TLS_UNKNOWN_TYPE:
+        return "it is not an RSA, ECDSA or Ed25519 key";
+    default:
+        return strerror((int)-error);
+    }
+}
+
+long ask(enum kw_tls_call call, void *request)
+{
+    long result = monitor->enter(call, request);
+    if (kw_tls_failed(result))
+        ERR_raise_data(ERR_LIB_PROV, ERR_R_OPERATION_FAIL, "keywall: %s", error_text(result));
+    return result;
+}
+
+void close_handle(long handle)
+{
+    if (handle && !kw_tls_failed(handle))
+        monitor->enter(KW_TLS_CLOSE, (void *)handle);
+}
+
+/* Paths can come from clients, as when nginx names a key after SNI. */
+static void write_line(const char *text)
+{
+    char line[LINE_SIZE + 128];
+    snprintf(line, sizeof(line) - 1, "keywall: %.32s[%d] %s", program_invocation_short_name,
+             getpid(), text);
+    size_t size = strlen(line);
+    for (size_t i = 0; i < size; i++) {
+        if (line[i] < ' ' || line[i] > '~')
+            line[i] = '?';
+    }
+    line[size++] = '\n';
+    (void)!write(STDERR_FILENO, line, size);
+}
+
+#define FORMAT_INTO(text, format)                                                                  \
+    va_list arguments;                                                                             \
+    va_start(arguments, format);                                                                   \
+    vsnprintf(text, sizeof(text), format, arguments);                                              \
+    va_end(arguments)
+
+void say(const char *format, ...)
+{
+    char text[LINE_SIZE];
+    FORMAT_INTO(text, format);
+    write_line(text);
+}
+
+int refuse(const char *format, ...)
+{
+    char text[LINE_SIZE];
+    FORMAT_INTO(text, format);
+    write_line(text);
+    ERR_raise_data(ERR_LIB_PROV, ERR_R_OPERATION_FAIL, "keywall: %s", text);
+    return 0;
+}
+
+int digest_number(const char *name)
+{
+    static const struct {
+        const char *name;
+        int number;
+    } common[] = {
+        {"SHA2-256", NID_sha256},
+        {"SHA2-384", NID_sha384},
+        {"SHA256", NID_sha256},
+    };
+    for (size_t i = 0; i < COUNT(common); i++) {
+        if (strcmp(name, common[i].name) == 0)
+            return common[i].number;
+    }
+    EVP_MD *digest = EVP_MD_fetch(NULL, name, NULL);
+    int number = digest ? EVP_MD_get_type(digest) : NID_undef;
+    EVP_MD_free(digest);
+    return number;
+}
+
+bool read_digest(const OSSL_PARAM params[], const char *name, int *digest)
+{
+    const OSSL_PARAM *param = OSSL_PARAM_locate_const(params, name);
+    const char *text = NULL;
+    if (!param)
+        return true;
+    if (!OSSL_PARAM_get_utf8_string_ptr(param, &text))
+        return false;
+    *digest = digest_number(text);
+    return true;
+}
+
+bool read_bytes(const OSSL_PARAM params[], const char *name, struct kw_tls_bytes *bytes)
+{
+    const OSSL_PARAM *param = OSSL_PARAM_locate_const(params, name);
+    if (!param)
+        return true;
+    *bytes = (struct kw_tls_bytes){param->data, param->data_size};
+    return param->data_type == OSSL_PARAM_OCTET_STRING;
+}
+
+void *new_stateless(void *provider)
+{
+    return provider;
+}
+
+void free_stateless(void *context)
+{
+    (void)context;
+}

@@ -1,0 +1,77 @@
+# SPDX-License-Identifier: Apache-2.0
+"""caller.py LIBKEYWALL KEY: calls the domain's entry point directly, and prints what it answers.
+
+The numbers and layouts are those of sdk/openssl/calls.h.
+"""
+
+import ctypes
+import json
+import struct
+import sys
+from pathlib import Path
+
+READ_FILE, LOAD_KEY, CLOSE, SIGN, _, GENERATE, _, EXTRACT, EXPAND, _, MAC = range(11)
+SHA256, X25519 = 672, 1034
+
+library = ctypes.CDLL(sys.argv[1])
+library.kw_domain_entry.restype = ctypes.c_void_p
+gate = library.kw_domain_entry(b"tls", b"kw_tls_enter")
+enter = ctypes.CFUNCTYPE(ctypes.c_long, ctypes.c_long, ctypes.c_long)(gate)
+kept = []
+
+
+def buffer(contents):
+    kept.append(ctypes.create_string_buffer(contents, len(contents)))
+    return ctypes.addressof(kept[-1]), len(contents)
+
+
+def call(number, *words):
+    return enter(number, buffer(struct.pack(f"{len(words)}q", *words))[0])
+
+
+def output_of(number, *words):
+    room = buffer(bytes(32))
+    assert call(number, *words, *room) == 32
+    return ctypes.string_at(*room)
+
+
+def domain_data():
+    """An address in the writable data of the domain's library."""
+    lines = Path("/proc/self/maps").read_text().splitlines()
+    return max(int(line.partition("-")[0], 16) for line in lines if "tls-domain.so" in line)
+
+
+path = sys.argv[2].encode()
+room = buffer(bytes(4096))
+digest = buffer(bytes(32))
+inside = domain_data()
+key = call(LOAD_KEY, *buffer(path), 0, *room)
+exchange_key = call(GENERATE, X25519, *room)
+
+
+def sign(handle=key, value=digest, signature=room):
+    return call(SIGN, handle, SHA256, 0, *value, *signature)
+
+
+answers = {
+    "good signature": sign(),
+    "good file": call(READ_FILE, *buffer(path), *room),
+    "unlisted file": call(READ_FILE, *buffer(b"/etc/passwd"), *room),
+    "file beyond the pattern": call(READ_FILE, *buffer(path + b"/../../other.key"), *room),
+    "path inside": call(READ_FILE, inside, 16, *room),
+    "request inside": enter(SIGN, inside),
+    "input inside": sign(value=(inside, 32)),
+    "output inside": sign(signature=(inside, 256)),
+    "small output": sign(signature=(room[0], 8)),
+    "huge input": sign(value=(digest[0], -1)),
+    "made-up handle": sign(handle=key + 1000),
+    "handle of another type": sign(handle=exchange_key),
+    "unknown call": enter(1000, 0),
+    "closed handle": enter(CLOSE, key) or sign(),
+}
+
+# HKDF-Expand is one HMAC, so a secret that served as a MAC key would give its expansions away.
+secret = output_of(EXTRACT, SHA256, 0, 0, 0, 0)
+iv = output_of(EXPAND, SHA256, *buffer(secret), *buffer(b"iv"), 0, 0)
+mac = output_of(MAC, SHA256, *buffer(secret), *buffer(b"\x00\x20\x08tls13 iv\x00\x01"))
+print(json.dumps({"answers": answers, "secret": secret.hex(), "iv": iv.hex(), "mac": mac.hex()}))

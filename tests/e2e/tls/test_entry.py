@@ -1,0 +1,25 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The domain trusts nothing of its caller."""
+
+import hmac
+import json
+from pathlib import Path
+
+from tests.support import BUILD, PYTHON, run
+
+
+def test_bad_requests_are_refused_and_stand_ins_serve_one_use(site, backend):
+    key, _ = site.add("site", "p256")
+    caller = (PYTHON, "-I", Path(__file__).with_name("caller.py"), BUILD / "lib/libkeywall.so", key)
+    report = json.loads(run(*site.under(backend, session_keys=True), *caller, check=True).stdout)
+
+    answers = report["answers"]
+    assert answers.pop("good signature") > 0 and answers.pop("good file") > 0
+    not_listed = [answers.pop("unlisted file"), answers.pop("file beyond the pattern")]
+    assert not_listed == [-4998, -4998]
+    assert set(answers.values()) <= {-5000, -4999}, answers
+
+    early_secret = hmac.digest(bytes(32), bytes(32), "sha256")
+    iv = hmac.digest(early_secret, b"\x00\x20\x08tls13 iv\x00\x01", "sha256")
+    assert report["iv"] == iv.hex()
+    assert report["secret"] != early_secret.hex() and report["mac"] != iv.hex()

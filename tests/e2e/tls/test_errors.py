@@ -1,0 +1,143 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Whatever goes wrong is said clearly, and the server never goes on with an unprotected key."""
+
+import os
+import shutil
+
+import pytest
+
+from tests.e2e.tls.site import make_pair
+from tests.support import BUILD, KEYWALL, PYTHON, keywall, run
+
+
+def refusal(site, **options):
+    result = run(*site.under("auto"), *site.configure(), "-t", **options)
+    assert result.returncode != 0, result
+    return result.stderr
+
+
+def test_a_good_key_passes(site):
+    site.add("site", "p256")
+    assert "keywall" not in run(*site.under("auto"), *site.configure(), "-t", check=True).stderr
+
+
+def test_a_missing_key(site):
+    key, _ = site.add("site", "p256")
+    key.unlink()
+    assert f'key file {key} into domain "tls": No such file' in refusal(site)
+
+
+def test_an_unreadable_key(site):
+    key, _ = site.add("site", "p256")
+    key.chmod(0)
+    without_override = ("setpriv", "--bounding-set=-dac_override,-dac_read_search")
+    prefix = without_override if os.geteuid() == 0 else ()
+    result = run(*prefix, *site.under("auto"), *site.configure(), "-t")
+    assert result.returncode and f'{key} into domain "tls": Permission denied' in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("conversion", "reason"),
+    [
+        (("-aes128", "-passout", "pass:word"), "it is encrypted"),
+        (("-traditional", "-aes128", "-passout", "pass:word"), "it is encrypted"),
+        (("-outform", "DER"), "it is not a PEM file"),
+    ],
+)
+def test_a_key_in_a_form_that_the_domain_does_not_read(site, conversion, reason):
+    key, _ = site.add("site", "p256")
+    run("openssl", "pkey", *conversion, "-out", key, input=key.read_text(), check=True)
+    assert f'{key} into domain "tls": {reason}' in refusal(site)
+
+
+def test_a_key_of_another_type(site):
+    site.add("site", "ed448")
+    assert "it is not an RSA, ECDSA or Ed25519 key" in refusal(site)
+
+
+@pytest.mark.parametrize("algorithm", ["rsa", "p256", "ed25519"])
+def test_a_key_that_is_not_the_certificates(site, algorithm):
+    key, _ = site.add("site", algorithm)
+    make_pair(key, site.directory / "other.crt", "other", algorithm)
+    assert "key values mismatch" in refusal(site)
+
+
+def test_a_key_that_the_policy_does_not_list(site):
+    key, certificate = site.add("site", "p256")
+    stray = key.rename(site.directory / "stray.pem")
+    site.hosts["site"] = (certificate, stray, "")
+    run(*site.configure(), "-t", check=True)
+    assert f"add its file to tls-keys (last opened: {stray})" in refusal(site)
+
+
+def test_a_provider_that_openssl_will_not_use(site):
+    site.add("site", "p256")
+    settings = site.directory / "openssl.cnf"
+    settings.write_text(
+        "openssl_conf = a\n[a]\nalg_section = b\n[b]\ndefault_properties = provider=default\n"
+    )
+    variables = {**os.environ, "OPENSSL_CONF": str(settings)}
+    run(*site.configure(), "-t", env=variables, check=True)
+    assert "can't activate the TLS provider" in refusal(site, env=variables)
+
+
+def test_a_provider_that_is_missing(site, tmp_path):
+    site.add("site", "p256")
+    shutil.copytree(BUILD / "lib/keywall", tmp_path / "lib/keywall")
+    (tmp_path / "lib/keywall/keywall-tls-provider.so").unlink()
+    (tmp_path / "bin").mkdir()
+    command = shutil.copy(KEYWALL, tmp_path / "bin")
+    result = run(command, *site.under("auto")[1:], *site.configure(), "-t")
+    assert result.returncode == 125
+    assert 'can\'t load the TLS provider for domain "tls"' in result.stderr
+
+
+def test_the_program_reads_a_stub_and_can_export_nothing(site, backend):
+    site.add_bundle("site", "p256")
+    bundle = site.certificate("site")
+    secret_line = bundle.read_text().partition("PRIVATE KEY-----\n")[2].splitlines()[1]
+    under = site.under(backend)
+    text = run(*under, PYTHON, "-c", f"print(open('{bundle}').read())", check=True).stdout
+    assert "BEGIN CERTIFICATE" in text and secret_line not in text and "priv:" not in text
+
+    public = ("openssl", "pkey", "-in", bundle, "-pubout")
+    assert run(*under, *public, check=True).stdout == run(*public, check=True).stdout
+    assert secret_line in run("openssl", "pkey", "-in", bundle, check=True).stdout
+    export = run(*under, "openssl", "pkey", "-in", bundle)
+    assert export.returncode and not export.stdout
+
+
+@pytest.mark.parametrize(
+    ("domains", "message"),
+    [
+        ("a: {tls-keys: [site.key]}", "is not an absolute path"),
+        ("a: {tls-keys: [/keys/]}", "names a directory"),
+        ('a: {tls-keys: ["/keys/[ab].key"]}', "has a wildcard other than"),
+        ("a: {tls-keys: [/keys/../a.key]}", "write the path without them"),
+        ("a: {tls-keys: [/a], outside: read-only}", "the program could read the keys"),
+        ("a: {tls-keys: [/a]}, b: {tls-keys: [/b]}", 'domain "a" has tls-keys already'),
+        ("a: {protect: [libz.so.1], session-keys: true}", "only a domain with tls-keys"),
+        ("a: {tls-keys: [/a], session-keys: yes}", '"yes" is not a value'),
+    ],
+)
+def test_a_bad_policy(write_policy, domains, message):
+    path = write_policy(f"version: 1\ndomains: {{{domains}}}\n")
+    result = keywall("check", path)
+    assert result.returncode == 1 and result.stderr.startswith(f"{path}:2:")
+    assert message in result.stderr
+
+
+def test_verify_never_passes_for_want_of_something_to_search(site):
+    site.under("auto")
+    assert "found no private key" in keywall("verify", site.policy, os.getpid()).stderr
+    site.add("site", "p256")
+    log = site.directory / "keys.log"
+    log.write_text("CLIENT_RANDOM 00 secret\n")
+    for arguments, message in [
+        ((), "found no process"),
+        (("0x1",), "is not a process id"),
+        ((1 << 30,), "No such process"),
+        (("--key-log", log, os.getpid()), f"{log}:1: not a line of a key log"),
+    ]:
+        result = keywall("verify", site.policy, *arguments)
+        assert result.returncode == 2 and message in result.stderr
