@@ -21,6 +21,7 @@ add_library(keywall_policy STATIC
   policy/encoding.cpp
   policy/field.cpp
   policy/grant.cpp
+  policy/kernel.cpp
   policy/libraries.cpp
   policy/load.cpp
   policy/outline.cpp
@@ -45,6 +46,7 @@ target_link_libraries(keywall_hooks PUBLIC keywall_base PRIVATE keywall_bpf)
 keywall_unit_test(hooks_test SOURCES kernel/hooks_rules_test.cpp LIBRARIES keywall_hooks)
 
 add_library(keywall_service STATIC
+  kernel/module.cpp
   service/event_log.cpp
   service/holdings.cpp
   service/monitor_file.cpp
@@ -60,6 +62,7 @@ keywall_unit_test(daemon_test SOURCES policy/policy_test.cpp service/event_log_t
 find_library(GRPC_REFLECTION grpc++_reflection REQUIRED)
 add_library(keywall_api STATIC
   api/client.cpp
+  api/kernel_replies.cpp
   api/peers.cpp
   api/replies.cpp
   api/server.cpp
@@ -77,6 +80,7 @@ add_executable(keywall
   cli/check.cpp
   cli/domains.cpp
   cli/events.cpp
+  cli/kernel.cpp
   cli/main.cpp
   cli/processes.cpp
   cli/reload.cpp

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <set>
 
+#include "daemon/api/kernel_replies.h"
 #include "daemon/base/text.h"
 
 namespace keywall::api {
@@ -87,7 +88,7 @@ void fill(v1::Event &message, const service::Event &event)
     message.set_uid(event.uid);
     message.set_program(field_text(report.program));
     message.set_policy(printable(event.policy));
-    if (v1::Outcome_IsValid(report.outcome))
+    if (v1::Outcome_IsValid(report.outcome) && report.outcome != v1::OUTCOME_CHANGE)
         message.set_outcome(static_cast<v1::Outcome>(report.outcome));
     if (v1::Cause_IsValid(report.cause))
         message.set_cause(static_cast<v1::Cause>(report.cause));
@@ -97,6 +98,8 @@ void fill(v1::Event &message, const service::Event &event)
     message.set_code(field_text(report.code));
     message.set_code_offset(report.code_offset);
     message.set_detail(field_text(report.detail));
+    if (event.kernel)
+        fill_kernel_event(message, *event.kernel);
 }
 
 template <typename Reply>
@@ -119,6 +122,11 @@ Result<> answer(service::State &state, service::Viewer viewer, const v1::StatusR
     reply.set_hooks(state.source().is_hooks());
     reply.set_embedded(state.is_embedded());
     reply.set_pku(policy::cpu_has_pku());
+    const auto kernel = state.module().status();
+    if (!kernel)
+        return fail("{}", kernel.error().message);
+    if (*kernel && (name.empty() || name == printable((*kernel)->policy)))
+        fill_kernel(*reply.mutable_kernel(), **kernel, viewer.is_admin);
     const auto policies = state.policies();
     for (const policy::LoadedPolicy &loaded : *policies) {
         if (name.empty() || name == printable(loaded.policy.name))

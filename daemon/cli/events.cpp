@@ -4,6 +4,7 @@
 #include <ctime>
 
 #include "daemon/api/client.h"
+#include "daemon/cli/kernel.h"
 #include "daemon/cli/processes.h"
 #include "daemon/cli/verbs.h"
 
@@ -29,6 +30,8 @@ std::string describe(const v1::Event &event)
                     word_for(Cause_Name(event.cause())));
     if (event.address() != 0)
         text += fmt::format(" at {:#x}", event.address());
+    if (event.has_kernel())
+        text += describe_kernel_access(event.kernel());
     if (!event.domain().empty())
         text += " in domain " + quote(event.domain());
     if (!event.detail().empty())
@@ -61,6 +64,8 @@ void print_json(const v1::EventsReply &reply)
         json.key("error").number(event.error()).key("domain").string(event.domain());
         json.key("address").number(event.address()).key("code").string(event.code());
         json.key("code_offset").number(event.code_offset());
+        if (event.has_kernel())
+            write_kernel_access(json.key("kernel"), event.kernel());
         json.key("detail").string(event.detail()).end_object();
     }
     fmt::print("{}\n", json.end_array().key("lost").number(reply.lost()).end_object().text());

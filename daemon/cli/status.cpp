@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "daemon/api/client.h"
+#include "daemon/cli/kernel.h"
 #include "daemon/cli/processes.h"
 #include "daemon/cli/table.h"
 #include "daemon/cli/verbs.h"
@@ -22,6 +23,8 @@ void print_json(const v1::StatusReply &reply)
         json.key("grant").string(policy.grant()).end_object();
     }
     write_processes(json.end_array().key("processes"), reply.processes());
+    if (reply.has_kernel())
+        write_kernel(json.key("kernel"), reply.kernel());
     fmt::print("{}\n", json.end_object().text());
 }
 
@@ -44,6 +47,10 @@ void print_text(const v1::StatusReply &reply)
     print_table(reply.policies().empty() ? std::vector<Row>{{"No policies."}} : std::move(rows));
     fmt::print("\n");
     print_processes(reply.processes());
+    if (reply.has_kernel()) {
+        fmt::print("\n");
+        print_kernel(reply.kernel());
+    }
 }
 
 } // namespace

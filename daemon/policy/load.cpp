@@ -7,6 +7,7 @@
 #include "daemon/base/files.h"
 #include "daemon/base/text.h"
 #include "daemon/policy/field.h"
+#include "daemon/policy/kernel.h"
 #include "daemon/policy/parse.h"
 #include "daemon/policy/policy_files.h"
 #include "daemon/policy/tree.h"
@@ -45,14 +46,30 @@ std::vector<std::string> programs_of(const std::vector<Match> &matches)
     return {programs.begin(), programs.end()};
 }
 
-PolicySet compile(std::vector<Draft> drafts, const LoadOptions &options)
+// One policy at most may have a kernel section. Returns the keys that it reserves.
+KeySet check_kernel_sections(std::vector<Draft> &drafts)
 {
+    const Policy *first = nullptr;
+    for (auto &[loaded, diagnostics] : drafts) {
+        if (loaded.policy.kernel && first != nullptr)
+            diagnostics.error(loaded.policy.kernel->position,
+                              fmt::format("kernel: {}:{} has this section too; merge them",
+                                          first->file, first->kernel->position.line));
+        else if (loaded.policy.kernel)
+            first = &loaded.policy;
+    }
+    return first != nullptr ? first->kernel->rules.reserved_pkeys : 0;
+}
+
+PolicySet compile(std::vector<Draft> drafts, const LoadOptions &options, KeySet reserved = 0)
+{
+    reserved |= check_kernel_sections(drafts);
     PolicySet set;
     std::set<uint64_t> ids;
     for (auto &[loaded, diagnostics] : drafts) {
         check_backend(loaded.policy, options.has_pku, diagnostics);
         if (diagnostics.empty() && loaded.policy.governs_processes) {
-            const GrantTarget target{programs_of(loaded.matches), options.report_socket};
+            const GrantTarget target{programs_of(loaded.matches), options.report_socket, reserved};
             loaded.grant = compile_grant(loaded.policy, target, diagnostics);
             if (!ids.insert(loaded.grant.id).second)
                 diagnostics.error({}, "its grant has the same id as another's; rename the file");
@@ -164,7 +181,10 @@ PolicySet load_for_program(const std::string &path, const Program &program,
     Draft &draft = drafts.emplace_back(parse_file(path, read_named_file(path)));
     draft.loaded.matches = {{program.path, "", {}}};
     Resolver().resolve_libraries(draft.loaded.policy, directories, draft.diagnostics);
-    return compile(std::move(drafts), options);
+    if (const auto &kernel = draft.loaded.policy.kernel)
+        draft.diagnostics.error(kernel->position, "kernel: only keywalld applies this section; "
+                                                  "install the policy, or remove the section");
+    return compile(std::move(drafts), options, reserved_pkeys_in_force());
 }
 
 } // namespace keywall::policy

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -33,6 +34,8 @@ struct Domain {
     std::optional<Located<bool>> session_keys;
 };
 
+struct KernelPolicy;
+
 struct Policy {
     std::string name;
     std::string file;
@@ -42,6 +45,7 @@ struct Policy {
     kw_level min_level = KW_LEVEL_BASIC;
     uint32_t flags = 0; // enum kw_grant_flag
     std::vector<Domain> domains;
+    std::shared_ptr<const KernelPolicy> kernel; // Null if it has no such section.
     // False if the policy asks nothing of any process, and so needs no grant.
     bool governs_processes = false;
 };

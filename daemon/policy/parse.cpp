@@ -10,6 +10,7 @@
 #include "daemon/base/files.h"
 #include "daemon/base/text.h"
 #include "daemon/policy/field.h"
+#include "daemon/policy/kernel.h"
 #include "daemon/policy/sdk.h"
 #include "daemon/policy/tls.h"
 #include "daemon/systemd/unit.h"
@@ -177,10 +178,14 @@ void read_version(const Field &field)
 
 void read_root(const Field &root, Policy &policy)
 {
+    // The kernel module has an audit mode, and the monitor has none.
+    std::optional<unsigned> audit;
+    if (root.has("kernel") && !root.has("domains") && !root.has("jit"))
+        audit = KW_GRANT_AUDIT;
     root.read_keys({
         {"version", read_version},
         {"match", [&](const Field &field) { read_match(field, policy); }},
-        {"mode", flag_into(policy.flags, {{"enforce", 0}, {"audit", std::nullopt}})},
+        {"mode", flag_into(policy.flags, {{"enforce", 0}, {"audit", audit}})},
         {"backend", [&](const Field &field) { read_backend(field, policy); }},
         {"min-level",
          choice_into(policy.min_level, {{"basic", KW_LEVEL_BASIC}, {"full", std::nullopt}})},
@@ -190,7 +195,10 @@ void read_root(const Field &root, Policy &policy)
         {"return-addresses", nullptr},
         {"unsafe", [&](const Field &field) { read_unsafe(field, policy); }},
         {"domains", [&](const Field &field) { read_domains(field, policy); }},
-        {"kernel", nullptr},
+        {"kernel",
+         [&](const Field &field) {
+             policy.kernel = std::make_shared<KernelPolicy>(read_kernel(field));
+         }},
     });
 }
 

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "daemon/service/viewer.h"
+#include "kmod/uapi/keywall.h"
 #include "sdk/abi/report.h"
 
 namespace keywall::service {
@@ -23,6 +24,8 @@ struct Event {
     uid_t uid = 0;
     std::string policy;
     kw_event report{}; // As the process or the hooks sent it.
+    // Instead of the report. The uid above is then root's, since this shows kernel addresses.
+    std::shared_ptr<const kw_kernel_event> kernel = nullptr;
 };
 
 using EventPointer = std::shared_ptr<const Event>;

@@ -49,14 +49,15 @@ void Loop::accept_from(const Fd &listener)
 Result<signalfd_siginfo> Loop::next_signal()
 {
     for (;;) {
-        std::array<pollfd, 4> fds{{{state_->source().fd(), POLLIN, 0},
+        std::array<pollfd, 5> fds{{{state_->source().fd(), POLLIN, 0},
+                                   {state_->module().fd(), POLLIN, 0},
                                    {admin_.get(), POLLIN, 0},
                                    {sdk_.get(), POLLIN, 0},
                                    {signals_.get(), POLLIN, 0}}};
         if (::poll(fds.data(), fds.size(), -1) < 0 && errno != EINTR)
             return fail_errno("can't wait for work");
-        const auto &[reports, admin, sdk, signals] = fds;
-        if (reports.revents != 0)
+        const auto &[reports, kernel, admin, sdk, signals] = fds;
+        if (reports.revents != 0 || kernel.revents != 0)
             state_->catch_up();
         if (admin.revents != 0)
             accept_from(admin_);

@@ -49,7 +49,15 @@ void State::catch_up()
             event.policy = grant->policy;
         events_.add(std::move(event));
     }
-    events_.add_lost(source_->take_lost());
+    const ModuleEvents taken = module_.take_events();
+    for (const kw_kernel_event &event : taken.events)
+        events_.add({static_cast<int64_t>(event.time),
+                     static_cast<pid_t>(event.pid),
+                     0,
+                     taken.policy,
+                     {},
+                     std::make_shared<kw_kernel_event>(event)});
+    events_.add_lost(source_->take_lost() + taken.lost);
 }
 
 Result<std::vector<Process>> State::processes(Viewer viewer,

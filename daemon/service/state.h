@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 
+#include "daemon/kernel/module.h"
 #include "daemon/service/holdings.h"
 #include "daemon/service/runtime_dir.h"
 #include "daemon/service/source.h"
@@ -31,6 +32,7 @@ public:
 
     [[nodiscard]] const RuntimeDir &directory() const { return directory_; }
     [[nodiscard]] Source &source() const { return *source_; }
+    [[nodiscard]] Module &module() { return module_; }
     [[nodiscard]] bool is_embedded() const { return !reloader_; }
     [[nodiscard]] EventLog &events() { return events_; }
     [[nodiscard]] Holdings &holdings() { return holdings_; }
@@ -52,6 +54,7 @@ private:
     RuntimeDir directory_;
     std::function<ReloadOutcome()> reloader_;
     std::unique_ptr<Source> source_;
+    Module module_;
     EventLog events_;
     Holdings holdings_;
     std::mutex reload_mutex_;

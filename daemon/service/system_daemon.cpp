@@ -20,6 +20,15 @@ std::vector<std::string> log_diagnostics(const std::vector<policy::Diagnostic> &
     return lines;
 }
 
+const policy::Policy *kernel_policy_among(const Policies &policies)
+{
+    for (const policy::LoadedPolicy &loaded : policies) {
+        if (loaded.policy.kernel)
+            return &loaded.policy;
+    }
+    return nullptr;
+}
+
 sigset_t block_signals()
 {
     sigset_t signals;
@@ -70,7 +79,7 @@ Result<> SystemDaemon::start_source(bool with_hooks)
 }
 
 // A grant does nothing until a match names it, so the hooks' switch is the one step that counts.
-Result<> SystemDaemon::install(Policies policies)
+Result<> SystemDaemon::install_for_processes(Policies policies)
 {
     const RuntimeDir &directory = state_.directory();
     for (const policy::LoadedPolicy &loaded : policies) {
@@ -90,6 +99,22 @@ Result<> SystemDaemon::install(Policies policies)
     }
     state_.set_policies(std::move(policies));
     return {};
+}
+
+// The module goes first, because it is the likelier to refuse, and the easier to put back.
+Result<> SystemDaemon::install(Policies policies)
+{
+    if (auto applied = state_.module().apply(kernel_policy_among(policies)); !applied)
+        return applied;
+    const auto before = state_.policies();
+    auto installed = install_for_processes(std::move(policies));
+    // A daemon that can't start doesn't know what was there before, and lifts nothing.
+    if (!installed && has_started_) {
+        if (const auto restored = state_.module().apply(kernel_policy_among(*before)); !restored)
+            log_line("the new kernel policy stays in force: " + restored.error().message);
+    }
+    has_started_ = true;
+    return installed;
 }
 
 void SystemDaemon::sweep_grants()

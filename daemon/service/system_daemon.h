@@ -20,11 +20,13 @@ private:
     [[nodiscard]] policy::PolicySet load() const;
     Result<> start_source(bool with_hooks);
     Result<> install(Policies policies);
+    Result<> install_for_processes(Policies policies);
     void sweep_grants();
     ReloadOutcome reload();
 
     std::string policy_directory_;
     State state_;
+    bool has_started_ = false;
     HookSource *hooks_ = nullptr; // Owned by the state.
 };
 
