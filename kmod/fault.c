@@ -68,15 +68,20 @@ static enum verdict judge(const struct kw_span *span, unsigned long target, stru
 	return acts_for_entitled_code(span, fault) ? PERMITTED : VIOLATION;
 }
 
-static enum verdict judge_by_all_spans(struct fault *fault)
+static enum verdict judge_by_spans(struct fault *fault, bool as_alias)
 {
+	unsigned long address = fault->incident.address;
 	enum verdict worst = UNCOVERED;
 	const struct kw_span *span;
 
 	list_for_each_entry_rcu(span, &kw_spans, link, true) {
-		unsigned long target = kw_span_locate(span, fault->incident.address);
-		enum verdict verdict = target ? judge(span, target, fault) : UNCOVERED;
+		unsigned long target =
+			as_alias ? kw_pages_resolve_alias(span->pages, address) : address;
+		enum verdict verdict;
 
+		if (!kw_range_has(span->pages, target))
+			continue;
+		verdict = judge(span, target, fault);
 		if (verdict > worst) {
 			worst = verdict;
 			fault->incident.span = span;
@@ -111,7 +116,8 @@ static enum action decide(struct fault *fault)
 	if (!kw_instruction_decode(&fault->instruction, fault->regs))
 		return LEAVE_TO_KERNEL;
 
-	switch (judge_by_all_spans(fault)) {
+	/* Finding an alias walks page tables, so that comes second. */
+	switch (judge_by_spans(fault, false) ?: judge_by_spans(fault, true)) {
 	case NEIGHBOUR:
 		kw_event_count_neighbour(fault->incident.span->pkey);
 		return STEP;

@@ -13,12 +13,13 @@ DEFINE_CALL(insn_decode);
 DEFINE_CALL(search_exception_tables);
 DEFINE_CALL(find_module);
 DEFINE_CALL(ftrace_location);
+DEFINE_CALL(text_poke_bp);
 
 /* clang-format off */
 static const char *const names[] = {
 	/* Called. */
 	"change_page_attr_set_clr", "arch_set_user_pkey_access", "insn_decode",
-	"search_exception_tables", "find_module", "ftrace_location",
+	"search_exception_tables", "find_module", "ftrace_location", "text_poke_bp",
 	/* Vetted. */
 	"modprobe_path", "core_pattern", "poweroff_cmd",
 	/* Hooked. */
@@ -47,6 +48,9 @@ static const char *const text_readers[] = {
 };
 /* clang-format on */
 
+struct mutex *kw_text_mutex __ro_after_init;
+static const struct bug_entry *first_bug __ro_after_init;
+static const struct bug_entry *end_of_bugs __ro_after_init;
 static struct kw_range symbols[ARRAY_SIZE(names)] __ro_after_init;
 static struct kw_range readers[3 * ARRAY_SIZE(text_readers)] __ro_after_init;
 static unsigned int reader_count __ro_after_init;
@@ -163,7 +167,25 @@ int kw_kernel_init(void)
 
 	error = error ?: BIND(change_page_attr_set_clr) ?: BIND(arch_set_user_pkey_access);
 	error = error ?: BIND(insn_decode) ?: BIND(search_exception_tables);
-	return error ?: BIND(find_module) ?: BIND(ftrace_location);
+	error = error ?: BIND(find_module) ?: BIND(ftrace_location) ?: BIND(text_poke_bp);
+	if (error)
+		return error;
+
+	kw_text_mutex = (void *)kw_kernel_symbol("text_mutex").start;
+	first_bug = (void *)kw_kernel_symbol("__start___bug_table").start;
+	end_of_bugs = (void *)kw_kernel_symbol("__stop___bug_table").start;
+	return kw_text_mutex && first_bug && end_of_bugs ? 0 : -EOPNOTSUPP;
+}
+
+const struct bug_entry *kw_next_fault_bug(const struct bug_entry *previous)
+{
+	const struct bug_entry *bug;
+
+	for (bug = previous ? previous + 1 : first_bug; bug < end_of_bugs; bug++) {
+		if (strstr(offset_to_ptr(&bug->file_disp), "arch/x86/mm/fault.c"))
+			return bug;
+	}
+	return NULL;
 }
 
 static struct kw_range part_of(const void *base, unsigned int from, unsigned int to)

@@ -41,6 +41,8 @@ DECLARE_STATIC_CALL(kw_search_exception_tables,
 		    const struct exception_table_entry *(unsigned long ip));
 DECLARE_STATIC_CALL(kw_find_module, struct module *(const char *name));
 DECLARE_STATIC_CALL(kw_ftrace_location, unsigned long(unsigned long ip));
+DECLARE_STATIC_CALL(kw_text_poke_bp,
+		    void(void *address, const void *bytes, size_t size, const void *meanwhile));
 
 #define kw_call(name) static_call(kw_##name)
 
@@ -64,6 +66,9 @@ static inline struct kw_range kw_range_pages(struct kw_range range)
 	return (struct kw_range){ range.start & PAGE_MASK, PAGE_ALIGN(range.end) };
 }
 
+/* The kernel's lock for patching text. */
+extern struct mutex *kw_text_mutex;
+
 int kw_kernel_init(void);
 
 /* A symbol from the list in kernel.c, up to the next one. Empty, and logged, if it isn't there. */
@@ -71,6 +76,9 @@ struct kw_range kw_kernel_symbol(const char *name);
 
 /* Whether @ip is in one of the kernel's functions that have reason to read its text. */
 bool kw_kernel_reads_text(unsigned long ip);
+
+/* The warnings and assertions of the kernel's fault handler, from NULL to NULL. */
+const struct bug_entry *kw_next_fault_bug(const struct bug_entry *previous);
 
 struct kw_range kw_module_text(const struct module *module);
 struct kw_range kw_module_data(const struct module *module);

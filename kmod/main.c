@@ -16,6 +16,7 @@
 #include "sysctl.h"
 #include "text.h"
 #include "violation.h"
+#include "warning.h"
 
 static int check_machine(void)
 {
@@ -71,6 +72,7 @@ static void stop_enforcing(void)
 	/* A fault that was raised before its key came off must still find the hook. */
 	synchronize_rcu();
 	kw_hooks_stop();
+	kw_warning_restore();
 	kw_step_stop();
 	kw_violations_flush();
 	kw_events_flush();
@@ -91,6 +93,8 @@ static int __init keywall_init(void)
 	error = error ?: kw_hooks_start() ?: test_hooks() ?: kw_policy_start();
 	if (error)
 		goto stop;
+	if (kw_backend != KW_KERNEL_BACKEND_NONE)
+		kw_warning_bypass();
 	error = kw_device_start();
 	if (error)
 		goto stop_policy;

@@ -101,13 +101,6 @@ void kw_spans_sweep(void)
 	}
 }
 
-unsigned long kw_span_locate(const struct kw_span *span, unsigned long address)
-{
-	if (kw_range_has(span->pages, address))
-		return address;
-	return kw_pages_resolve_alias(span->pages, address);
-}
-
 bool kw_span_guards(const struct kw_span *span, struct kw_range bytes)
 {
 	unsigned int i;

@@ -50,8 +50,6 @@ void kw_span_activate(struct kw_span *span);
 /* Frees the spans that are leaving, and takes the key off pages that no other span covers. */
 void kw_spans_sweep(void);
 
-/* Where @address lies in the span, directly or as an alias; 0 if it doesn't. */
-unsigned long kw_span_locate(const struct kw_span *span, unsigned long address);
 bool kw_span_guards(const struct kw_span *span, struct kw_range bytes);
 
 /* The number of pages under each key. */

@@ -15,11 +15,9 @@
 /* The low bits of a mutex's owner are flags. */
 #define MUTEX_FLAG_BITS 7UL
 
-static struct mutex *patch_lock __ro_after_init;
-
 bool kw_text_is_being_patched(void)
 {
-	unsigned long owner = atomic_long_read(&patch_lock->owner) & ~MUTEX_FLAG_BITS;
+	unsigned long owner = atomic_long_read(&kw_text_mutex->owner) & ~MUTEX_FLAG_BITS;
 
 	return in_task() && owner == (unsigned long)current;
 }
@@ -51,20 +49,15 @@ static void mark(unsigned long *bitmap, struct kw_range text, struct kw_range by
 	}
 }
 
-/*
- * Every key fault runs into a WARN_ON_ONCE, whose trap reads its own instruction. If that faulted
- * too, there would be no end to it.
- */
-static bool mark_fault_handler(unsigned long *bitmap, struct kw_range text, struct kw_range table)
+/* A warning's trap reads its own instruction. In the fault handler, a fault on that would recur. */
+static bool mark_fault_handler(unsigned long *bitmap, struct kw_range text)
 {
-	const struct bug_entry *bug;
+	const struct bug_entry *bug = NULL;
 	bool found = false;
 
-	for (bug = (const void *)table.start; (unsigned long)bug < table.end; bug++) {
+	while ((bug = kw_next_fault_bug(bug))) {
 		unsigned long ip = (unsigned long)offset_to_ptr(&bug->bug_addr_disp);
 
-		if (!strstr(offset_to_ptr(&bug->file_disp), "arch/x86/mm/fault.c"))
-			continue;
 		mark(bitmap, text, (struct kw_range){ ip, ip + LEN_UD2 });
 		found = true;
 	}
@@ -76,14 +69,13 @@ static int stage_vmlinux(struct list_head *staged, struct kw_kernel_refusal *ref
 	struct kw_range text = kw_range_pages(between("_stext", "_etext"));
 	struct kw_range entry = between("__entry_text_start", "__entry_text_end");
 	struct kw_range noinstr_text = between("__noinstr_text_start", "__noinstr_text_end");
-	struct kw_range bugs = between("__start___bug_table", "__stop___bug_table");
 	unsigned int pages = (text.end - text.start) >> PAGE_SHIFT;
 	unsigned int first, last;
 	unsigned long *readable;
 	int error = 0;
 
 	if (!text.start || !text.end || !entry.start || !entry.end || !noinstr_text.start ||
-	    !noinstr_text.end || !bugs.start || !bugs.end)
+	    !noinstr_text.end)
 		return kw_refuse(refusal, -EOPNOTSUPP, "this kernel's text has an unknown layout");
 	readable = bitmap_zalloc(pages, GFP_KERNEL);
 	if (!readable)
@@ -92,7 +84,7 @@ static int stage_vmlinux(struct list_head *staged, struct kw_kernel_refusal *ref
 	/* These run where no fault can be taken, and have data among their instructions. */
 	mark(readable, text, entry);
 	mark(readable, text, noinstr_text);
-	if (!mark_fault_handler(readable, text, bugs))
+	if (!mark_fault_handler(readable, text))
 		error = kw_refuse(refusal, -EOPNOTSUPP, "can't find this kernel's fault handler");
 
 	for_each_clear_bitrange(first, last, readable, pages) {
@@ -169,8 +161,7 @@ static struct kw_hook kprobe_hook = {
 
 int kw_text_add_hooks(void)
 {
-	patch_lock = (struct mutex *)kw_kernel_symbol("text_mutex").start;
-	return patch_lock ? kw_hook_add(&kprobe_hook) : -EOPNOTSUPP;
+	return kw_hook_add(&kprobe_hook);
 }
 
 int kw_text_test_hooks(void)
