@@ -106,6 +106,9 @@ static __attribute__((noinline)) void *refill(const struct kw_domain *domain,
         first = spare_block(heap, class);
     }
     size_t wanted = cache ? kw_min(CACHE_BLOCKS, CACHE_BYTES / class_sizes[class]) / 2 : 0;
+    /* Caching a block touches it, and on mprotect every resident page makes each gate dearer. */
+    if (!kw_fixed.pku && !heap->blocks[class])
+        wanted = kw_min(wanted, KW_PAGE / 2 / class_sizes[class]);
     for (struct kw_block *block; wanted-- && (block = spare_block(heap, class));) {
         push(&cache->blocks[class], block);
         cache->counts[class]++;
