@@ -37,6 +37,13 @@ std::string audit_list(const std::string &monitor)
     return list;
 }
 
+// A later setting wins, so the caller's own stand last.
+std::string tunables()
+{
+    const std::string inherited = environment_value(KW_ENV_TUNABLES);
+    return KW_STATIC_TLS_TUNABLE + (inherited.empty() ? "" : ":" + inherited);
+}
+
 std::vector<std::string> environment_with(const std::map<std::string, std::string> &changes)
 {
     std::vector<std::string> entries;
@@ -88,6 +95,7 @@ int execute(const Command &command, const std::string &grant_file, const std::st
     std::vector<std::string> words = command.words;
     std::vector<std::string> environment = environment_with({
         {"LD_AUDIT", audit_list(command.monitor)},
+        {KW_ENV_TUNABLES, tunables()},
         {KW_ENV_GRANT, grant_file},
         {KW_ENV_PID, std::to_string(::getpid())},
         {KW_ENV_RUNTIME_DIR, runtime_dir},

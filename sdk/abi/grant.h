@@ -24,6 +24,12 @@
 #define KW_ENV_PID "KEYWALL_PID"
 /* The directory of the daemon's sockets, where that is not /run/keywall. */
 #define KW_ENV_RUNTIME_DIR "KEYWALL_RUNTIME_DIR"
+/*
+ * Whoever sets LD_AUDIT puts this in the variable too. With an auditor, ld.so fixes the size of
+ * static TLS before it has seen the program's libraries, and jemalloc's 2.6 KiB would not fit.
+ */
+#define KW_ENV_TUNABLES "GLIBC_TUNABLES"
+#define KW_STATIC_TLS_TUNABLE "glibc.rtld.optional_static_tls=4096"
 
 /* Sixteen keys, less the default key and the monitor's two. */
 #define KW_MAX_DOMAINS 13

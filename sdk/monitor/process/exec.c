@@ -9,11 +9,11 @@
 
 #define MONITOR_FILE "keywall-monitor.so"
 
-enum { AUDIT, GRANT, PID, VARIABLES };
+enum { AUDIT, TUNABLES, GRANT, PID, VARIABLES };
 
 /* Each "NAME=value", or empty. LD_AUDIT's holds only the monitor's path. */
 static char kept[VARIABLES][KW_PAGE / 2];
-static const char *const names[VARIABLES] = {"LD_AUDIT", KW_ENV_GRANT, KW_ENV_PID};
+static const char *const names[VARIABLES] = {"LD_AUDIT", KW_ENV_TUNABLES, KW_ENV_GRANT, KW_ENV_PID};
 static long launched_pid;
 
 static void keep(size_t which, const char *value, size_t length)
@@ -57,6 +57,7 @@ void kw_exec_start_up(void)
     if (find_monitors(kw_environment, &path) != 1)
         kw_refuse("LD_AUDIT must name " MONITOR_FILE " exactly once");
     keep(AUDIT, (const char *)path.start, path.size);
+    keep(TUNABLES, KW_STATIC_TLS_TUNABLE, strlen(KW_STATIC_TLS_TUNABLE));
     for (size_t which = GRANT; which < VARIABLES && !kw_fixed.hooks; which++) {
         const char *value = kw_getenv(kw_environment, names[which]);
         if (value)
