@@ -6,7 +6,7 @@ include(cmake/Settings.cmake)
 
 add_subdirectory(sdk)
 # COMPONENTS
-foreach(part bpf kmod daemon examples tests)
+foreach(part bpf kmod daemon policies examples tests)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
     add_subdirectory(${part})
   endif()

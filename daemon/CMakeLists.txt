@@ -27,6 +27,10 @@ add_library(keywall_policy STATIC
   policy/outline.cpp
   policy/parse.cpp
   policy/policy_files.cpp
+  policy/profile_compile.cpp
+  policy/profile_files.cpp
+  policy/profile_parse.cpp
+  policy/profile_rule.cpp
   policy/program.cpp
   policy/resolve.cpp
   policy/sdk.cpp
@@ -81,6 +85,7 @@ add_executable(keywall
   cli/domains.cpp
   cli/events.cpp
   cli/kernel.cpp
+  cli/learn.cpp
   cli/main.cpp
   cli/processes.cpp
   cli/reload.cpp
@@ -92,6 +97,9 @@ add_executable(keywall
   cli/table.cpp
   cli/verify.cpp
   cli/version.cpp
+  learn/draft.cpp
+  learn/trial.cpp
+  learn/verdict.cpp
   run/child.cpp
   run/command.cpp
   run/embedded.cpp

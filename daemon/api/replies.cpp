@@ -100,6 +100,7 @@ void fill(v1::Event &message, const service::Event &event)
     message.set_detail(field_text(report.detail));
     if (event.kernel)
         fill_kernel_event(message, *event.kernel);
+    message.set_count(std::max<uint64_t>(report.count, 1));
 }
 
 template <typename Reply>

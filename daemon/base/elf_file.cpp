@@ -22,6 +22,8 @@ constexpr int native_machine = EM_X86_64;
 constexpr int native_machine = EM_AARCH64;
 #endif
 
+constexpr size_t most_needed = 1024;
+
 // Goes by segments, as ld.so does: sections may have been stripped.
 class Segments {
 public:
@@ -63,6 +65,10 @@ public:
         };
         file.soname = text_of(DT_SONAME);
         file.run_path = text_of(value_of(DT_RUNPATH) != 0 ? DT_RUNPATH : DT_RPATH);
+        for (const Elf64_Dyn &entry : entries) {
+            if (entry.d_tag == DT_NEEDED && file.needed.size() < most_needed)
+                file.needed.push_back(text_at(value_of(DT_STRTAB) + entry.d_un.d_val));
+        }
         file.is_library =
             elf64_getehdr(elf_)->e_type == ET_DYN && (value_of(DT_FLAGS_1) & DF_1_PIE) == 0;
     }
@@ -119,6 +125,36 @@ Result<ElfFile> read_elf_file(const std::string &path)
             segments.read_dynamic(header, file);
     }
     return file;
+}
+
+Result<std::vector<std::string>> read_exported_functions(const std::string &path)
+{
+    const Fd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+    if (!fd)
+        return fail_errno("can't open {}", path);
+    elf_version(EV_CURRENT);
+    const std::unique_ptr<Elf, int (*)(Elf *)> elf(elf_begin(fd.get(), ELF_C_READ, nullptr),
+                                                   elf_end);
+    for (Elf_Scn *section = nullptr; (section = elf_nextscn(elf.get(), section)) != nullptr;) {
+        const Elf64_Shdr *header = elf64_getshdr(section);
+        if (header == nullptr || header->sh_type != SHT_DYNSYM)
+            continue;
+        const Elf_Data *data = elf_getdata(section, nullptr);
+        if (data == nullptr)
+            return not_elf(path);
+        std::vector<std::string> names;
+        for (const Elf64_Sym &symbol : std::span(static_cast<const Elf64_Sym *>(data->d_buf),
+                                                 data->d_size / sizeof(Elf64_Sym))) {
+            const int type = ELF64_ST_TYPE(symbol.st_info);
+            const char *name = elf_strptr(elf.get(), header->sh_link, symbol.st_name);
+            if (name != nullptr && symbol.st_shndx != SHN_UNDEF && type != STT_OBJECT &&
+                type != STT_TLS && ELF64_ST_BIND(symbol.st_info) != STB_LOCAL)
+                names.emplace_back(name);
+        }
+        std::sort(names.begin(), names.end());
+        return names;
+    }
+    return fail("{} has no section that lists its symbols", path);
 }
 
 } // namespace keywall

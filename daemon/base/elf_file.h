@@ -3,6 +3,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "daemon/base/result.h"
 
@@ -14,9 +15,13 @@ struct ElfFile {
     std::string interpreter; // Empty in a static program.
     std::string soname;
     std::string run_path; // DT_RUNPATH, or else DT_RPATH.
+    std::vector<std::string> needed;
 };
 
 // Fails with ENOEXEC if the file isn't a whole ELF file.
 Result<ElfFile> read_elf_file(const std::string &path);
+
+// The names of the functions that a library exports, sorted.
+Result<std::vector<std::string>> read_exported_functions(const std::string &path);
 
 } // namespace keywall

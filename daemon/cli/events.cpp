@@ -38,6 +38,8 @@ std::string describe(const v1::Event &event)
         text += fmt::format(" ({})", event.detail());
     if (!event.code().empty())
         text += fmt::format(" from {}+{:#x}", event.code(), event.code_offset());
+    if (event.count() > 1)
+        text += fmt::format(", {} times", event.count());
     if (event.error() != 0)
         text += ": " + std::generic_category().message(static_cast<int>(event.error()));
     return printable(text);
@@ -66,6 +68,7 @@ void print_json(const v1::EventsReply &reply)
         json.key("code_offset").number(event.code_offset());
         if (event.has_kernel())
             write_kernel_access(json.key("kernel"), event.kernel());
+        json.key("count").number(event.count());
         json.key("detail").string(event.detail()).end_object();
     }
     fmt::print("{}\n", json.end_array().key("lost").number(reply.lost()).end_object().text());

@@ -24,6 +24,7 @@ const std::initializer_list<Verb> verbs = {
     {"events", events, "Show violations"},
     {"reload", reload, "Load the installed policies again, all or nothing"},
     {"verify", verify, "Count the copies of TLS keys outside their domain"},
+    {"learn", learn_command, "Run a command, and draft a policy for it"},
     {"scan", scan, "List the key-changing byte sequences in ELF files"},
     {"rewrite", rewrite, "Copy an ELF file without those sequences"},
     {"version", version, "Show the version"},

@@ -21,6 +21,7 @@ inline int report(const Error &error, int status = exit_failure)
 int check(CommandLine &line);
 int domains(CommandLine &line);
 int events(CommandLine &line);
+int learn_command(CommandLine &line);
 int reload(CommandLine &line);
 int run_command(CommandLine &line);
 int status(CommandLine &line);

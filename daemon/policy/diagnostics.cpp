@@ -24,6 +24,12 @@ void Diagnostics::error(Position position, std::string message)
     errors_.push_back({file_, position, std::move(message)});
 }
 
+void Diagnostics::adopt(const Diagnostic &error)
+{
+    if (!full())
+        errors_.push_back(error);
+}
+
 std::vector<Diagnostic> Diagnostics::sorted() const
 {
     std::vector<Diagnostic> result;

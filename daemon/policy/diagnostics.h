@@ -33,6 +33,8 @@ public:
     explicit Diagnostics(std::string file) : file_(std::move(file)) {}
 
     void error(Position position, std::string message);
+    // An error in another file, which this one depends on.
+    void adopt(const Diagnostic &error);
 
     [[nodiscard]] const std::string &file() const { return file_; }
     [[nodiscard]] size_t count() const { return errors_.size(); }

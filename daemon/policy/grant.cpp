@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "daemon/policy/grant.h"
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 
 #include "daemon/base/text.h"
+#include "sdk/abi/profile.h"
 
 namespace keywall::policy {
 namespace {
@@ -27,17 +29,21 @@ void assign_keys(const Policy &policy, KeySet reserved, Grant &grant, Diagnostic
 {
     unsigned free = all_keys & ~reserved;
     const auto usable = static_cast<size_t>(std::popcount(free));
-    const size_t room = usable - std::min(usable, monitor_keys);
+    // Where a library is confined, the monitor needs a third key, which is open to all.
+    const bool confines =
+        std::any_of(policy.domains.begin(), policy.domains.end(),
+                    [](const Domain &one) { return one.kind == KW_KIND_CONFINE; });
+    const size_t room = usable - std::min(usable, monitor_keys + (confines ? 1 : 0));
     const auto can_go_without = [](const Domain &domain) {
         return domain.kind == KW_KIND_SDK && !domain.pkey;
     };
     size_t taken = 0;
     for (const Domain &domain : policy.domains) {
         if (!can_go_without(domain) && ++taken > room) {
-            diagnostics.error(
-                domain.position,
-                fmt::format("{}: no key is left; reserved-pkeys leaves room for {} domains",
-                            domain.name, room));
+            diagnostics.error(domain.position,
+                              fmt::format("{}: no key is left; {} leaves room for {} domains",
+                                          domain.name, reserved != 0 ? "reserved-pkeys" : "confine",
+                                          room));
             return;
         }
     }
@@ -84,12 +90,15 @@ GrantDomain compile_domain(const Domain &domain)
     for (const auto &file : domain.private_files)
         compiled.private_files.push_back(file.value);
     record.max_processes = domain.max_processes ? domain.max_processes->value : 0;
-    if (domain.allowed_syscalls)
+    if (domain.allowed_syscalls && domain.kind == KW_KIND_CONFINE)
+        record.confined_syscalls = domain.allowed_syscalls->value;
+    else if (domain.allowed_syscalls)
         record.denied_syscalls = KW_SYSCALLS_ALL & ~domain.allowed_syscalls->value;
     for (const auto &pattern : domain.tls_keys)
         compiled.tls_keys.push_back(pattern.value);
     if (domain.session_keys && domain.session_keys->value)
         record.flags |= KW_DOMAIN_SESSION_KEYS;
+    compiled.profile = domain.profile;
     return compiled;
 }
 
@@ -99,6 +108,25 @@ kw_strings append_strings(std::string &bytes, const std::vector<std::string> &st
     for (const std::string &text : strings)
         bytes.append(text).push_back('\0');
     return place;
+}
+
+// Returns the offset, or 0 if there is nothing to append.
+uint32_t append_aligned(std::string &bytes, const std::string &part)
+{
+    if (part.empty())
+        return 0;
+    bytes.append(-bytes.size() % sizeof(uint64_t), '\0').append(part);
+    return bytes.size() - part.size();
+}
+
+bool read_profile(std::string_view bytes, uint64_t offset, std::string &profile)
+{
+    kw_profile header{};
+    if (offset == 0 || offset > bytes.size() - sizeof header)
+        return offset == 0;
+    std::memcpy(&header, &bytes[offset], sizeof header);
+    profile = bytes.substr(offset, header.size);
+    return profile.size() == header.size;
 }
 
 bool read_strings(std::string_view bytes, kw_strings place, std::vector<std::string> &strings)
@@ -159,6 +187,7 @@ std::string encode_grant(const Grant &grant)
         record.shared_file = append_strings(bytes, grant.domains[i].shared_file);
         record.private_files = append_strings(bytes, grant.domains[i].private_files);
         record.tls_keys = append_strings(bytes, grant.domains[i].tls_keys);
+        record.profile = append_aligned(bytes, grant.domains[i].profile);
         std::memcpy(&bytes[domain_offset(i)], &record, sizeof record);
     }
 
@@ -173,6 +202,7 @@ std::string encode_grant(const Grant &grant)
     header.domain_count = grant.domains.size();
     header.programs = append_strings(bytes, grant.programs);
     header.report_socket = append_strings(bytes, {grant.report_socket});
+    header.tally_file = append_strings(bytes, grant.tally_file);
     header.size = bytes.size();
     std::memcpy(bytes.data(), &header, sizeof header);
     return bytes;
@@ -205,7 +235,8 @@ Result<Grant> decode_grant(std::string_view bytes)
         is_whole = is_whole && read_strings(bytes, domain.record.libraries, domain.libraries) &&
                    read_strings(bytes, domain.record.shared_file, domain.shared_file) &&
                    read_strings(bytes, domain.record.private_files, domain.private_files) &&
-                   read_strings(bytes, domain.record.tls_keys, domain.tls_keys);
+                   read_strings(bytes, domain.record.tls_keys, domain.tls_keys) &&
+                   read_profile(bytes, domain.record.profile, domain.profile);
     }
     if (!is_whole)
         return fail("the grant is damaged");

@@ -21,6 +21,7 @@ struct GrantDomain {
     std::vector<std::string> shared_file; // At most one.
     std::vector<std::string> private_files;
     std::vector<std::string> tls_keys;
+    std::string profile;
 };
 
 struct Grant {
@@ -32,6 +33,7 @@ struct Grant {
     std::vector<GrantDomain> domains;
     std::vector<std::string> programs;
     std::string report_socket;
+    std::vector<std::string> tally_file; // At most one, from "keywall learn".
 };
 
 // Where a grant will be used.

@@ -120,7 +120,8 @@ Result<Library> LibraryFinder::find(const std::string &name,
     if (!is_path && !file->soname.empty() && file->soname != name)
         return fail("{} is not that library's soname; did you mean {}?", quote(name),
                     quote(file->soname));
-    return Library{is_path ? *path : name, *path};
+    return Library{is_path ? *path : name, *path,
+                   file->soname.empty() ? base_name(is_path ? *path : name) : file->soname};
 }
 
 } // namespace keywall::policy

@@ -12,8 +12,9 @@
 namespace keywall::policy {
 
 struct Library {
-    std::string name; // For the grant: the soname, or the path with symlinks resolved.
-    std::string path; // With symlinks resolved.
+    std::string name;   // For the grant: the soname, or the path with symlinks resolved.
+    std::string path;   // With symlinks resolved.
+    std::string soname; // Or the file's name, if it has none.
 };
 
 // Remembers what it has read, so make a new one for each load of the policies.

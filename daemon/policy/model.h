@@ -32,6 +32,8 @@ struct Domain {
     std::optional<Located<unsigned>> allowed_syscalls; // enum kw_syscall_class
     std::vector<Located<std::string>> tls_keys;
     std::optional<Located<bool>> session_keys;
+    bool is_callable = true; // False: a confined library's profile is ignored.
+    std::string profile;     // Its libraries' profiles, compiled, once they are resolved.
 };
 
 struct KernelPolicy;

@@ -106,7 +106,12 @@ Domain read_domain(const Field &field)
     const size_t errors_before = field.diagnostics().count();
     field.read_keys({
         {"protect", list_into(domain.libraries, library_fault)},
-        {"confine", nullptr},
+        {"confine",
+         [&](const Field &value) {
+             domain.kind = KW_KIND_CONFINE;
+             list_into(domain.libraries, library_fault)(value);
+         }},
+        {"callable", choice_into(domain.is_callable, {{"true", 1}, {"false", 0}})},
         {"tls-keys", [&](const Field &value) { read_tls_keys(value, domain); }},
         {"sdk", [&](const Field &value) { read_sdk(value, domain); }},
         {"outside", choice_into(domain.outside, {{"no-access", KW_OUTSIDE_NO_ACCESS},
@@ -119,6 +124,15 @@ Domain read_domain(const Field &field)
         {"allow-syscalls", nullptr},
         {"session-keys", [&](const Field &value) { read_session_keys(value, domain); }},
     });
+
+    if (domain.kind == KW_KIND_CONFINE) {
+        if (field.has("outside"))
+            field.key_error("the program can always read a confined library's memory, and never "
+                            "write it; remove \"outside\"");
+        domain.outside = KW_OUTSIDE_READ_ONLY;
+    } else if (field.has("callable")) {
+        field.key_error("\"callable\" goes only with confine");
+    }
 
     constexpr std::array kinds{"protect", "confine", "tls-keys", "sdk"};
     const auto count =
@@ -178,14 +192,10 @@ void read_version(const Field &field)
 
 void read_root(const Field &root, Policy &policy)
 {
-    // The kernel module has an audit mode, and the monitor has none.
-    std::optional<unsigned> audit;
-    if (root.has("kernel") && !root.has("domains") && !root.has("jit"))
-        audit = KW_GRANT_AUDIT;
     root.read_keys({
         {"version", read_version},
         {"match", [&](const Field &field) { read_match(field, policy); }},
-        {"mode", flag_into(policy.flags, {{"enforce", 0}, {"audit", audit}})},
+        {"mode", flag_into(policy.flags, {{"enforce", 0}, {"audit", KW_GRANT_AUDIT}})},
         {"backend", [&](const Field &field) { read_backend(field, policy); }},
         {"min-level",
          choice_into(policy.min_level, {{"basic", KW_LEVEL_BASIC}, {"full", std::nullopt}})},

@@ -90,12 +90,14 @@ void Resolver::resolve_libraries(Policy &policy, const std::vector<std::string> 
 {
     std::map<std::string, const Domain *> owners;
     for (Domain &domain : policy.domains) {
+        const char *kind = domain.kind == KW_KIND_CONFINE ? "confine: " : "protect: ";
+        std::vector<const Profile *> profiles;
         for (auto &[name, position] : domain.libraries) {
             if (diagnostics.full())
                 return;
             const bool is_sdk = domain.kind == KW_KIND_SDK;
             const bool is_tls = domain.kind == KW_KIND_TLS_KEYS;
-            const std::string key = is_sdk ? "sdk: " : is_tls ? "tls-keys: " : "protect: ";
+            const std::string key = is_sdk ? "sdk: " : is_tls ? "tls-keys: " : kind;
             const auto library = libraries_.find(name, directories);
             if (!library) {
                 diagnostics.error(position, key + library.error().message);
@@ -108,7 +110,12 @@ void Resolver::resolve_libraries(Policy &policy, const std::vector<std::string> 
                                                     "a library once",
                                                     quote(name), quote(owner->second->name)));
             name = is_sdk || is_tls ? library->path : library->name;
+            if (is_sdk || is_tls || !domain.is_callable)
+                continue;
+            if (const Profile *profile = profiles_.find(*library, diagnostics))
+                profiles.push_back(profile);
         }
+        domain.profile = profiles_.compile(profiles, domain);
     }
 }
 
@@ -131,6 +138,15 @@ void check_backend(const Policy &policy, bool has_pku, Diagnostics &diagnostics)
         diagnostics.error(policy.backend.position,
                           "backend: pku needs protection keys, which this CPU or kernel lacks; "
                           "use \"auto\" or \"mprotect\"");
+    for (const Domain &domain : policy.domains) {
+        if (domain.kind == KW_KIND_CONFINE &&
+            (!has_pku || policy.backend.value == KW_BACKEND_MPROTECT))
+            diagnostics.error(domain.position,
+                              fmt::format("{}: confine needs protection keys, which {}",
+                                          domain.name,
+                                          has_pku ? "the mprotect back end doesn't use"
+                                                  : "this CPU or kernel lacks"));
+    }
 }
 
 } // namespace keywall::policy

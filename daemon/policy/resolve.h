@@ -8,6 +8,7 @@
 
 #include "daemon/policy/libraries.h"
 #include "daemon/policy/model.h"
+#include "daemon/policy/profile_files.h"
 #include "daemon/policy/program.h"
 #include "daemon/systemd/unit.h"
 
@@ -43,13 +44,14 @@ private:
 
     systemd::UnitFiles units_;
     LibraryFinder libraries_;
+    ProfileFinder profiles_;
     std::map<std::string, Result<Program>> programs_;
 };
 
 // Whether the CPU has protection keys, and the kernel has switched them on.
 bool cpu_has_pku();
 
-// Refuses "backend: pku" unless "has_pku".
+// Refuses "backend: pku" unless "has_pku", and a confined library on any other back end.
 void check_backend(const Policy &policy, bool has_pku, Diagnostics &diagnostics);
 
 } // namespace keywall::policy

@@ -87,6 +87,8 @@ struct kw_grant_domain {
     __u32 denied_syscalls;           /* enum kw_syscall_class */
     __u32 max_processes;             /* The daemon enforces it; 0 for no limit. */
     struct kw_strings tls_keys;      /* Absolute paths, with "*" and "?". */
+    __u32 profile;                   /* The offset of a struct kw_profile, or 0. */
+    __u32 confined_syscalls; /* The classes that the monitor lets a confined library call. */
 };
 
 struct kw_grant {
@@ -103,6 +105,8 @@ struct kw_grant {
     struct kw_strings programs;
     /* One string: the datagram socket that takes reports where no hooks run. */
     struct kw_strings report_socket;
+    /* At most one, from "keywall learn": see tally.h. */
+    struct kw_strings tally_file;
 };
 
 #endif

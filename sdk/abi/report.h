@@ -55,15 +55,18 @@ struct kw_enrolment {
 enum kw_outcome { KW_OUTCOME_FAULT = 1, KW_OUTCOME_DENIAL, KW_OUTCOME_KILL, KW_OUTCOME_AUDIT };
 
 enum kw_cause {
-    KW_CAUSE_READ = 1,      /* Of a domain's memory, from outside. */
-    KW_CAUSE_WRITE,         /* Likewise. */
-    KW_CAUSE_NO_MONITOR,    /* A matching program started without the monitor. */
-    KW_CAUSE_WRITABLE_CODE, /* Memory both writable and executable. */
-    KW_CAUSE_UNVETTED_CODE, /* Executable memory that the monitor did not make. */
-    KW_CAUSE_KEY_SWITCH,    /* Code holds a key-changing sequence that can't be removed. */
-    KW_CAUSE_SECOND_THREAD, /* On the mprotect back end. */
-    KW_CAUSE_GATE,          /* A gate was misused, or ran out of stacks. */
-    KW_CAUSE_KERNEL_ROUTE,  /* A kernel interface that ignores keys; "detail" names it. */
+    KW_CAUSE_READ = 1,       /* Of a domain's memory, from outside. */
+    KW_CAUSE_WRITE,          /* Likewise. */
+    KW_CAUSE_NO_MONITOR,     /* A matching program started without the monitor. */
+    KW_CAUSE_WRITABLE_CODE,  /* Memory both writable and executable. */
+    KW_CAUSE_UNVETTED_CODE,  /* Executable memory that the monitor did not make. */
+    KW_CAUSE_KEY_SWITCH,     /* Code holds a key-changing sequence that can't be removed. */
+    KW_CAUSE_SECOND_THREAD,  /* On the mprotect back end. */
+    KW_CAUSE_GATE,           /* A gate was misused, or ran out of stacks. */
+    KW_CAUSE_KERNEL_ROUTE,   /* A kernel interface that ignores keys; "detail" names it. */
+    KW_CAUSE_BARRED_CALL,    /* To a confined function that no profile lists; "detail" names it. */
+    KW_CAUSE_CONFINED_WRITE, /* By a confined library, outside its domain. */
+    KW_CAUSE_CONFINED_CALL,  /* A system call by a confined library. */
 };
 
 #define KW_TEXT_SIZE 128
@@ -79,6 +82,7 @@ struct kw_event {
     char domain[KW_NAME_SIZE]; /* Empty if no domain is involved. */
     char code[KW_TEXT_SIZE];   /* The file whose code made the access, at code_offset. */
     char detail[KW_TEXT_SIZE]; /* The library in the domain, or the file that was refused. */
+    __u64 count; /* In audit mode, how often so far at this site, if more than once. */
 };
 
 #endif

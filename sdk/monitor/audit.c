@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* ld.so's audit interface: how the monitor gets into a process, and hears of libraries. */
+#include "sdk/monitor/signals/audit.h"
 #include "sdk/monitor/domains/protect.h"
 #include "sdk/monitor/operations.h"
 #include "sdk/monitor/report.h"
@@ -49,6 +50,9 @@ static void divert_constructors(struct link_map *map, const struct kw_library *l
     info[DT_FINI] = &library->fini;
     info[DT_INIT_ARRAY] = NULL;
     info[DT_FINI_ARRAY] = NULL;
+    /* Lazy binding writes ld.so's memory. ld.so only asks whether the entry is there. */
+    if (library->domain->rule->kind == KW_KIND_CONFINE)
+        info[DT_BIND_NOW] = symbols;
 }
 
 EXPORT unsigned la_objopen(struct link_map *map, Lmid_t namespace, uintptr_t *cookie)
@@ -67,6 +71,8 @@ EXPORT unsigned la_objopen(struct link_map *map, Lmid_t namespace, uintptr_t *co
 
 EXPORT unsigned la_objclose(uintptr_t *cookie)
 {
+    if (*cookie == program)
+        kw_audit_finish();
     exiting |= *cookie == program;
     if (!exiting)
         kw_monitor(KW_OBJECT_CLOSED, ((const struct link_map *)*cookie)->l_addr);

@@ -30,6 +30,8 @@
 
 /* struct kw_local */
 #define KW_LOCAL_VIEW 136
+#define KW_LOCAL_FILTERING 142
+#define KW_LOCAL_CONFINED_SP 144
 
 /* struct kw_slot */
 #define KW_SLOT_STATE 0
@@ -39,6 +41,7 @@
 #define KW_SLOT_TOP 24
 #define KW_SLOT_SUSPENDED_SP 32
 #define KW_SLOT_CALLER_MXCSR 40
+#define KW_SLOT_SELECTOR 44
 #define KW_SLOT_SHIFT 9
 
 /* Bits of a slot's state, each claimed by clearing it. None is set while a thread runs there. */

@@ -4,6 +4,7 @@
 #include "sdk/monitor/base/format.h"
 #include "sdk/monitor/code/mapping.h"
 #include "sdk/monitor/code/objects.h"
+#include "sdk/monitor/domains/callbacks.h"
 #include "sdk/monitor/domains/domain.h"
 #include "sdk/monitor/domains/protect.h"
 #include "sdk/monitor/gates/gate.h"
@@ -130,6 +131,8 @@ long kw_dispatch(long operation, long a, long b, long c, long d, long e)
         return domain ? add_slot(domain) : -EINVAL;
     case KW_GATE_FOR:
         return domain ? kw_gate_for(domain, (uintptr_t)b) : -EINVAL;
+    case KW_ADD_CALLBACK:
+        return domain ? kw_callback_add(domain, (uintptr_t)b, (size_t)c) : -EINVAL;
     case KW_THREAD_STARTED:
         return kw_thread_started();
     case KW_BEFORE_FORK:

@@ -17,6 +17,7 @@ enum kw_operation {
     KW_OBJECT_CLOSED,    /* base */
     KW_ADD_SLOT,         /* domain */
     KW_GATE_FOR,         /* domain, function */
+    KW_ADD_CALLBACK,     /* domain, function, rule */
     KW_THREAD_STARTED,
     KW_BEFORE_FORK,
     KW_AFTER_FORK,

@@ -10,6 +10,7 @@
 #include "sdk/monitor/process/grant.h"
 #include "sdk/monitor/sdk/sdk.h"
 #include "sdk/monitor/signals/actions.h"
+#include "sdk/monitor/signals/audit.h"
 
 #include <linux/prctl.h>
 #include <sys/socket.h>
@@ -71,6 +72,7 @@ static void announce(const struct kw_violation *violation, enum kw_outcome outco
         .error = (__u32)error,
         .address = violation->address,
         .code_offset = violation->code,
+        .count = violation->count,
     };
     const struct kw_object *object = kw_object_at(violation->code);
     if (object) {
@@ -84,7 +86,9 @@ static void announce(const struct kw_violation *violation, enum kw_outcome outco
     kw_syscall(SYS_prctl, PR_GET_NAME, event.program);
     /* The event first: a write to standard error can block. */
     submit(&event.header, KW_REPORT_EVENT, sizeof(event));
-    say(" ", format, arguments, event.code, event.code_offset);
+    if (format)
+        say(outcome == KW_OUTCOME_AUDIT ? " (audit only) " : " ", format, arguments, event.code,
+            event.code_offset);
 }
 
 void kw_die(int signal, bool core_file)
@@ -129,6 +133,33 @@ void kw_fault(const struct kw_violation *violation, const char *format, ...)
     kw_die(SIGSEGV, false);
 }
 
+void kw_violate(const struct kw_violation *violation, const char *format, ...)
+{
+    bool audit = kw_granted(KW_GRANT_AUDIT);
+    va_list arguments;
+    va_start(arguments, format);
+    if (!audit || kw_audit_count(violation))
+        announce(violation, audit ? KW_OUTCOME_AUDIT : KW_OUTCOME_FAULT, 0, format, arguments);
+    va_end(arguments);
+    if (!audit)
+        kw_die(SIGSEGV, false);
+}
+
+static void announce_audit(const struct kw_violation *violation, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    announce(violation, KW_OUTCOME_AUDIT, 0, format, arguments);
+    va_end(arguments);
+}
+
+void kw_report_count(const struct kw_violation *violation, uint64_t count, bool last)
+{
+    struct kw_violation counted = *violation;
+    counted.count = count;
+    announce_audit(&counted, last ? "had %lu violations in all" : NULL, count);
+}
+
 void kw_gate_fault(const struct kw_domain *domain, const char *what)
 {
     kw_fault(&(struct kw_violation){.cause = KW_CAUSE_GATE, .domain = domain, .detail = what},
@@ -142,6 +173,17 @@ long kw_deny(const struct kw_violation *violation, int error, const char *format
     announce(violation, KW_OUTCOME_DENIAL, error, format, arguments);
     va_end(arguments);
     return -error;
+}
+
+long kw_forbid(const struct kw_violation *violation, int error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    bool audit = kw_granted(KW_GRANT_AUDIT);
+    if (!audit || kw_audit_count(violation))
+        announce(violation, audit ? KW_OUTCOME_AUDIT : KW_OUTCOME_DENIAL, error, format, arguments);
+    va_end(arguments);
+    return audit ? 0 : -error;
 }
 
 void kw_enrol(void)
@@ -159,7 +201,7 @@ void kw_enrol(void)
             .kind = domain->rule->kind,
             .outside = domain->rule->outside,
             .pkey = domain->pkey,
-            .level = KW_LEVEL_BASIC,
+            .level = kw_granted(KW_GRANT_AUDIT) ? KW_LEVEL_NONE : KW_LEVEL_BASIC,
             .witness = kw_domain_witness(domain),
             .arena_start = domain->arena.start,
             .arena_size = domain->arena.size,

@@ -14,6 +14,7 @@ struct kw_violation {
     uintptr_t address;
     uintptr_t code;
     const char *detail;
+    uint64_t count;
 };
 
 /* Each prints one line on standard error, as "keywall: program[pid]" and then the text. */
@@ -25,6 +26,13 @@ _Noreturn void kw_crash(const char *format, ...) KW_PRINTF(1);
 /* Sends an event, and dies by SIGSEGV. The line ends with the code that is to blame. */
 _Noreturn void kw_fault(const struct kw_violation *violation, const char *format, ...) KW_PRINTF(2);
 _Noreturn void kw_gate_fault(const struct kw_domain *domain, const char *what);
+/* As kw_fault(). In audit mode, reports the first at each site, and returns. */
+void kw_violate(const struct kw_violation *violation, const char *format, ...) KW_PRINTF(2);
+/* Audit mode: sends an event that says how often a site has come up. The last is also printed. */
+void kw_report_count(const struct kw_violation *violation, uint64_t count, bool last);
+/* As kw_deny(). In audit mode, reports as kw_violate() does, and returns 0. */
+long kw_forbid(const struct kw_violation *violation, int error, const char *format, ...)
+    KW_PRINTF(3);
 /* Sends an event, and returns -error. */
 long kw_deny(const struct kw_violation *violation, int error, const char *format, ...) KW_PRINTF(3);
 

@@ -5,6 +5,7 @@
 #include "sdk/monitor/code/decoder.h"
 #include "sdk/monitor/code/objects.h"
 #include "sdk/monitor/domains/domain.h"
+#include "sdk/monitor/domains/tally.h"
 #include "sdk/monitor/gates/gate.h"
 #include "sdk/monitor/gates/stubs.h"
 #include "sdk/monitor/operations.h"
@@ -32,6 +33,7 @@ long kw_start_inside(void)
             domain->gate = kw_strict_gate(domain);
         kw_domain_create(domain);
     }
+    kw_tally_start_up();
     long result = kw_thread_started();
     if (kw_failed(result))
         kw_refuse("can't set up a signal stack: %s", kw_error_text(result));

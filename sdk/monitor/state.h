@@ -17,6 +17,7 @@
 #include <signal.h>
 
 struct kw_control;
+struct kw_crossing;
 struct kw_slot;
 
 struct kw_domain {
@@ -51,10 +52,18 @@ struct kw_fixed {
     bool pku;
     bool hooks;
     uint8_t guarded_pkey;
+    uint8_t common_pkey; /* Open even to a confined library. 0 if the policy confines none. */
     struct kw_domain domains[KW_MONITOR + 1];
 } __attribute__((aligned(KW_PAGE)));
 
 extern struct kw_fixed kw_fixed;
+
+/* An instruction that runs once with more rights than its thread; see signals/audit.c. */
+struct kw_step {
+    uintptr_t code; /* 0 if there is none. */
+    uint64_t mask;
+    uint32_t opened; /* PKRU bits; on the mprotect back end, a bit for each domain. */
+};
 
 struct kw_local {
     uint64_t hints[KW_MONITOR + 1]; /* The byte offset of the slot last used, shifted by 32. */
@@ -62,6 +71,11 @@ struct kw_local {
     uint32_t view;                  /* See gates/view.c. */
     bool segv_blocked;              /* As the program set it. The kernel's never is. */
     bool segv_pending;
+    bool filtering;          /* See domains/filter.h. */
+    uintptr_t confined_sp;   /* Where the stack stood when a confined library was last entered. */
+    uintptr_t errno_address; /* 0 until the thread's filter has started. */
+    struct kw_crossing *crossing; /* The innermost. */
+    struct kw_step step;
 };
 
 extern __thread struct kw_local kw_local __attribute__((tls_model("initial-exec")));
@@ -70,9 +84,17 @@ extern __thread struct kw_local kw_local __attribute__((tls_model("initial-exec"
     for (const struct kw_domain *domain = kw_fixed.domains;                                        \
          (domain) < kw_fixed.domains + kw_fixed.domain_count; (domain)++)
 
-static inline bool kw_granted(enum kw_grant_flag flag)
+/* Whether the policy itself says so. */
+static inline bool kw_asked(enum kw_grant_flag flag)
 {
     return kw_fixed.grant->flags & flag;
+}
+
+/* Audit mode allows what the "unsafe" entries do, and reports its use. */
+static inline bool kw_granted(enum kw_grant_flag flag)
+{
+    bool unsafe = flag & (KW_GRANT_WRITABLE_CODE | KW_GRANT_THREADS_SHARE_VIEW);
+    return kw_asked(flag) || (unsafe && kw_asked(KW_GRANT_AUDIT));
 }
 
 /* The monitor's globals, but for the fixed and plain ones. */

@@ -20,6 +20,7 @@ struct kw_slot {
     uintptr_t top; /* The stack pointer for the call; stack arguments start here. */
     uintptr_t suspended_sp;
     uint32_t caller_mxcsr;
+    uint32_t selector; /* Of the call into a protect domain that holds the slot. */
     struct kw_cache cache;
     struct kw_strict_slot strict;
 } __attribute__((aligned(1 << KW_SLOT_SHIFT)));

@@ -2,7 +2,10 @@
 #include "sdk/monitor/domains/imports.h"
 
 #include "sdk/monitor/base/string.h"
+#include "sdk/monitor/domains/confine.h"
 #include "sdk/monitor/domains/domain.h"
+#include "sdk/monitor/domains/filter.h"
+#include "sdk/monitor/domains/tally.h"
 #include "sdk/monitor/gates/gate.h"
 #include "sdk/monitor/operations.h"
 #include "sdk/monitor/process/libc.h"
@@ -26,24 +29,56 @@ static bool is_own(const struct kw_domain *domain, const void *block)
     return kw_contains(domain->heap, (uintptr_t)block);
 }
 
+static bool has_public[KW_MAX_DOMAINS];
+static bool public_entries[KW_MAX_DOMAINS][KW_MAX_ENTRIES];
+
+void kw_entry_set_public(const struct kw_domain *domain, size_t entry, bool public)
+{
+    has_public[domain->number] |= public;
+    if (has_public[domain->number])
+        public_entries[domain->number][entry] = public;
+}
+
+/* Whether the program called a public allocator to get here. */
+static inline bool is_public(const struct kw_domain *domain)
+{
+    const struct kw_slot *slot =
+        has_public[domain->number] ? kw_slot_at(domain, kw_stack_pointer()) : NULL;
+    return slot && public_entries[domain->number][slot->selector % KW_MAX_ENTRIES];
+}
+
+static inline void *noted(const struct kw_domain *domain, void *block)
+{
+    if (kw_tally && block)
+        kw_tally_allocated(domain, block);
+    return checked(block);
+}
+
 static void *own_malloc(const struct kw_domain *domain, size_t size)
 {
-    return checked(kw_heap_allocate(domain, size));
+    return is_public(domain) ? kw_libc.realloc(NULL, size)
+                             : noted(domain, kw_heap_allocate(domain, size));
 }
 
 static void *own_calloc(const struct kw_domain *domain, size_t count, size_t size)
 {
     if (__builtin_mul_overflow(count, size, &size))
         return fail_with(ENOMEM);
-    return checked(kw_heap_allocate_zeroed(domain, size));
+    if (!is_public(domain))
+        return noted(domain, kw_heap_allocate_zeroed(domain, size));
+    void *block = kw_libc.realloc(NULL, size);
+    return block ? memset(block, 0, size) : NULL;
 }
 
 static void own_free(const struct kw_domain *domain, void *block)
 {
-    if (is_own(domain, block))
-        kw_heap_free(domain, block);
-    else if (block)
+    if (!is_own(domain, block)) {
         kw_libc.free(block);
+        return;
+    }
+    if (kw_tally)
+        kw_tally_freed(domain, block);
+    kw_heap_free(domain, block);
 }
 
 static void *own_realloc(const struct kw_domain *domain, void *block, size_t size)
@@ -52,8 +87,10 @@ static void *own_realloc(const struct kw_domain *domain, void *block, size_t siz
         return own_malloc(domain, size);
     if (!is_own(domain, block))
         return kw_libc.realloc(block, size);
+    if (kw_tally)
+        kw_tally_freed(domain, block);
     if (size)
-        return checked(kw_heap_resize(domain, block, size));
+        return noted(domain, kw_heap_resize(domain, block, size));
     kw_heap_free(domain, block);
     return NULL;
 }
@@ -77,7 +114,10 @@ static void *own_memalign(const struct kw_domain *domain, size_t alignment, size
     size_t power = 16;
     while (power && power < alignment)
         power *= 2;
-    return power ? checked(kw_heap_allocate_aligned(domain, power, size)) : fail_with(EINVAL);
+    if (!power)
+        return fail_with(EINVAL);
+    return is_public(domain) ? kw_libc.aligned_alloc(power, size)
+                             : noted(domain, kw_heap_allocate_aligned(domain, power, size));
 }
 
 static int own_posix_memalign(const struct kw_domain *domain, void **out, size_t alignment,
@@ -85,7 +125,7 @@ static int own_posix_memalign(const struct kw_domain *domain, void **out, size_t
 {
     if (alignment < sizeof(void *) || (alignment & (alignment - 1)))
         return EINVAL;
-    void *block = kw_heap_allocate_aligned(domain, alignment, size);
+    void *block = own_memalign(domain, alignment, size);
     if (block)
         *out = block;
     return block ? 0 : ENOMEM;
@@ -110,6 +150,16 @@ static char *own_strdup(const struct kw_domain *domain, const char *text)
     return own_strndup(domain, text, SIZE_MAX);
 }
 
+/* The monitor can't throw std::bad_alloc. */
+static void *own_new(const struct kw_domain *domain, size_t size)
+{
+    void *block = own_malloc(domain, size);
+    if (!block)
+        kw_crash("operator new found no room for %lu bytes in domain \"%s\"", size,
+                 domain->rule->name);
+    return block;
+}
+
 /* libc calls these functions later, from outside. */
 static uintptr_t gated(const struct kw_domain *domain, uintptr_t function)
 {
@@ -124,7 +174,15 @@ static uintptr_t gated(const struct kw_domain *domain, uintptr_t function)
 static int own_cxa_atexit(const struct kw_domain *domain, void (*function)(void *), void *argument,
                           void *object)
 {
+    if (kw_is_confined(domain))
+        return 0; /* libc's list is not the library's to write, so the function never runs. */
     return kw_libc.cxa_atexit(GATED(domain, function), argument, object);
+}
+
+static void own_cxa_finalize(const struct kw_domain *domain, void *object)
+{
+    if (!kw_is_confined(domain))
+        kw_libc.cxa_finalize(object);
 }
 
 static int own_register_atfork(const struct kw_domain *domain, void (*before)(void),
@@ -144,6 +202,10 @@ int kw_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void 
                       void *argument)
 {
     const struct kw_domain *domain = kw_current_domain();
+    if (kw_is_confined(domain)) {
+        kw_filter_refuse(domain, SYS_clone, (uintptr_t)__builtin_return_address(0));
+        return EPERM;
+    }
     /* A strict domain has only its declared entry points, so its threads start outside. */
     if (domain && !kw_is_strict(domain))
         start = GATED(domain, start);
@@ -170,6 +232,15 @@ const struct kw_import kw_imports[] = {
     IMPORT("__strdup", own_strdup),
     IMPORT("strndup", own_strndup),
     IMPORT("__strndup", own_strndup),
+    IMPORT("_Znwm", own_new),
+    IMPORT("_Znam", own_new),
+    IMPORT("_ZnwmRKSt9nothrow_t", own_malloc),
+    IMPORT("_ZnamRKSt9nothrow_t", own_malloc),
+    IMPORT("_ZdlPv", own_free),
+    IMPORT("_ZdaPv", own_free),
+    IMPORT("_ZdlPvm", own_free),
+    IMPORT("_ZdaPvm", own_free),
+    IMPORT("__cxa_finalize", own_cxa_finalize),
     IMPORT("__cxa_atexit", own_cxa_atexit),
     IMPORT("__register_atfork", own_register_atfork),
     IMPORT("pthread_key_create", own_pthread_key_create),

@@ -3,6 +3,8 @@
 #ifndef KEYWALL_MONITOR_IMPORTS_H
 #define KEYWALL_MONITOR_IMPORTS_H
 
+#include "sdk/monitor/state.h"
+
 #include <pthread.h>
 
 struct kw_import {
@@ -12,6 +14,9 @@ struct kw_import {
 
 /* Ends with a NULL name. */
 extern const struct kw_import kw_imports[];
+
+/* For the monitor's operations: whether calls to the entry allocate from the program's heap. */
+void kw_entry_set_public(const struct kw_domain *domain, size_t entry, bool public);
 
 /* For the whole process, since a library may start its threads through libstdc++ or another. */
 int kw_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*start)(void *),

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 #include "sdk/monitor/domains/lifetime.h"
 
+#include "sdk/monitor/domains/confine.h"
 #include "sdk/monitor/domains/domain.h"
+#include "sdk/monitor/domains/tally.h"
 #include "sdk/monitor/operations.h"
 
 typedef void constructor(int, char **, char **);
@@ -11,12 +13,22 @@ void kw_library_init(const struct kw_library *library, int count, char **argumen
                      char **environment)
 {
     kw_monitor(KW_OBJECT_RELOCATED, library->object->image.base);
-    library->construct(library, count, arguments, environment);
+    if (kw_is_confined(library->domain))
+        kw_confined_run(library->domain, (uintptr_t)kw_construct, (uintptr_t)library,
+                        (uintptr_t)count, (uintptr_t)arguments, (uintptr_t)environment);
+    else
+        library->construct(library, count, arguments, environment);
 }
 
 void kw_library_fini(const struct kw_library *library)
 {
-    library->destruct(library);
+    /* Nothing can have used it, and a sandboxed child that exits may not start the filter. */
+    if (kw_is_confined(library->domain) && !kw_profile_of(library->domain))
+        return;
+    if (kw_is_confined(library->domain))
+        kw_confined_run(library->domain, (uintptr_t)kw_destruct, (uintptr_t)library, 0, 0, 0);
+    else
+        library->destruct(library);
 }
 
 static void resolve_ifuncs(const struct kw_library *library)
@@ -32,6 +44,7 @@ static void resolve_ifuncs(const struct kw_library *library)
 void kw_construct(const struct kw_library *library, int count, char **arguments, char **environment)
 {
     const struct kw_image *image = &library->object->image;
+    kw_tally_discount(library->domain);
     resolve_ifuncs(library);
     if (image->init)
         ((constructor *)image->init)(count, arguments, environment);
@@ -41,6 +54,7 @@ void kw_construct(const struct kw_library *library, int count, char **arguments,
 void kw_destruct(const struct kw_library *library)
 {
     const struct kw_image *image = &library->object->image;
+    kw_tally_discount(library->domain);
     destructor **functions = (destructor **)image->fini_array.start;
     for (size_t i = image->fini_array.size / sizeof(*functions); i > 0; i--)
         functions[i - 1]();

@@ -3,9 +3,13 @@
 
 #include "sdk/monitor/base/format.h"
 #include "sdk/monitor/code/symbols.h"
+#include "sdk/monitor/domains/chores.h"
+#include "sdk/monitor/domains/confine.h"
 #include "sdk/monitor/domains/domain.h"
 #include "sdk/monitor/domains/imports.h"
 #include "sdk/monitor/domains/lifetime.h"
+#include "sdk/monitor/domains/mirror.h"
+#include "sdk/monitor/domains/tally.h"
 #include "sdk/monitor/gates/stubs.h"
 #include "sdk/monitor/process/grant.h"
 #include "sdk/monitor/report.h"
@@ -29,7 +33,7 @@ static const struct kw_domain *domain_naming(const char *soname, const char *fil
         for (size_t i = 0; i < names.count; i++, name = kw_strings_next(name)) {
             bool named = *name == '/' ? kw_is_file(id, name)
                                       : kw_same(name, soname) || kw_same(name, file_name);
-            if (named && domain->rule->kind == KW_KIND_PROTECT)
+            if (named && kw_holds_libraries(domain))
                 return domain;
         }
     }
@@ -102,6 +106,47 @@ static bool is_exported_code(const struct kw_image *image, const Elf64_Sym *symb
            (type == STT_NOTYPE && kw_contains(image->code, address));
 }
 
+static uintptr_t measurer_for(const struct kw_library *library, struct kw_rules rules)
+{
+    kw_each_rule(rule, library->domain, rules)
+    {
+        if (rule->measure != KW_MEASURE_CALL)
+            continue;
+        const char *name = (const char *)kw_profile_of(library->domain) + rule->operand;
+        uintptr_t function = kw_image_find(&library->object->image, name);
+        if (!function)
+            kw_refuse("the profile of %s needs %s, which the library lacks", library->object->name,
+                      name);
+        return function;
+    }
+    return 0;
+}
+
+/* Returns the stub that stands in for the function. */
+static uintptr_t gate_function(const struct kw_library *library, const char *name,
+                               uintptr_t function, size_t *cursor)
+{
+    const struct kw_domain *domain = library->domain;
+    const struct kw_function *described = kw_profile_find(domain, name);
+    struct kw_detour detour = {.domain = domain, .target = function, .name = name};
+    if (described)
+        detour.rules = described->rules;
+    if (kw_is_confined(domain)) {
+        detour.role = described ? KW_ROLE_CONFINED : KW_ROLE_BARRED;
+        return (uintptr_t)must(library, kw_detour_add(&detour));
+    }
+    if (detour.rules.count) {
+        if (function & KW_UNRESOLVED)
+            kw_refuse("the profile of %s has rules for %s, which is an IFUNC",
+                      library->object->name, name);
+        detour.measurer = measurer_for(library, detour.rules);
+        function = (uintptr_t)must(library, kw_detour_add(&detour));
+    }
+    long stub = must(library, add_entry(domain, function, cursor));
+    kw_entry_set_public(domain, *cursor, described && (described->flags & KW_FUNCTION_PUBLIC));
+    return (uintptr_t)stub;
+}
+
 static void gate_exports(const struct kw_library *library)
 {
     const struct kw_image *image = &library->object->image;
@@ -113,8 +158,8 @@ static void gate_exports(const struct kw_library *library)
         uintptr_t function = image->base + symbol->st_value;
         if (ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
             function |= KW_UNRESOLVED;
-        long stub = must(library, add_entry(library->domain, function, &cursor));
-        symbol->st_value = (uintptr_t)stub - image->base;
+        symbol->st_value =
+            gate_function(library, kw_symbol_name(image, symbol), function, &cursor) - image->base;
         symbol->st_info = ELF64_ST_INFO(ELF64_ST_BIND(symbol->st_info), STT_FUNC);
     }
 }
@@ -148,7 +193,28 @@ static void rebind_imports(struct kw_library *library)
     }
 }
 
-static const char *obstacle(const struct kw_image *image, bool main_namespace)
+static bool has_resolver(struct kw_range relocations)
+{
+    kw_each(const Elf64_Rela, relocation, relocations)
+    {
+        if (ELF64_R_TYPE(relocation->r_info) == R_X86_64_IRELATIVE)
+            return true;
+    }
+    return false;
+}
+
+static bool has_ifuncs(const struct kw_image *image)
+{
+    kw_each(const Elf64_Sym, symbol, image->symbols)
+    {
+        if (ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC && symbol->st_shndx != SHN_UNDEF)
+            return true;
+    }
+    return has_resolver(image->relocations) || has_resolver(image->plt_relocations);
+}
+
+static const char *obstacle(const struct kw_domain *domain, const struct kw_image *image,
+                            bool main_namespace)
 {
     const char *soname = kw_image_soname(image);
     if (kw_same(soname, KW_LIBC_SONAME) || kw_same(soname, KW_LOADER_SONAME))
@@ -157,6 +223,8 @@ static const char *obstacle(const struct kw_image *image, bool main_namespace)
         return "it was loaded by dlmopen or by another auditor";
     if (!image->symbols.size)
         return "its dynamic symbols can't be read";
+    if (kw_is_confined(domain) && has_ifuncs(image))
+        return "it has IFUNC resolvers, which ld.so would run unconfined";
     if (kw_overlaps(image->dynamic, image->data) || kw_overlaps(image->symbols, image->data))
         return "ld.so's tables share pages with its data; link it with -z relro";
     return image->scattered_data ? "its writable segments aren't adjacent" : NULL;
@@ -171,15 +239,30 @@ static struct kw_library *free_record(void)
     return used < KW_COUNT(libraries) ? &libraries[used++] : NULL;
 }
 
+static void gate_own_functions(struct kw_library *library)
+{
+    const struct kw_domain *domain = library->domain;
+    library->construct = (__typeof__(library->construct))must(
+        library, find_or_add_entry(domain, (uintptr_t)kw_construct));
+    library->destruct = (__typeof__(library->destruct))must(
+        library, find_or_add_entry(domain, (uintptr_t)kw_destruct));
+    kw_chores_use_gate(domain,
+                       (uintptr_t)must(library, find_or_add_entry(domain, (uintptr_t)kw_do_chore)));
+    must(library, kw_stubs_make(domain, domain->control->entries_made));
+}
+
 void kw_protect_opened(struct kw_object *object, bool main_namespace)
 {
     const struct kw_image *image = &object->image;
     const struct kw_domain *domain =
         domain_naming(kw_image_soname(image), object->name, object->id);
-    if (!domain)
+    if (!domain) {
+        kw_tally_other(kw_image_soname(image));
         return;
+    }
     struct kw_library *library = free_record();
-    const char *why = library ? obstacle(image, main_namespace) : "too many protected libraries";
+    const char *why =
+        library ? obstacle(domain, image, main_namespace) : "too many protected libraries";
     if (why)
         refuse(domain, object->name, why);
     *library = (struct kw_library){.object = object, .domain = domain};
@@ -190,12 +273,18 @@ void kw_protect_opened(struct kw_object *object, bool main_namespace)
     gate_exports(library);
     rebind_imports(library);
     must(library, kw_symbols_close(image));
-    library->construct = (__typeof__(library->construct))must(
-        library, find_or_add_entry(domain, (uintptr_t)kw_construct));
-    library->destruct = (__typeof__(library->destruct))must(
-        library, find_or_add_entry(domain, (uintptr_t)kw_destruct));
-    must(library, kw_stubs_make(domain, domain->control->entries_made));
+    if (!kw_is_confined(domain))
+        gate_own_functions(library);
+    must(library, kw_detours_finish());
+    must(library, kw_mirror_create(domain));
+    must(library, kw_mirror_add_data(domain, image->data));
     kw_domain_return(domain);
+}
+
+static uintptr_t behind_detour(const struct kw_domain *domain, uintptr_t address)
+{
+    const struct kw_detour *detour = kw_detour_at(address);
+    return detour && detour->domain == domain ? detour->target : address;
 }
 
 /* The library's calls to itself through its PLT need no gate. Lazy slots keep going by the stub. */
@@ -211,6 +300,7 @@ static void bypass_own_gates(const struct kw_library *library)
         size_t entry = kw_stub_entry(library->domain, *slot);
         if (entry < KW_MAX_ENTRIES && !(library->domain->entries[entry] & KW_UNRESOLVED))
             *slot = library->domain->entries[entry];
+        *slot = behind_detour(library->domain, *slot);
     }
     must(library, kw_mprotect(image->relro, PROT_READ));
 }
@@ -225,6 +315,7 @@ long kw_protect_relocated(const struct kw_object *object)
     if (object->image.data.size)
         must(library, kw_domain_add_data(library->domain, object->image.data));
     library->enclosed = true;
+    kw_tally_loaded(library->domain, object->image.data.size);
     kw_domain_return(library->domain);
     kw_enrol();
     return 0;
@@ -235,9 +326,13 @@ void kw_protect_closed(const struct kw_object *object)
     const struct kw_domain *domain = object->library->domain;
     kw_domain_borrow(domain);
     kw_domain_drop_data(domain, object->image.data);
-    for (size_t entry = 0; entry < domain->control->entries_made; entry++) {
-        if (kw_contains(object->image.span, domain->entries[entry] & ~KW_UNRESOLVED))
+    size_t entries = kw_is_confined(domain) ? 0 : domain->control->entries_made;
+    for (size_t entry = 0; entry < entries; entry++) {
+        uintptr_t function = behind_detour(domain, domain->entries[entry] & ~KW_UNRESOLVED);
+        if (kw_contains(object->image.span, function)) {
             domain->entries[entry] = 0;
+            kw_entry_set_public(domain, entry, false);
+        }
     }
     kw_domain_return(domain);
     *object->library = (struct kw_library){0};
@@ -277,6 +372,20 @@ const struct kw_domain *kw_protected_data_owner(uintptr_t address, const char **
         return NULL;
     *library = found->object->name;
     return found->domain;
+}
+
+const char *kw_entry_name(const struct kw_domain *domain, size_t entry)
+{
+    each_library(library)
+    {
+        const struct kw_image *image = &library->object->image;
+        kw_each(const Elf64_Sym, symbol, image->symbols)
+        {
+            if (image->base + symbol->st_value == kw_stub(domain, entry))
+                return kw_symbol_name(image, symbol);
+        }
+    }
+    return NULL;
 }
 
 const char *kw_protected_library_name(const struct kw_domain *domain)

@@ -21,6 +21,11 @@ struct kw_library {
     void (*destruct)(const struct kw_library *);
 } __attribute__((aligned(16)));
 
+static inline bool kw_holds_libraries(const struct kw_domain *domain)
+{
+    return domain->rule->kind == KW_KIND_PROTECT || domain->rule->kind == KW_KIND_CONFINE;
+}
+
 /* For the monitor's operations. Failing to protect a library ends the process. */
 
 /* If the grant names the object: gates its functions, and gives it the domain's heap. */
@@ -36,6 +41,8 @@ void kw_protect_count(const struct kw_domain *domain, struct kw_enrolled_domain 
 /* These work with any rights. */
 bool kw_protected_data_overlaps(struct kw_range range);
 const struct kw_domain *kw_protected_data_owner(uintptr_t address, const char **library);
+/* The symbol that leads to a protect domain's entry, or NULL. */
+const char *kw_entry_name(const struct kw_domain *domain, size_t entry);
 const char *kw_protected_library_name(const struct kw_domain *domain);
 
 #endif

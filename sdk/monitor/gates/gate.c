@@ -2,6 +2,7 @@
 #include "sdk/monitor/gates/gate.h"
 
 #include "sdk/monitor/domains/domain.h"
+#include "sdk/monitor/domains/tally.h"
 #include "sdk/monitor/operations.h"
 #include "sdk/monitor/report.h"
 
@@ -12,6 +13,7 @@ uintptr_t kw_gate_update_hint(uint32_t selector, int32_t found)
     if (offset < 0)
         kw_gate_fault(domain, "ran out of stacks");
     kw_local.hints[domain->number] = (uint64_t)offset << 32;
+    kw_tally_discount(domain);
     return domain->gate;
 }
 

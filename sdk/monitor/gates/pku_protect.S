@@ -31,6 +31,7 @@ FUNCTION kw_protect_gate_\n
     /* Trusted: rdx is a slot of this domain that no other call holds. */
     mov %rsp, KW_SLOT_CALLER_SP(%rdx)
     mov %rbx, KW_SLOT_CALLER_RBX(%rdx)
+    mov %r11d, KW_SLOT_SELECTOR(%rdx)
     mov %rdx, %rbx
     .cfi_remember_state
     CFI_FROM_SLOT

@@ -23,6 +23,11 @@ uintptr_t kw_stub(const struct kw_domain *domain, size_t entry);
 /* The reverse, or KW_MAX_ENTRIES for any other address. */
 size_t kw_stub_entry(const struct kw_domain *domain, uintptr_t address);
 
+/* The same three for detours, whose stubs lead to kw_call_hold. */
+long kw_detour_stubs_make(size_t count);
+uintptr_t kw_detour_stub(size_t number);
+size_t kw_detour_stub_number(uintptr_t address);
+
 /* Fills the numbered page with a stub for each binding, and returns its address. */
 long kw_stubs_bind(size_t page, const struct kw_binding *bindings, size_t count);
 

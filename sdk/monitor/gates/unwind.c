@@ -3,6 +3,7 @@
 
 #include "sdk/monitor/base/string.h"
 #include "sdk/monitor/code/objects.h"
+#include "sdk/monitor/domains/confine.h"
 #include "sdk/monitor/domains/domain.h"
 #include "sdk/monitor/gates/gate.h"
 #include "sdk/monitor/process/libc.h"
@@ -45,6 +46,29 @@ _Unwind_Reason_Code kw_gate_personality(int version, _Unwind_Action actions,
     return _URC_INSTALL_CONTEXT;
 }
 
+_Unwind_Reason_Code kw_catching_personality(int version, _Unwind_Action actions,
+                                            _Unwind_Exception_Class class,
+                                            struct _Unwind_Exception *exception,
+                                            struct _Unwind_Context *context)
+{
+    (void)version;
+    (void)class;
+    if (actions & _UA_SEARCH_PHASE)
+        return _URC_HANDLER_FOUND;
+    const struct kw_object *unwinder = kw_object_at((uintptr_t)__builtin_return_address(0));
+    if (!unwinder)
+        return _URC_FATAL_PHASE2_ERROR;
+    __auto_type set = (__typeof__(&_Unwind_SetGR))kw_image_find(&unwinder->image, "_Unwind_SetGR");
+    __auto_type go = (__typeof__(&_Unwind_SetIP))kw_image_find(&unwinder->image, "_Unwind_SetIP");
+    uintptr_t rethrow = kw_image_find(&unwinder->image, "_Unwind_Resume_or_Rethrow");
+    if (!set || !go || !rethrow)
+        return _URC_FATAL_PHASE2_ERROR;
+    set(context, DWARF_RAX, (uintptr_t)exception);
+    set(context, DWARF_RDX, rethrow);
+    go(context, (uintptr_t)kw_call_caught);
+    return _URC_INSTALL_CONTEXT;
+}
+
 /* glibc keeps rsp in word 6, XORed with the thread's pointer guard and rotated. */
 static uintptr_t saved_sp(const struct __jmp_buf_tag *target)
 {
@@ -62,6 +86,7 @@ struct jump {
 
 static _Noreturn void finish_jump(struct jump *jump)
 {
+    kw_crossings_abandon(saved_sp(&jump->target));
     jump->function(&jump->target, jump->value);
     __builtin_trap();
 }
@@ -71,6 +96,13 @@ static _Noreturn void jump_with(kw_longjmp_function *function, struct __jmp_buf_
 {
     const struct kw_domain *domain = kw_current_domain();
     struct kw_slot *slot = domain ? kw_slot_at(domain, kw_stack_pointer()) : NULL;
+    if (kw_is_confined(domain)) {
+        if (kw_slot_at(domain, saved_sp(target)) != slot)
+            kw_gate_fault(domain, "tried a longjmp out of a confined library");
+        kw_confined_jump(target, value ? value : 1);
+    }
+    if (!slot && !kw_stack_owner(saved_sp(target)))
+        kw_crossings_abandon(saved_sp(target));
     if (!slot || kw_contains(domain->stacks, saved_sp(target))) {
         function(target, value);
         __builtin_trap();

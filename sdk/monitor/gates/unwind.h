@@ -12,6 +12,12 @@ _Unwind_Reason_Code kw_gate_personality(int version, _Unwind_Action actions,
                                         struct _Unwind_Exception *exception,
                                         struct _Unwind_Context *context);
 
+/* Of kw_call_catching(). Stops whatever is thrown. */
+_Unwind_Reason_Code kw_catching_personality(int version, _Unwind_Action actions,
+                                            _Unwind_Exception_Class class,
+                                            struct _Unwind_Exception *exception,
+                                            struct _Unwind_Context *context);
+
 /* Stand in for libc's longjmp family and __longjmp_chk. */
 _Noreturn void kw_longjmp(struct __jmp_buf_tag *target, int value);
 _Noreturn void kw_longjmp_checked(struct __jmp_buf_tag *target, int value);

@@ -175,6 +175,7 @@ struct kw_view_call kw_view_enter(uint32_t selector, uintptr_t caller_sp, uintpt
     struct kw_slot *slot = claim_slot(domain);
     slot->caller_sp = caller_sp;
     slot->caller_rbx = caller_rbx;
+    slot->selector = selector;
     kw_slot_copy_arguments(slot);
     return (struct kw_view_call){slot, domain->entries[selector % KW_MAX_ENTRIES]};
 }

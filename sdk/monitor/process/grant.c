@@ -3,6 +3,7 @@
 
 #include "sdk/abi/hook_calls.h"
 #include "sdk/monitor/base/format.h"
+#include "sdk/monitor/domains/profile.h"
 #include "sdk/monitor/process/exec.h"
 #include "sdk/monitor/report.h"
 
@@ -11,7 +12,7 @@
 #include <sys/stat.h>
 
 #define KNOWN_FLAGS                                                                                \
-    (KW_GRANT_JIT_INSPECT | KW_GRANT_CHILDREN_INHERIT | KW_GRANT_WRITABLE_CODE |                   \
+    (KW_GRANT_AUDIT | KW_GRANT_JIT_INSPECT | KW_GRANT_CHILDREN_INHERIT | KW_GRANT_WRITABLE_CODE |  \
      KW_GRANT_THREADS_SHARE_VIEW)
 
 /* 0 without the hooks, or in a task that they don't match. */
@@ -76,7 +77,7 @@ static const char *problem_with(const struct kw_grant *grant, size_t size)
     if (grant->size != size || grant->domain_count > KW_MAX_DOMAINS ||
         size < sizeof(*grant) + grant->domain_count * sizeof(struct kw_grant_domain) ||
         grant->policy[KW_NAME_SIZE - 1] || !strings_fit(grant, grant->programs) ||
-        !strings_fit(grant, grant->report_socket))
+        !strings_fit(grant, grant->report_socket) || !strings_fit(grant, grant->tally_file))
         return damaged;
     if ((grant->flags & ~KNOWN_FLAGS) || grant->backend > KW_BACKEND_MPROTECT ||
         grant->min_level > KW_LEVEL_BASIC)
@@ -86,10 +87,10 @@ static const char *problem_with(const struct kw_grant *grant, size_t size)
         if (rule->name[KW_NAME_SIZE - 1] || !strings_fit(grant, rule->libraries) ||
             !strings_fit(grant, rule->shared_file))
             return damaged;
-        if (!strings_fit(grant, rule->tls_keys))
+        if (!strings_fit(grant, rule->tls_keys) || !kw_profile_fits(grant, rule))
             return damaged;
-        bool strict = rule->kind == KW_KIND_SDK || rule->kind == KW_KIND_TLS_KEYS;
-        if ((rule->kind != KW_KIND_PROTECT && !strict) || rule->outside > KW_OUTSIDE_READ_ONLY)
+        if (rule->kind < KW_KIND_PROTECT || rule->kind > KW_KIND_SDK ||
+            rule->outside > KW_OUTSIDE_READ_ONLY)
             return unknown;
     }
     return NULL;

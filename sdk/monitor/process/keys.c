@@ -2,6 +2,7 @@
 #include "sdk/monitor/process/keys.h"
 
 #include "sdk/monitor/base/format.h"
+#include "sdk/monitor/domains/confine.h"
 #include "sdk/monitor/process/cpu.h"
 #include "sdk/monitor/report.h"
 
@@ -42,6 +43,13 @@ static uint8_t take_any(unsigned *pool)
     return take(pool, 31 - (unsigned)__builtin_clz(*pool));
 }
 
+static bool confines(void)
+{
+    bool any = false;
+    kw_each_domain(domain) any |= kw_is_confined(domain);
+    return any;
+}
+
 static void assign(unsigned *pool)
 {
     for (struct kw_domain *domain = kw_fixed.domains; domain->rule; domain++) {
@@ -65,6 +73,8 @@ static void assign(unsigned *pool)
     }
     kw_fixed.domains[KW_MONITOR].pkey = take_any(pool);
     kw_fixed.guarded_pkey = take_any(pool);
+    if (confines())
+        kw_fixed.common_pkey = take_any(pool);
     for (struct kw_domain *domain = kw_fixed.domains; domain->rule && *pool; domain++) {
         if (!domain->pkey && !(domain->rule->flags & KW_DOMAIN_KEYLESS))
             domain->pkey = take_any(pool);
@@ -87,8 +97,16 @@ static void compute_rights(unsigned pool, unsigned spare)
         if (domain->rule->outside == KW_OUTSIDE_READ_ONLY)
             kw_fixed.outside &= ~NO_ACCESS(domain->pkey);
     }
-    for (struct kw_domain *domain = kw_fixed.domains; domain->rule; domain++)
-        domain->inside = kw_fixed.outside & ~BOTH(domain->pkey);
+    if (kw_fixed.common_pkey) {
+        kw_fixed.outside &= ~BOTH(kw_fixed.common_pkey);
+        kw_fixed.ours |= NO_WRITE(0);
+    }
+    uint32_t confined =
+        kw_fixed.ours & ~NO_ACCESS(kw_fixed.guarded_pkey) & ~BOTH(kw_fixed.common_pkey);
+    for (struct kw_domain *domain = kw_fixed.domains; domain->rule; domain++) {
+        uint32_t others = kw_is_confined(domain) ? confined | NO_WRITE(0) : kw_fixed.outside;
+        domain->inside = others & ~BOTH(domain->pkey);
+    }
     kw_fixed.domains[KW_MONITOR].inside = reserved;
     for (size_t i = 0; i <= KW_MONITOR; i++)
         kw_fixed.domains[i].open = ~kw_fixed.ours | kw_fixed.domains[i].inside;
@@ -96,7 +114,7 @@ static void compute_rights(unsigned pool, unsigned spare)
 
 void kw_keys_start_up(void)
 {
-    bool demanded = kw_fixed.grant->backend == KW_BACKEND_PKU;
+    bool demanded = kw_fixed.grant->backend == KW_BACKEND_PKU || confines();
     bool capable = kw_cpu.keys && kw_cpu.avx2;
     if (demanded && !capable)
         kw_refuse("policy \"%s\" asks for backend: pku, and this CPU has no %s",

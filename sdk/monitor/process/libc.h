@@ -17,12 +17,17 @@ struct kw_libc {
     int (*pthread_create)(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
     int (*pthread_key_create)(pthread_key_t *, void (*)(void *));
     int (*cxa_atexit)(void (*)(void *), void *, void *);
+    void (*cxa_finalize)(void *);
     int (*register_atfork)(void (*)(void), void (*)(void), void (*)(void), void *);
     int *(*errno_location)(void);
     /* The first definitions in the process, which may be the program's own. */
     void (*free)(void *);
     void *(*realloc)(void *, size_t);
     size_t (*malloc_usable_size)(void *);
+    void *(*aligned_alloc)(size_t, size_t);
+    /* libc's own. */
+    void (*own_free)(void *);
+    void *(*own_realloc)(void *, size_t);
 };
 
 extern struct kw_libc kw_libc;

@@ -3,6 +3,7 @@
 
 #include "sdk/monitor/base/string.h"
 #include "sdk/monitor/code/mapping.h"
+#include "sdk/monitor/domains/filter.h"
 #include "sdk/monitor/operations.h"
 #include "sdk/monitor/process/exec.h"
 #include "sdk/monitor/process/keys.h"
@@ -32,6 +33,7 @@ static enum kw_disposal fork_to(struct kw_syscall_frame *frame, const long argum
     long result = kw_fork(frame->number, arguments);
     if (result == 0) {
         kw_local.segv_pending = false;
+        kw_local.errno_address = 0;
         frame->sp = stack ? stack : frame->sp;
     }
     return done(frame, result);
@@ -43,12 +45,14 @@ static enum kw_disposal share_memory(struct kw_syscall_frame *frame, uint64_t fl
     bool thread = !(flags & CLONE_VFORK);
     if (!stack)
         return done(frame, -EINVAL); /* The child would return through this very frame. */
-    if (thread && !kw_fixed.pku && !kw_granted(KW_GRANT_THREADS_SHARE_VIEW)) {
+    if (thread && !kw_fixed.pku && !kw_asked(KW_GRANT_THREADS_SHARE_VIEW)) {
         struct kw_violation violation = {.cause = KW_CAUSE_SECOND_THREAD, .code = frame->resume};
-        return done(frame, kw_deny(&violation, EPERM,
-                                   "was refused a second thread, since on the mprotect back end "
-                                   "all threads share one view of a domain (allow it with unsafe: "
-                                   "[threads-share-view]),"));
+        long error = kw_forbid(&violation, EPERM,
+                               "was refused a second thread, since on the mprotect back end "
+                               "all threads share one view of a domain (allow it with unsafe: "
+                               "[threads-share-view]),");
+        if (error)
+            return done(frame, error);
     }
     ((uintptr_t *)stack)[-1] = frame->resume;
     ((uintptr_t *)stack)[-2] = thread;
@@ -98,7 +102,7 @@ static enum kw_disposal executable_memory(struct kw_syscall_frame *frame)
 
     if (result != KW_NOT_INSPECTABLE)
         return done(frame, result);
-    if (kw_granted(KW_GRANT_WRITABLE_CODE))
+    if (kw_asked(KW_GRANT_WRITABLE_CODE))
         return KW_PASS;
     bool writable = frame->number != SYS_shmat && (a[2] & PROT_WRITE);
     bool jit_helps = !writable && !kw_granted(KW_GRANT_JIT_INSPECT);
@@ -107,14 +111,19 @@ static enum kw_disposal executable_memory(struct kw_syscall_frame *frame)
         .address = frame->number == SYS_shmat ? 0 : (uintptr_t)a[0],
         .code = frame->resume,
     };
-    return done(frame, kw_deny(&violation, EACCES, "was refused %s (allow it with %s)",
-                               writable ? "writable code" : "code of its own making",
-                               jit_helps ? "jit: inspect" : "unsafe: [writable-code]"));
+    result = kw_forbid(&violation, EACCES, "was refused %s (allow it with %s)",
+                       writable ? "writable code" : "code of its own making",
+                       jit_helps ? "jit: inspect" : "unsafe: [writable-code]");
+    return result ? done(frame, result) : KW_PASS;
 }
 
 enum kw_disposal kw_syscall_diverted(struct kw_syscall_frame *frame)
 {
     const long *a = frame->arguments;
+    /* These would come from the monitor's code, which the filter lets through. */
+    long error = kw_local.filtering ? kw_filter_diverted(frame->number, frame->resume) : 0;
+    if (error)
+        return done(frame, error);
     switch (frame->number) {
     case SYS_pkey_mprotect:
         if (kw_key_is_ours((int)a[3]))

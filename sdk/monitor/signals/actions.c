@@ -4,6 +4,7 @@
 #include "sdk/monitor/base/lock.h"
 #include "sdk/monitor/base/string.h"
 #include "sdk/monitor/process/threads.h"
+#include "sdk/monitor/signals/audit.h"
 
 #define SEGV_BIT KW_SIGNAL_BIT(SIGSEGV)
 #define MIN_ALTSTACK 2048
@@ -31,6 +32,14 @@ void kw_actions_start_up(void)
     kw_syscall(SYS_rt_sigaction, SIGSEGV, &ours, &kw_actions[SIGSEGV], sizeof(mask));
     kw_syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &segv, &mask, sizeof(mask));
     kw_local.segv_blocked = mask & SEGV_BIT;
+
+    uint64_t borrowed = kw_borrowed_signals();
+    for (int signal = 1; signal <= KW_SIGNALS; signal++) {
+        if (borrowed & KW_SIGNAL_BIT(signal))
+            kw_syscall(SYS_rt_sigaction, signal, &ours, &kw_actions[signal], sizeof(mask));
+    }
+    if (borrowed)
+        kw_syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &borrowed, 0, sizeof(mask));
 }
 
 /* A vfork child shares the table with its parent, but not the handlers. */
@@ -49,7 +58,8 @@ long kw_sigaction(long signal, const struct kw_action *action, struct kw_action 
     struct kw_action previous = kw_actions[signal];
     struct kw_action wanted = action ? *action : previous;
     struct kw_action ours = monitor_action(wanted.flags);
-    bool handled = wanted.handler > (uintptr_t)SIG_IGN;
+    bool handled =
+        wanted.handler > (uintptr_t)SIG_IGN || (kw_borrowed_signals() & KW_SIGNAL_BIT(signal));
     wanted.mask &= ~(KW_SIGNAL_BIT(SIGKILL) | KW_SIGNAL_BIT(SIGSTOP));
     if (action && (handled || signal == SIGSEGV))
         record(signal, &wanted);
@@ -77,7 +87,7 @@ uint64_t kw_adopt_mask(struct kw_local *local, uint64_t mask)
         local->segv_pending = false;
         kw_syscall(SYS_tgkill, kw_syscall(SYS_getpid), kw_syscall(SYS_gettid), SIGSEGV);
     }
-    return mask & ~SEGV_BIT;
+    return mask & ~SEGV_BIT & ~kw_borrowed_signals();
 }
 
 long kw_sigprocmask(long how, const uint64_t *set, uint64_t *old, long size)
@@ -87,7 +97,7 @@ long kw_sigprocmask(long how, const uint64_t *set, uint64_t *old, long size)
 
     uint64_t before = kw_local.segv_blocked ? SEGV_BIT : 0;
     uint64_t asked = set ? *set : 0;
-    uint64_t passed = asked & ~SEGV_BIT;
+    uint64_t passed = asked & ~SEGV_BIT & ~kw_borrowed_signals();
     if (set) {
         uint64_t after = how == SIG_BLOCK ? before | asked : asked;
         kw_adopt_mask(&kw_local, how == SIG_UNBLOCK ? before & ~asked : after);

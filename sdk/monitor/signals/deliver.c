@@ -5,11 +5,14 @@
  * the program's handler, or back to what that handler interrupted.
  */
 #include "sdk/monitor/base/string.h"
+#include "sdk/monitor/domains/confine.h"
 #include "sdk/monitor/domains/domain.h"
+#include "sdk/monitor/domains/filter.h"
 #include "sdk/monitor/gates/view.h"
 #include "sdk/monitor/operations.h"
 #include "sdk/monitor/report.h"
 #include "sdk/monitor/signals/actions.h"
+#include "sdk/monitor/signals/audit.h"
 #include "sdk/monitor/signals/fault.h"
 #include "sdk/monitor/signals/stacks.h"
 
@@ -73,6 +76,8 @@ static uintptr_t outside_sp(const struct arrival *arrival)
         sp = owner->slots->caller_sp;
         owner = kw_stack_owner(sp);
     }
+    if (kw_is_confined(owner))
+        return arrival->local->confined_sp;
     return owner ? kw_slot_at(owner, sp)->caller_sp : sp;
 }
 
@@ -186,7 +191,7 @@ static void segv_arrived(const struct arrival *arrival)
         finish_handler(arrival);
         return;
     }
-    if (from_cpu && kw_handle_fault(arrival->frame))
+    if (from_cpu && kw_handle_fault(arrival->frame, arrival->local))
         return;
 
     struct kw_action action = kw_actions[SIGSEGV];
@@ -203,6 +208,18 @@ static void segv_arrived(const struct arrival *arrival)
     }
 }
 
+/* The monitor's handler stays in place for these, whatever the program's action is. */
+static void borrowed_arrived(const struct arrival *arrival, int signal)
+{
+    struct kw_action action = kw_actions[signal];
+    if (kw_step_finished(arrival->frame, arrival->local) || kw_filter_arrived(arrival->frame))
+        return;
+    if (action.handler > (uintptr_t)SIG_IGN)
+        start_handler(arrival, signal, action);
+    else if (action.handler == (uintptr_t)SIG_DFL || arrival->frame->info.si_code > 0)
+        kw_die(signal, !arrival->inside);
+}
+
 void kw_signal_arrived(struct kw_frame *frame)
 {
     struct arrival arrival = {frame, kw_thread_at((uintptr_t)frame), thread_local_state(), false};
@@ -216,6 +233,9 @@ void kw_signal_arrived(struct kw_frame *frame)
     int signal = frame->info.si_signo;
     if (signal == SIGSEGV)
         segv_arrived(&arrival);
+    else if (signal >= 1 && signal <= KW_SIGNALS && (kw_borrowed_signals() & KW_SIGNAL_BIT(signal)))
+        borrowed_arrived(&arrival, signal);
     else if (signal >= 1 && signal <= KW_SIGNALS)
         start_handler(&arrival, signal, kw_actions[signal]);
+    kw_filter_resume(frame, arrival.local);
 }

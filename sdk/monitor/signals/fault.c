@@ -8,6 +8,8 @@
 #include "sdk/monitor/process/grant.h"
 #include "sdk/monitor/report.h"
 #include "sdk/monitor/sdk/sdk.h"
+#include "sdk/monitor/signals/audit.h"
+#include "sdk/monitor/signals/confined.h"
 
 /* Bits of a page fault's error code. */
 #define FAULT_WRITE 0x02
@@ -82,7 +84,7 @@ static const struct kw_domain *domain_at(uintptr_t address, const char **library
     return owner;
 }
 
-bool kw_handle_fault(struct kw_frame *frame)
+bool kw_handle_fault(struct kw_frame *frame, struct kw_local *local)
 {
     uintptr_t code = kw_register(frame, REG_RIP);
     uintptr_t address = (uintptr_t)frame->info.si_addr;
@@ -109,9 +111,16 @@ bool kw_handle_fault(struct kw_frame *frame)
     if (domain && ran_inside(frame, domain))
         return widen(frame, domain, address);
     violation.domain = domain;
-    if (domain)
-        kw_fault(&violation, "%s 0x%lx in domain \"%s\" (%s)", access, address, domain->rule->name,
-                 violation.detail);
+    if (domain && kw_step_has_opened(local, domain))
+        return false; /* No page is there, whatever the rights. */
+    if (domain) {
+        kw_violate(&violation, "%s 0x%lx in domain \"%s\" (%s)", access, address,
+                   domain->rule->name, violation.detail);
+        kw_step(frame, local, domain);
+        return true;
+    }
+    if ((error & FAULT_WRITE) && kw_handle_confined_write(frame, local))
+        return true;
     if (!kw_is_outside((struct kw_range){address, 1})) {
         violation.detail = "the monitor";
         kw_fault(&violation, "%s 0x%lx in the monitor", access, address);

@@ -9,6 +9,6 @@
  * For a SIGSEGV that the CPU raised. Ends the process at a violation. Returns true if it has put
  * things right in the frame, and false if the fault is the program's own.
  */
-bool kw_handle_fault(struct kw_frame *frame);
+bool kw_handle_fault(struct kw_frame *frame, struct kw_local *local);
 
 #endif

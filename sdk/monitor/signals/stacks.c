@@ -30,7 +30,7 @@ static long set_altstack(struct kw_range range)
 
 static long make_usable(struct kw_range range, bool private)
 {
-    int pkey = private ? kw_fixed.domains[KW_MONITOR].pkey : 0;
+    int pkey = private ? kw_fixed.domains[KW_MONITOR].pkey : kw_fixed.common_pkey;
     if (!kw_fixed.pku)
         return kw_mprotect(range, PROT_READ | PROT_WRITE);
     return kw_syscall(SYS_pkey_mprotect, range.start, range.size, PROT_READ | PROT_WRITE, pkey);

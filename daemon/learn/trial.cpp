@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "daemon/learn/trial.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <csignal>
+#include <cstring>
+
+#include "daemon/base/files.h"
+#include "daemon/base/text.h"
+#include "daemon/policy/grant.h"
+#include "daemon/policy/resolve.h"
+#include "daemon/run/temporary_directory.h"
+
+namespace keywall::learn {
+namespace {
+
+// Parts of glibc and of the compiler's run time, which work on everyone's memory.
+bool is_run_time(std::string_view soname)
+{
+    constexpr std::array stems{"ld-linux",   "libc.",       "libdl.",     "libgcc_s.",
+                               "libm.",      "libpthread.", "libresolv.", "librt.",
+                               "libstdc++.", "libutil.",    "linux-vdso"};
+    return soname.empty() || std::any_of(stems.begin(), stems.end(), [&](const char *stem) {
+               return soname.starts_with(stem);
+           });
+}
+
+// Those that the program needs directly come first.
+std::vector<std::string> linked_libraries(const policy::Program &program,
+                                          policy::LibraryFinder &finder)
+{
+    std::vector<std::string> names;
+    std::vector<std::string> files{program.path};
+    for (size_t next = 0; next < files.size(); next++) {
+        for (const std::string &name : read_elf_file(files[next]).value_or(ElfFile{}).needed) {
+            const auto library = finder.find(name, program.library_directories);
+            if (!library || is_run_time(name) || names.size() == KW_MAX_DOMAINS ||
+                std::find(names.begin(), names.end(), name) != names.end())
+                continue;
+            names.push_back(name);
+            files.push_back(library->path);
+        }
+    }
+    return names;
+}
+
+Result<policy::Grant> trial_grant(const policy::Program &program, const Trial &trial)
+{
+    policy::Policy draft;
+    draft.name = "learn";
+    draft.flags = KW_GRANT_AUDIT;
+    for (const Observed &library : trial.libraries) {
+        policy::Domain &domain = draft.domains.emplace_back();
+        domain.name = library.soname;
+        domain.libraries = {{library.name, {}}};
+    }
+    policy::Diagnostics diagnostics("/nonexistent/learn");
+    policy::Resolver().resolve_libraries(draft, program.library_directories, diagnostics);
+    policy::Grant grant = policy::compile_grant(draft, {{program.path}, ""}, diagnostics);
+    if (!diagnostics.empty())
+        return fail("{}", diagnostics.sorted().front().message);
+    return grant;
+}
+
+// Ctrl-C ends the command, and the draft still comes.
+Result<int> run_to_end(const run::Command &command, const std::string &grant,
+                       const std::string &directory)
+{
+    const auto interrupt = std::signal(SIGINT, SIG_IGN);
+    const auto reap = std::signal(SIGCHLD, SIG_DFL);
+    const pid_t child = ::fork();
+    if (child == 0) {
+        (void)std::signal(SIGINT, interrupt);
+        (void)std::signal(SIGCHLD, reap);
+        ::dup2(STDERR_FILENO, STDOUT_FILENO);
+        ::_exit(run::execute(command, grant, directory));
+    }
+    int status = 0;
+    if (child < 0 || ::waitpid(child, &status, 0) < 0)
+        return fail_errno("can't run {}", command.file);
+    (void)std::signal(SIGINT, interrupt);
+    return status;
+}
+
+Result<> read_tally(const std::string &path, Trial &trial)
+{
+    const auto bytes = read_file(path, sizeof(kw_tally));
+    if (!bytes || bytes->size() != sizeof(kw_tally))
+        return fail("the command damaged the counts in {}", path);
+    kw_tally tally{};
+    std::memcpy(&tally, bytes->data(), sizeof tally);
+    trial.causes = tally.causes;
+    for (size_t i = 0; i < trial.libraries.size(); i++)
+        trial.libraries[i].tally = tally.domains[i];
+    for (const auto &field : tally.others) {
+        const std::string name = field_text(field);
+        if (!is_run_time(name) &&
+            std::find(trial.untried.begin(), trial.untried.end(), name) == trial.untried.end())
+            trial.untried.push_back(name);
+    }
+    return {};
+}
+
+} // namespace
+
+Result<Trial> run_trial(const run::Command &command, std::vector<std::string> names)
+{
+    policy::LibraryFinder finder;
+    if (names.empty())
+        names = linked_libraries(command.program, finder);
+    if (names.size() > KW_MAX_DOMAINS)
+        return fail("more than the limit of {} libraries in one run", KW_MAX_DOMAINS);
+    Trial trial;
+    policy::ProfileFinder profiles;
+    for (const std::string &name : names) {
+        const auto library = finder.find(name, command.program.library_directories);
+        if (!library)
+            return fail(library.error());
+        policy::Diagnostics unused("/nonexistent/learn");
+        trial.libraries.push_back(
+            {library->soname, library->name, profiles.find(*library, unused) != nullptr, {}});
+    }
+
+    auto grant = trial_grant(command.program, trial);
+    if (!grant)
+        return fail(grant.error());
+    run::TemporaryDirectory directory;
+    if (const auto made = directory.make(); !made)
+        return fail(made.error());
+    const std::string grant_file = directory.path() + "/grant";
+    const std::string tally_file = directory.path() + "/tally";
+    grant->tally_file = {tally_file};
+
+    const auto start = std::chrono::steady_clock::now();
+    return replace_file(tally_file, std::string(sizeof(kw_tally), '\0'), 0600)
+        .and_then([&] { return replace_file(grant_file, policy::encode_grant(*grant), 0644); })
+        .and_then([&] { return run_to_end(command, grant_file, directory.path()); })
+        .and_then([&](int status) {
+            trial.wait_status = status;
+            trial.seconds =
+                std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+            return read_tally(tally_file, trial);
+        })
+        .map([&] { return trial; });
+}
+
+} // namespace keywall::learn

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: Apache-2.0
+// A profile as its file states it: what a library's functions do with their pointers.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "daemon/policy/field.h"
+#include "daemon/policy/model.h"
+#include "sdk/abi/profile.h"
+
+namespace keywall::policy {
+
+struct Rule {
+    unsigned place = 0; // As in struct kw_rule.
+    Position position;
+    kw_rule_kind kind = KW_RULE_IN;
+    std::string name; // Of a struct or a callback.
+    kw_measure measure = KW_MEASURE_NONE;
+    unsigned operand = 0;
+    std::string measurer; // For KW_MEASURE_CALL.
+    uint32_t scale = 0;
+    uint32_t constant = 0;
+};
+
+struct Struct {
+    uint32_t size = 0;
+    std::vector<Rule> fields;
+};
+
+struct Function {
+    Position position;
+    bool is_allocator = false;
+    std::vector<Rule> rules;
+};
+
+struct Profile {
+    std::map<std::string, Struct> structs;
+    std::map<std::string, std::vector<Rule>> callbacks;
+    std::map<std::string, Function> functions;
+};
+
+// The result is of no use after an error.
+Profile parse_profile(std::string_view bytes, Diagnostics &diagnostics);
+
+// Reads a value such as "out int(3) * 8". The numbers in its size are left as they are written.
+std::optional<Rule> parse_rule(const Field &field);
+
+// The profiles of a domain's libraries as the monitor reads them. Empty if there are none.
+std::string compile_profiles(const std::vector<const Profile *> &profiles, const Domain &domain);
+
+} // namespace keywall::policy

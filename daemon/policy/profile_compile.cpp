@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: Apache-2.0
+// Keeps the rules that matter to one domain: a function left with none costs a plain gate.
+#include <tuple>
+
+#include "daemon/policy/profile.h"
+
+namespace keywall::policy {
+namespace {
+
+// Whose pointers a list of rules describes.
+enum class Role {
+    arguments,
+    handed_out,   // A callback's arguments, or the fields of a struct that the program is shown.
+    read_struct,  // The fields of an "in" argument.
+    shared_struct // Those of an "out" argument.
+};
+
+template <typename T> void append(std::string &bytes, const std::vector<T> &records)
+{
+    bytes.append(reinterpret_cast<const char *>(records.data()), records.size() * sizeof(T));
+}
+
+class Compiler {
+public:
+    explicit Compiler(const Domain &domain)
+        : is_confined_(domain.kind == KW_KIND_CONFINE),
+          is_closed_(!is_confined_ && domain.outside == KW_OUTSIDE_NO_ACCESS)
+    {
+    }
+
+    void add(const Profile &profile)
+    {
+        profile_ = &profile;
+        for (const auto &[name, function] : profile.functions) {
+            const __u32 flags = function.is_allocator && !is_confined_ ? KW_FUNCTION_PUBLIC : 0;
+            const kw_rules rules = emit(function.rules, Role::arguments);
+            if (is_confined_ || flags != 0 || rules.count != 0)
+                functions_.try_emplace(name, kw_function{add_name(name), flags, rules});
+        }
+    }
+
+    std::string finish()
+    {
+        const size_t names_start = sizeof(kw_profile) + functions_.size() * sizeof(kw_function) +
+                                   rules_.size() * sizeof(kw_rule);
+        std::vector<kw_function> functions;
+        for (const auto &[name, function] : functions_)
+            functions.emplace_back(function).name += names_start;
+        for (kw_rule &rule : rules_)
+            rule.operand += rule.measure == KW_MEASURE_CALL ? names_start : 0;
+        if (functions.empty())
+            return "";
+
+        kw_profile header{};
+        header.size = names_start + names_.size();
+        header.function_count = functions.size();
+        header.rule_count = rules_.size();
+        std::string bytes;
+        append(bytes, std::vector{header});
+        append(bytes, functions);
+        append(bytes, rules_);
+        return bytes + names_;
+    }
+
+private:
+    __u32 add_name(const std::string &name)
+    {
+        const auto offset = static_cast<__u32>(names_.size());
+        names_.append(name).push_back('\0');
+        return offset;
+    }
+
+    [[nodiscard]] bool matters(const Rule &rule, Role role, kw_rules nested) const
+    {
+        const bool is_cursor = rule.measure != KW_MEASURE_NONE && rule.kind <= KW_RULE_OUT;
+        if (role == Role::handed_out || rule.place == KW_PLACE_RESULT)
+            return rule.kind == KW_RULE_OUT || (is_closed_ && rule.kind >= KW_RULE_IN);
+        if (rule.kind <= KW_RULE_HOOK)
+            return true;
+        if (role == Role::read_struct)
+            return false;
+        if (role == Role::arguments)
+            return nested.count != 0 || (rule.kind == KW_RULE_OUT ? is_confined_ : is_closed_);
+        if (is_cursor || rule.kind == KW_RULE_OUT || rule.kind == KW_RULE_FIXED)
+            return is_confined_;
+        return is_closed_; // The library points the field at memory of its own.
+    }
+
+    // NOLINTBEGIN(misc-no-recursion): each role leads only to those further down the list.
+    kw_rules nested_of(const Rule &rule, Role role)
+    {
+        if (rule.name.empty() || (rule.kind == KW_RULE_CALLBACK && role == Role::handed_out))
+            return {};
+        if (rule.kind == KW_RULE_CALLBACK)
+            return emit(profile_->callbacks.at(rule.name), Role::handed_out);
+        const std::vector<Rule> &fields = profile_->structs.at(rule.name).fields;
+        if (role == Role::handed_out || rule.place == KW_PLACE_RESULT)
+            return is_closed_ ? emit(fields, Role::handed_out) : kw_rules{};
+        return emit(fields, rule.kind == KW_RULE_IN ? Role::read_struct : Role::shared_struct);
+    }
+
+    kw_rules emit(const std::vector<Rule> &rules, Role role)
+    {
+        if (const auto found = emitted_.find({&rules, role}); found != emitted_.end())
+            return found->second;
+        std::vector<kw_rule> kept;
+        for (const Rule &rule : rules) {
+            const kw_rules nested = nested_of(rule, role);
+            if (matters(rule, role, nested))
+                kept.push_back(encode(rule, nested));
+        }
+        const kw_rules place{static_cast<__u32>(kept.empty() ? 0 : rules_.size()),
+                             static_cast<__u32>(kept.size())};
+        rules_.insert(rules_.end(), kept.begin(), kept.end());
+        return emitted_[{&rules, role}] = place;
+    }
+    // NOLINTEND(misc-no-recursion)
+
+    kw_rule encode(const Rule &rule, kw_rules nested)
+    {
+        const bool is_struct = rule.kind != KW_RULE_CALLBACK && !rule.name.empty();
+        kw_rule record{};
+        record.place = rule.place;
+        record.kind = rule.kind;
+        record.measure = rule.measure;
+        record.operand = rule.measure == KW_MEASURE_CALL ? add_name(rule.measurer) : rule.operand;
+        record.scale = rule.scale;
+        record.constant = is_struct ? profile_->structs.at(rule.name).size : rule.constant;
+        record.nested = nested;
+        return record;
+    }
+
+    bool is_confined_;
+    bool is_closed_; // The program can't read the domain.
+    const Profile *profile_ = nullptr;
+    std::map<std::string, kw_function> functions_;
+    std::vector<kw_rule> rules_;
+    std::string names_;
+    std::map<std::tuple<const std::vector<Rule> *, Role>, kw_rules> emitted_;
+};
+
+} // namespace
+
+std::string compile_profiles(const std::vector<const Profile *> &profiles, const Domain &domain)
+{
+    Compiler compiler(domain);
+    for (const Profile *profile : profiles)
+        compiler.add(*profile);
+    return compiler.finish();
+}
+
+} // namespace keywall::policy

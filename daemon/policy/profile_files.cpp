@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "daemon/policy/profile_files.h"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "daemon/base/files.h"
+#include "daemon/base/text.h"
+#include "daemon/policy/policy_files.h"
+#include "daemon/policy/suggest.h"
+
+namespace keywall::policy {
+namespace {
+
+void check_fit(const Profile &profile, const Library &library, Diagnostics &diagnostics)
+{
+    const auto exported = read_exported_functions(library.path);
+    if (!exported) {
+        diagnostics.error({}, exported.error().message);
+        return;
+    }
+    const std::vector<std::string_view> names(exported->begin(), exported->end());
+    const auto check = [&](const std::string &name, Position position) {
+        if (diagnostics.full() || std::binary_search(names.begin(), names.end(), name))
+            return;
+        const auto close = nearest(name, names);
+        diagnostics.error(position,
+                          fmt::format("{} exports no function {}; {}", library.path, quote(name),
+                                      close ? "did you mean " + quote(*close) + "?"
+                                            : "the profile is for another version"));
+    };
+    for (const auto &[name, function] : profile.functions) {
+        check(name, function.position);
+        for (const Rule &rule : function.rules) {
+            if (rule.measure == KW_MEASURE_CALL)
+                check(rule.measurer, rule.position);
+        }
+    }
+}
+
+} // namespace
+
+ProfileFinder::ProfileFinder()
+    : shipped_(directory_name(directory_name(real_path("/proc/self/exe").value_or("/usr/bin/-"))) +
+               "/share/keywall/profiles")
+{
+}
+
+ProfileFinder::Checked ProfileFinder::read(const Library &library, const std::string &local) const
+{
+    for (const std::string &directory : {local, std::string("/etc/keywall/profiles.d"), shipped_}) {
+        const std::string path = fmt::format("{}/{}.yaml", directory, base_name(library.soname));
+        if (struct stat status{}; ::lstat(path.c_str(), &status) != 0 && errno != EACCES)
+            continue;
+        Diagnostics diagnostics(path);
+        const auto bytes =
+            directory == shipped_ ? read_named_file(path) : read_trusted_file(path, max_file_size);
+        if (!bytes)
+            return {std::nullopt, {{path, {}, bytes.error().message}}};
+        Profile profile = parse_profile(*bytes, diagnostics);
+        check_fit(profile, library, diagnostics);
+        if (!diagnostics.empty())
+            return {std::nullopt, diagnostics.sorted()};
+        return {std::move(profile), {}};
+    }
+    return {};
+}
+
+const Profile *ProfileFinder::find(const Library &library, Diagnostics &policy)
+{
+    const std::pair key(library.path, directory_name(policy.file()) + "/profiles.d");
+    auto found = checked_.find(key);
+    if (found == checked_.end())
+        found = checked_.emplace(key, read(library, key.second)).first;
+    const auto &[profile, errors] = found->second;
+    for (const Diagnostic &error : errors)
+        policy.adopt(error);
+    return profile ? &*profile : nullptr;
+}
+
+const std::string &ProfileFinder::compile(const std::vector<const Profile *> &profiles,
+                                          const Domain &domain)
+{
+    const auto [found, is_new] = compiled_.try_emplace({profiles, domain.kind, domain.outside});
+    if (is_new)
+        found->second = compile_profiles(profiles, domain);
+    return found->second;
+}
+
+} // namespace keywall::policy

@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: Apache-2.0
+// Finds a library's profile, and checks it against the library.
+#pragma once
+
+#include <map>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "daemon/policy/libraries.h"
+#include "daemon/policy/profile.h"
+
+namespace keywall::policy {
+
+// Remembers what it has read, so make a new one for each load of the policies.
+class ProfileFinder {
+public:
+    ProfileFinder();
+
+    // SONAME.yaml from the first of: profiles.d beside the policy, /etc/keywall/profiles.d, and
+    // the shipped profiles. Null if there is none, or if it has errors, which are reported.
+    const Profile *find(const Library &library, Diagnostics &policy);
+
+    const std::string &compile(const std::vector<const Profile *> &profiles, const Domain &domain);
+
+private:
+    struct Checked {
+        std::optional<Profile> profile;
+        std::vector<Diagnostic> errors;
+    };
+
+    [[nodiscard]] Checked read(const Library &library, const std::string &local) const;
+
+    std::string shipped_;
+    std::map<std::pair<std::string, std::string>, Checked> checked_;
+    std::map<std::tuple<std::vector<const Profile *>, kw_kind, kw_outside>, std::string> compiled_;
+};
+
+} // namespace keywall::policy

@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: Apache-2.0
+// The profile language, and where each kind of rule may stand.
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "daemon/base/text.h"
+#include "daemon/policy/profile.h"
+#include "daemon/policy/suggest.h"
+
+namespace keywall::policy {
+namespace {
+
+constexpr unsigned pointer_size = 8;
+
+enum class Site { argument, result, field, callback };
+
+// Reads a key as a number.
+std::optional<unsigned> number_key(const Field &field, unsigned least, unsigned most)
+{
+    const Node key{Node::Type::scalar, field.key_position(), field.key(), {}, {}};
+    return Field(key, field.diagnostics()).number(least, most);
+}
+
+const char *misplacement(const Rule &rule, Site site)
+{
+    const bool is_handed_out = site == Site::result || site == Site::callback;
+    if (rule.kind <= KW_RULE_HOOK && is_handed_out)
+        return "a callback or a hook can be only a function's argument or a field";
+    if (rule.kind == KW_RULE_FIXED && site != Site::field)
+        return "only a field can be fixed";
+    if (rule.kind >= KW_RULE_STRING && site == Site::argument)
+        return "a library can read the program's strings; remove this rule";
+    if (rule.measure == KW_MEASURE_CALL && (site != Site::result || rule.kind == KW_RULE_OUT))
+        return "a function can give only the size of a result that the program reads";
+    if (rule.kind != KW_RULE_CALLBACK && !rule.name.empty() &&
+        (site == Site::field || (is_handed_out && rule.kind == KW_RULE_OUT)))
+        return "a struct can't stand here; give a size";
+    return nullptr;
+}
+
+// "size" is the struct's, or 0 for arguments, which count from 1 in the file.
+bool settle_operand(const Field &field, Rule &rule, unsigned size)
+{
+    if (rule.measure == KW_MEASURE_NONE || rule.measure == KW_MEASURE_CALL)
+        return true;
+    const unsigned width = rule.measure == KW_MEASURE_INT ? 4 : pointer_size;
+    const bool fits = size != 0 ? rule.operand <= size - width
+                                : rule.operand >= 1 && rule.operand <= KW_MAX_ARGUMENTS;
+    if (!fits)
+        field.error(fmt::format("the size names {}, which is no {}", rule.operand,
+                                size != 0 ? "offset in the struct" : "argument from 1 to 14"));
+    else if (size == 0)
+        rule.operand--;
+    return fits;
+}
+
+std::vector<Rule> read_rules(const Field &map, Site site, unsigned size = 0)
+{
+    std::vector<Rule> rules;
+    for (const Field &field : map.entries()) {
+        const bool is_result = site == Site::argument && field.key() == "returns";
+        std::optional<unsigned> place = KW_PLACE_RESULT;
+        if (site == Site::field)
+            place = number_key(field, 0, size - pointer_size);
+        else if (!is_result && (place = number_key(field, 1, KW_MAX_ARGUMENTS)))
+            --*place;
+        auto rule = parse_rule(field);
+        if (!place || !rule || !settle_operand(field, *rule, size))
+            continue;
+        rule->place = *place;
+        if (site == Site::field && *place % pointer_size != 0)
+            field.key_error("a pointer's offset is a multiple of 8");
+        else if (const char *why = misplacement(*rule, is_result ? Site::result : site))
+            field.error(why);
+        else
+            rules.push_back(*rule);
+    }
+    return rules;
+}
+
+Struct read_struct(const Field &field)
+{
+    Struct result;
+    std::optional<Field> fields;
+    field.read_keys({
+        {"size",
+         [&](const Field &size) {
+             result.size = size.number(pointer_size, KW_MAX_STRUCT_SIZE).value_or(0);
+         }},
+        {"fields", [&](const Field &value) { fields = value; }},
+    });
+    if (!field.has("size") || !fields)
+        field.key_error("a struct needs \"size\" and \"fields\"");
+    else if (result.size != 0)
+        result.fields = read_rules(*fields, Site::field, result.size);
+    return result;
+}
+
+Function &function_named(Profile &profile, const std::string &name, Position position)
+{
+    return profile.functions.try_emplace(name, Function{position, false, {}}).first->second;
+}
+
+void read_names(const Field &list, Profile &profile, bool are_allocators)
+{
+    for (const Field &item : list.items()) {
+        if (const auto name = item.text())
+            function_named(profile, *name, item.position()).is_allocator |= are_allocators;
+    }
+}
+
+template <typename Map>
+void check_name(const Rule &rule, const Map &known, const char *what, Diagnostics &diagnostics)
+{
+    if (known.contains(rule.name) || diagnostics.full())
+        return;
+    std::vector<std::string_view> names;
+    names.reserve(known.size());
+    for (const auto &entry : known)
+        names.push_back(entry.first);
+    const auto close = nearest(rule.name, names);
+    diagnostics.error(rule.position,
+                      fmt::format("{} is not under \"{}\"; {}", quote(rule.name), what,
+                                  close ? "did you mean " + quote(*close) + "?" : "add it there"));
+}
+
+// Returns how many buffers the rules describe, those in their structs included.
+size_t check_names(const Profile &profile, const std::vector<Rule> &rules, Diagnostics &diagnostics)
+{
+    const auto is_buffer = [](const Rule &rule) {
+        return rule.kind == KW_RULE_IN || rule.kind == KW_RULE_OUT;
+    };
+    size_t buffers = std::count_if(rules.begin(), rules.end(), is_buffer);
+    for (const Rule &rule : rules) {
+        if (rule.name.empty())
+            continue;
+        if (rule.kind == KW_RULE_CALLBACK)
+            check_name(rule, profile.callbacks, "callbacks", diagnostics);
+        else if (const auto found = profile.structs.find(rule.name); found != profile.structs.end())
+            buffers +=
+                std::count_if(found->second.fields.begin(), found->second.fields.end(), is_buffer);
+        else
+            check_name(rule, profile.structs, "structs", diagnostics);
+    }
+    return buffers;
+}
+
+void check_references(const Profile &profile, Diagnostics &diagnostics)
+{
+    for (const auto &[name, described] : profile.structs)
+        check_names(profile, described.fields, diagnostics);
+    for (const auto &[name, rules] : profile.callbacks)
+        check_names(profile, rules, diagnostics);
+    for (const auto &[name, function] : profile.functions) {
+        if (check_names(profile, function.rules, diagnostics) > KW_MAX_BUFFERS)
+            diagnostics.error(function.position,
+                              fmt::format("{} has more than the limit of {} buffers", quote(name),
+                                          KW_MAX_BUFFERS));
+    }
+}
+
+std::function<void(const Field &)> each_entry(std::function<void(const Field &)> read)
+{
+    return [read = std::move(read)](const Field &map) {
+        for (const Field &entry : map.entries())
+            read(entry);
+    };
+}
+
+} // namespace
+
+Profile parse_profile(std::string_view bytes, Diagnostics &diagnostics)
+{
+    Profile profile;
+    const NodePointer tree = parse_tree(bytes, diagnostics);
+    if (!tree)
+        return profile;
+    const Field root(*tree, diagnostics);
+    if (!root.has("version")) {
+        root.error("the version is missing; start the file with \"version: 1\"");
+        return profile;
+    }
+    root.read_keys({
+        {"version",
+         [](const Field &field) {
+             (void)field.choice({{"1", 1}});
+         }},
+        {"entries", [&](const Field &field) { read_names(field, profile, false); }},
+        {"allocators", [&](const Field &field) { read_names(field, profile, true); }},
+        {"structs", each_entry([&](const Field &field) {
+             profile.structs[field.key()] = read_struct(field);
+         })},
+        {"callbacks", each_entry([&](const Field &field) {
+             profile.callbacks[field.key()] = read_rules(field, Site::callback);
+         })},
+        {"functions", each_entry([&](const Field &field) {
+             function_named(profile, field.key(), field.key_position()).rules =
+                 read_rules(field, Site::argument);
+         })},
+    });
+    check_references(profile, diagnostics);
+    return profile;
+}
+
+} // namespace keywall::policy

@@ -1,0 +1,10 @@
+# SPDX-License-Identifier: Apache-2.0
+# sshd loads liblzma only because libsystemd links it. Here the library can write nothing of
+# sshd's and make no system call, from its constructors on, and none of its functions can be called.
+version: 1
+match:
+  programs: [/usr/sbin/sshd]
+domains:
+  unused:
+    confine: [liblzma.so.5]
+    callable: false

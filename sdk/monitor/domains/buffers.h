@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* A confined library writes blocks of its own heap, which the gate copies to the program's buffers.
+ */
+#ifndef KEYWALL_MONITOR_BUFFERS_H
+#define KEYWALL_MONITOR_BUFFERS_H
+
+#include "sdk/monitor/gates/detours.h"
+
+/* Runs outside: makes a call that has rules. */
+void kw_call_with_buffers(const struct kw_detour *detour, struct kw_call *call);
+
+#endif

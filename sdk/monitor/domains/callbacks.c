@@ -1,0 +1,137 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+#include "sdk/monitor/domains/callbacks.h"
+
+#include "sdk/monitor/base/string.h"
+#include "sdk/monitor/domains/confine.h"
+#include "sdk/monitor/domains/crossing.h"
+#include "sdk/monitor/domains/domain.h"
+#include "sdk/monitor/domains/mirror.h"
+#include "sdk/monitor/domains/protect.h"
+#include "sdk/monitor/domains/twins.h"
+#include "sdk/monitor/gates/stubs.h"
+#include "sdk/monitor/operations.h"
+#include "sdk/monitor/report.h"
+
+static struct kw_detour detour_for(const struct kw_domain *domain, uintptr_t function,
+                                   const struct kw_rule *rule)
+{
+    return (struct kw_detour){
+        .domain = domain, .target = function, .rules = rule->nested, .role = KW_ROLE_CALLBACK};
+}
+
+long kw_callback_add(const struct kw_domain *domain, uintptr_t function, size_t rule)
+{
+    const struct kw_profile *profile = kw_profile_of(domain);
+    if (!profile || rule >= profile->rule_count)
+        return -EINVAL;
+    struct kw_detour detour = detour_for(domain, function, &kw_rules_of(profile)[rule]);
+    return kw_detour_add(&detour);
+}
+
+static bool is_library_code(const struct kw_domain *domain, uintptr_t function)
+{
+    const struct kw_object *object = kw_object_at(function);
+    return object && object->library && object->library->domain == domain;
+}
+
+/* Small and negative numbers are markers, like SQLITE_TRANSIENT. */
+static uintptr_t diverted(const struct kw_domain *domain, uintptr_t function,
+                          const struct kw_rule *rule)
+{
+    if ((intptr_t)function < (intptr_t)KW_PAGE || kw_stub_entry(domain, function) < KW_MAX_ENTRIES)
+        return function;
+    const struct kw_detour *already = kw_detour_at(function);
+    if (already && already->domain == domain)
+        return function;
+    struct kw_detour wanted = detour_for(domain, function, rule);
+    uintptr_t found = kw_detour_find(&wanted);
+    if (found || is_library_code(domain, function))
+        return found ? found : function;
+    long stub = kw_monitor(KW_ADD_CALLBACK, domain->number, function,
+                           rule - kw_rules_of(kw_profile_of(domain)));
+    if (kw_failed(stub))
+        kw_gate_fault(domain, "ran out of gates for callbacks");
+    return (uintptr_t)stub;
+}
+
+void kw_callbacks_divert(const struct kw_domain *domain, struct kw_rules rules,
+                         struct kw_scope scope)
+{
+    kw_each_rule(rule, domain, rules)
+    {
+        uintptr_t *place = kw_place(scope, rule->place);
+        if (rule->kind == KW_RULE_HOOK)
+            *place = 0;
+        else if (rule->kind == KW_RULE_CALLBACK)
+            *place = diverted(domain, *place, rule);
+    }
+}
+
+uintptr_t kw_callbacks_divert_copy(const struct kw_domain *domain, const struct kw_rule *rule,
+                                   uintptr_t original)
+{
+    char fields[KW_MAX_STRUCT_SIZE];
+    size_t size = kw_min(rule->constant, sizeof(fields));
+    if (!original || !rule->nested.count)
+        return original;
+    memcpy(fields, (const void *)original, size);
+    kw_callbacks_divert(domain, rule->nested, (struct kw_scope){.fields = fields});
+    if (memcmp(fields, (const void *)original, size) == 0)
+        return original;
+    /* Another thread may be reading the copy, so it never holds an undiverted callback. */
+    return (uintptr_t)memcpy(kw_twin_of(domain, original, size)->bytes, fields, size);
+}
+
+/* An exception can't unwind from outside through a closed stack, so it is thrown anew inside. */
+static __thread struct kw_thrown thrown __attribute__((tls_model("initial-exec")));
+
+uintptr_t kw_callback_arrive(const struct kw_detour *detour, struct kw_call *call)
+{
+    struct kw_crossing crossing;
+    kw_crossing_begin(&crossing, detour->domain, call->selector >> 32);
+    struct kw_thrown caught = kw_call_catching(call, detour->target, 0);
+    kw_loans_settle(&crossing);
+    kw_crossing_end(&crossing);
+    thrown = caught;
+    return 0;
+}
+
+static void call_out(const struct kw_detour *detour, struct kw_call *call)
+{
+    const struct kw_domain *domain = detour->domain;
+    size_t slot = (size_t)(kw_slot_at(domain, (uintptr_t)call) - domain->slots);
+    kw_publish_all(domain, detour->rules, (struct kw_scope){.call = call});
+    call->selector = (uint32_t)call->selector | KW_CALLED_OUT | slot << 32;
+    kw_call_forward(call, domain->callout, (uintptr_t)kw_call_hold);
+}
+
+uintptr_t kw_callback_leave(const struct kw_detour *detour, struct kw_call *call)
+{
+    const struct kw_domain *domain = detour->domain;
+    struct kw_scope scope = {.call = call};
+    struct kw_range written[KW_MAX_ARGUMENTS];
+    size_t count = 0;
+    kw_each_rule(rule, domain, detour->rules)
+    {
+        if (rule->kind == KW_RULE_OUT && count < KW_COUNT(written))
+            written[count++] =
+                (struct kw_range){*kw_place(scope, rule->place), kw_rule_size(scope, rule)};
+    }
+    struct kw_thrown caught = {0};
+    if (domain->rule->kind == KW_KIND_CONFINE) {
+        kw_confined_leave(call);
+        kw_call_take_results(call, &kw_local.crossing->reply);
+    } else {
+        call_out(detour, call);
+        caught = thrown;
+        thrown.exception = NULL;
+    }
+    while (count)
+        kw_take_back(domain, written[--count]);
+    if (caught.exception) {
+        caught.rethrow(caught.exception);
+        kw_crash("nothing caught an exception from a callback of domain \"%s\"",
+                 domain->rule->name);
+    }
+    return 0;
+}

@@ -1,0 +1,17 @@
+add_compile_definitions(_GNU_SOURCE)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${KEYWALL_TEST_DIR})
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${KEYWALL_TEST_DIR})
+
+add_library(described SHARED described.c)
+target_compile_options(described PRIVATE -fexceptions)
+add_library(objects SHARED objects.cpp)
+add_executable(described-user ../subject/main.c described_user.cpp)
+target_link_libraries(described-user PRIVATE described objects)
+
+add_library(faulty SHARED faulty.c)
+add_executable(faulty-user ../subject/main.c faulty_user.c)
+target_link_libraries(faulty-user PRIVATE subject)
+target_link_options(faulty-user PRIVATE LINKER:-z,lazy -rdynamic)
+
+add_executable(png-decode png_decode.c)
+target_link_libraries(png-decode PRIVATE png)

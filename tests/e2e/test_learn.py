@@ -1,0 +1,90 @@
+# SPDX-License-Identifier: Apache-2.0
+"""`keywall learn`: its draft passes `check`, and runs the program unedited."""
+
+import json
+
+import pytest
+
+from tests.e2e.libraries import compressible, outcome
+from tests.support import PYTHON, TESTBIN, keywall, run
+
+EXPAT = "import pyexpat; p = pyexpat.ParserCreate(); p.StartElementHandler = print; p.Parse('<a/>')"
+
+
+def learn(*arguments, **options):
+    result = keywall("learn", "--json", *arguments, errors="replace", **options)
+    draft = json.loads(result.stdout)
+    return result, draft, {library["library"]: library for library in draft["libraries"]}
+
+
+def assert_draft_runs(policy, *command):
+    keywall("check", policy, check=True)
+    control = run(*command, text=False, check=True)
+    assert control.stdout
+    assert outcome(keywall("run", "--policy", policy, "--", *command, text=False)) == outcome(
+        control
+    )
+
+
+@pytest.mark.parametrize(
+    ("command", "library"),
+    [
+        (["bzip2", "-c", "INPUT"], "libbz2.so.1.0"),
+        (["file", "INPUT", "/bin/sh"], "libmagic.so.1"),
+        (["grep", "-P", "^ro+t:", "/etc/passwd"], "libpcre2-8.so.0"),
+        ([PYTHON, "-c", EXPAT], "libexpat.so.1"),
+    ],
+    ids=["bzip2", "file", "grep", "python"],
+)
+def test_a_draft_runs_its_program_unedited(tmp_path, command, library):
+    (tmp_path / "input").write_bytes(compressible(20_000))
+    command = [tmp_path / "input" if word == "INPUT" else word for word in command]
+    result, _, libraries = learn("-o", tmp_path / "draft", "--", *command)
+    assert result.returncode == 0, result.stdout
+    assert libraries[library]["outside"]
+    assert libraries[library]["calls"] > 0
+    (policy,) = (tmp_path / "draft").glob("*.yaml")
+    assert library in policy.read_text()
+    assert_draft_runs(policy, *command)
+
+
+@pytest.mark.parametrize(
+    ("scenario", "outside", "calls"),
+    [(["callbacks"], "no-access", 49), (["read_often", 3], "read-only", 1)],
+)
+def test_it_finds_the_strictest_mode_and_counts_calls(tmp_path, scenario, outside, calls):
+    command = (TESTBIN / "described-user", *scenario)
+    _, draft, libraries = learn("--", *command)
+    found = libraries["libdescribed.so"]
+    assert (found["outside"], found["calls"], found["heap_size"]) == (outside, calls, 0)
+    assert "would protect almost nothing" in draft["policy"]
+    assert "never called" in libraries["libobjects.so"]["reason"]
+    policy = tmp_path / "draft.yaml"
+    policy.write_text(keywall("learn", "--", *command, check=True).stdout)
+    assert_draft_runs(policy, *command)
+
+
+@pytest.mark.both_places
+@pytest.mark.machine(kernel="6.12")
+def test_it_drafts_a_profile_for_blocks_that_the_program_writes(tmp_path):
+    command = (TESTBIN / "described-user", "public_block")
+    result, _, libraries = learn("--", *command)
+    assert (result.returncode, libraries["libdescribed.so"]["outside"]) == (1, None)
+    keywall("learn", "-o", tmp_path, "--", *command, check=True)
+    assert "[described_public]" in (tmp_path / "profiles.d/libdescribed.so.yaml").read_text()
+    assert_draft_runs(tmp_path / "described-user.yaml", *command)
+    assert "exists" in keywall("learn", "-o", tmp_path, "--", *command).stderr
+
+
+def test_it_names_a_library_that_comes_by_dlopen():
+    command = ("--", PYTHON, "-c", "import sqlite3; sqlite3.connect(':memory:').execute('vacuum')")
+    assert "libsqlite3.so.0" in learn(*command)[1]["untried"]
+    found = learn("--libraries", "libsqlite3.so.0", *command)[2]["libsqlite3.so.0"]
+    assert found["outside"] == "no-access"
+    assert found["heap_size"] > 50_000
+
+
+def test_a_failed_run_writes_no_draft(tmp_path):
+    result = keywall("learn", "-o", tmp_path, "--", "xz", "-d", tmp_path / "missing.xz")
+    assert (result.returncode, list(tmp_path.iterdir())) == (1, [])
+    assert "the draft may be wrong" in result.stderr

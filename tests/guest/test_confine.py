@@ -1,0 +1,181 @@
+# SPDX-License-Identifier: Apache-2.0
+"""`confine`, which needs keys. Every control is the same command without Keywall."""
+
+import errno
+import os
+import re
+import signal
+import socket
+from pathlib import Path
+
+import pytest
+
+from tests.e2e.libraries import compressible, outcome, with_test_profiles, write_pngs
+from tests.e2e.protected import SECRET, assert_stopped, under
+from tests.support import KEYWALL, PYTHON, ROOT, TESTBIN, background, keywall, run, wait_for
+
+USER = TESTBIN / "faulty-user"
+DOMAINS = {
+    "faulty": {"confine": [str(TESTBIN / "libfaulty.so")]},
+    # Readable to the program, so the test shows that a confined library has less.
+    "subject": {"protect": [str(TESTBIN / "libsubject.so")], "outside": "read-only"},
+}
+LZMA = {"unpack": {"confine": ["liblzma.so.5"]}}
+REFUSED = os.strerror(errno.EPERM) + "\n"
+newest_kernel = pytest.mark.machine(kernel="6.12")
+from_both_places = pytest.mark.parametrize(
+    "place", ["call", pytest.param("constructor", marks=newest_kernel)]
+)
+
+
+@pytest.fixture
+def confined(tmp_path):
+    with_test_profiles(tmp_path)
+    return lambda *command, domains=DOMAINS, **more: under(
+        tmp_path, "pku", domains, *command, **more
+    )
+
+
+def assert_died(result, words):
+    assert (result.returncode, result.stdout) == (-signal.SIGSEGV, "")
+    assert re.fullmatch(rf"keywall: .*{words}.*\n", result.stderr), result.stderr
+
+
+@from_both_places
+@pytest.mark.parametrize("target", ["heap", "stack", "got"])
+def test_it_cannot_write_the_program(confined, place, target):
+    assert run(USER, place, target).stdout == "done 1\n"
+    assert_died(confined(USER, place, target), 'outside confined domain "faulty".* libfaulty.so')
+
+
+@from_both_places
+def test_it_cannot_read_another_domain(confined, place):
+    assert run(USER, place, "domain").stdout == f"done {SECRET}\n"
+    assert_stopped(confined(USER, place, "domain"), "read")
+
+
+@from_both_places
+@pytest.mark.parametrize("what", ["file", "socket", "raw-socket", "mapping"])
+def test_it_cannot_make_a_system_call(confined, place, what):
+    assert run(USER, place, what).stdout == "done 1\n"
+    result = confined(USER, place, what)
+    assert (result.returncode, result.stdout) == (0, REFUSED)
+    assert re.search(r'refused system call \d+ in confined domain "faulty"', result.stderr)
+
+
+def test_the_filter_outlasts_signal_handlers(confined):
+    assert run(USER, "signals").stdout == "1\n"
+    assert confined(USER, "signals").stdout == "-1\n"
+
+
+@newest_kernel
+def test_the_filter_follows_a_fork(confined):
+    assert run(USER, "after_fork").stdout == "done 1\n"
+    assert confined(USER, "after_fork").stdout == REFUSED
+
+
+@newest_kernel
+@pytest.mark.parametrize(
+    ("scenario", "bare", "words"),
+    [
+        (["unlisted"], "done 1\n", "called faulty_unlisted, which is no entry point"),
+        (["cursor", 6], "xxxxxx.. 6\n", "faulty_advance .* moved a pointer out of its buffer"),
+        (["deputy"], "xxxx....\n", "asked a callback to write the program's memory"),
+    ],
+)
+def test_the_gate_stops_what_the_profile_does_not_allow(confined, scenario, bare, words):
+    assert run(USER, *scenario).stdout == bare
+    assert_died(confined(USER, *scenario), words)
+
+
+@newest_kernel
+def test_only_the_declared_bytes_come_back(confined):
+    assert run(USER, "overrun").stdout == "xxxxxxxx\n"
+    assert confined(USER, "overrun").stdout == "xxxx....\n"
+    assert confined(USER, "cursor", 3).stdout == "xxx..... 3\n"
+
+
+@newest_kernel
+def test_the_gate_trusts_no_register(confined):
+    assert run(USER, "clobber").stdout == "registers 6, stack 64, direction 1\n"
+    assert confined(USER, "clobber").stdout == "registers 0, stack 0, direction 0\n"
+
+
+@newest_kernel
+def test_audit_mode_reports_a_write_and_carries_on(confined):
+    result = confined(USER, "call", "heap", policy={"mode": "audit"})
+    assert result.stdout == "done 1\n"
+    assert "(audit only) wrote" in result.stderr
+
+
+@newest_kernel
+def test_a_library_with_an_ifunc_is_refused(confined):
+    result = confined(USER, "call", domains={"s": {"confine": [str(TESTBIN / "libsubject.so")]}})
+    assert result.returncode == 125
+    assert "IFUNC resolvers" in result.stderr
+
+
+def test_xz_round_trips(confined):
+    original = compressible(300_000)
+    packed = confined("xz", "-0", domains=LZMA, input=original, text=False)
+    assert outcome(packed) == outcome(run("xz", "-0", input=original, text=False))
+    unpacked = confined("xz", "-d", domains=LZMA, input=packed.stdout, text=False)
+    assert outcome(unpacked) == (0, original, b"")
+
+
+@newest_kernel
+def test_a_png_decoder_on_good_and_bad_files(confined, tmp_path):
+    command = (TESTBIN / "png-decode", *write_pngs(tmp_path, side=64).values())
+    control = run(*command, check=True)
+    assert control.stdout.count("error: ") == 2
+    domains = {"png": {"confine": ["libpng16.so.16", "libz.so.1"]}}
+    assert outcome(confined(*command, domains=domains)) == outcome(control)
+
+
+@newest_kernel
+def test_two_protected_libraries_and_a_confined_one(confined):
+    script = """
+import lzma, sqlite3, zlib
+db = sqlite3.connect(":memory:")
+db.create_function("pack", 1, lambda text: lzma.compress(zlib.compress(text.encode()), preset=0))
+(packed,), = db.execute("select pack(printf('%.*c', 5000, 'k'))")
+print(packed.hex(), len(zlib.decompress(lzma.decompress(packed))))
+"""
+    domains = {"db": {"protect": ["libsqlite3.so.0"]}, "z": {"protect": ["libz.so.1"]}, **LZMA}
+    command = (PYTHON, "-S", "-c", script)
+    assert outcome(confined(*command, domains=domains)) == outcome(run(*command, check=True))
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+@newest_kernel
+def test_sshd_accepts_a_login_and_liblzma_is_not_callable(tmp_path):
+    policy = ROOT / "policies/sshd.yaml"
+    assert_died(keywall("run", "--policy", policy, "--", "xz", "-V"), "no entry point")
+
+    for name in ("host", "user"):
+        run("ssh-keygen", "-qt", "ed25519", "-N", "", "-f", tmp_path / name, check=True)
+    Path("/run/sshd").mkdir(mode=0o755, exist_ok=True)
+    port, log = free_port(), tmp_path / "log"
+    settings = [f"AuthorizedKeysFile={tmp_path}/user.pub", "StrictModes=no", "PidFile=none"]
+    settings += [f"ListenAddress=127.0.0.1:{port}", f"HostKey={tmp_path}/host"]
+    server = ["/usr/sbin/sshd", "-Def", "/dev/null", *(f"-o{line}" for line in settings)]
+    client = ["ssh", "-F", "none", "-i", tmp_path / "user", "-p", port, "-oBatchMode=yes"]
+    client += ["-oStrictHostKeyChecking=no", "-oUserKnownHostsFile=/dev/null"]
+    client += ["-oKexAlgorithms=curve25519-sha256", "root@127.0.0.1"]
+    with (
+        log.open("w") as errors,
+        background(KEYWALL, "run", "--policy", policy, "--", *server, stderr=errors) as sshd,
+    ):
+        try:
+            wait_for(lambda: "listening" in log.read_text() or sshd.poll() is not None)
+            # The shell's parent is the sshd that serves this connection.
+            session = run(*client, "grep -o -e keywall-monitor -e liblzma /proc/$PPID/maps")
+        finally:
+            sshd.terminate()
+            sshd.wait()
+    assert set(session.stdout.split()) == {"keywall-monitor", "liblzma"}, log.read_text()
+    assert "keywall:" not in log.read_text()
