@@ -13,7 +13,7 @@ if(KEYWALL_WERROR)
 endif()
 
 set(objects)
-foreach(name calls code exec processes routes)
+foreach(name calls code exec processes routes guards memory)
   add_custom_command(OUTPUT ${name}.o
     COMMAND ${KEYWALL_CLANG} ${flags} -MD -MF ${name}.d
       -c ${CMAKE_CURRENT_SOURCE_DIR}/${name}.c -o ${CMAKE_CURRENT_BINARY_DIR}/${name}.o

@@ -5,6 +5,8 @@
 
 /* Chosen afresh for each load, so that an earlier daemon's hooks can't answer for these. */
 const volatile __u64 canary;
+/* KW_GUARD() bits of the hooks that the daemon had to leave out on this kernel. */
+const volatile __u64 missing_guards;
 
 /* An enrolment is checked here, where the process can't change it, before it replaces the last. */
 TASK_STORAGE(struct kw_enrolment) kw_drafts SEC(".maps");
@@ -22,6 +24,8 @@ static __always_inline int accept_draft(struct task_struct *task, struct kw_stan
 
     if (standing->stage == KW_STAGE_ENROLLED)
         draft->witness = standing->witness;
+    else
+        keyed(standing)->guards = draft->guards;
     if (!has_header(&draft->header, KW_REPORT_ENROLMENT, sizeof(*draft)) ||
         draft->header.grant_id != standing->grant_id || draft->domain_count > KW_MAX_DOMAINS ||
         !draft->witness)
@@ -68,6 +72,11 @@ static __always_inline int pass_on_event(const struct kw_standing *standing, con
     return -KW_ANSWER_DONE;
 }
 
+static __always_inline int answer_byte(__u64 value, unsigned long byte)
+{
+    return byte < sizeof(value) ? -(KW_ANSWER_BYTE + (int)((value >> (8 * byte)) & 0xff)) : 0;
+}
+
 /* An answer of 0 leaves the call to the kernel, which knows no such option and says EINVAL. */
 SEC("lsm/task_prctl")
 int BPF_PROG(kw_call, int option, unsigned long call, unsigned long argument)
@@ -86,9 +95,9 @@ int BPF_PROG(kw_call, int option, unsigned long call, unsigned long argument)
 
     switch (call) {
     case KW_CALL_GRANT_ID:
-        if (argument >= sizeof(standing->grant_id))
-            return 0;
-        return -(KW_ANSWER_BYTE + (int)((standing->grant_id >> (8 * argument)) & 0xff));
+        return answer_byte(standing->grant_id, argument);
+    case KW_CALL_MISSING_GUARDS:
+        return answer_byte(missing_guards, argument);
     case KW_CALL_ENROL:
         return enrol(task, standing, (const void *)argument);
     case KW_CALL_EVENT:

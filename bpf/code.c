@@ -7,7 +7,9 @@
 
 #include "bpf/events.h"
 #include "bpf/rules.h"
+#include "sdk/abi/hook_calls.h"
 
+#define NR_PKEY_MPROTECT 329
 #define CONTENT_SEALS (F_SEAL_WRITE | F_SEAL_SHRINK | F_SEAL_GROW)
 
 /* A request for executable memory. */
@@ -35,8 +37,26 @@ static __always_inline bool is_stable(const struct file *file)
 
     if ((mode & S_IFMT) != S_IFREG)
         return false;
-    return (BPF_CORE_READ(inode, i_uid.val) == 0 && !(mode & (S_IWGRP | S_IWOTH))) ||
+    return (BPF_CORE_READ(inode, i_uid.val) == 0 && !(mode & (S_IWGRP | S_IWOTH)) &&
+            BPF_CORE_READ(inode, i_sb, s_magic) != FUSE_SUPER_MAGIC) ||
            is_sealed(inode);
+}
+
+static __always_inline void note_view(struct kw_standing *standing, const struct file *file)
+{
+    const bool stable = is_stable(file);
+
+    keyed(standing)->viewed_filesystem = stable ? (__u64)BPF_CORE_READ(file, f_inode, i_sb) : 0;
+    keyed(standing)->viewed_inode = stable ? BPF_CORE_READ(file, f_inode, i_ino) : 0;
+}
+
+/* Another thread can swap a descriptor between the monitor's inspection and its mapping. */
+static __always_inline bool was_inspected(const struct kw_standing *standing,
+                                          const struct file *file)
+{
+    return !keyed(standing)->guards.zone_size || !keyed(standing)->ever_threaded ||
+           (keyed(standing)->viewed_filesystem == (__u64)BPF_CORE_READ(file, f_inode, i_sb) &&
+            keyed(standing)->viewed_inode == BPF_CORE_READ(file, f_inode, i_ino));
 }
 
 static __always_inline int judge(struct kw_standing *standing, const struct request *request)
@@ -47,7 +67,7 @@ static __always_inline int judge(struct kw_standing *standing, const struct requ
     if (standing->grant_flags & KW_GRANT_WRITABLE_CODE)
         return 0;
     if (!request->writable && file && request->matches_file && in_monitor(standing) &&
-        is_stable(file))
+        is_stable(file) && was_inspected(standing, file))
         return 0;
 
     what.cause = request->writable ? KW_CAUSE_WRITABLE_CODE : KW_CAUSE_UNVETTED_CODE;
@@ -98,6 +118,22 @@ static __always_inline int note_stray(struct task_struct *task, struct file *fil
     return 0;
 }
 
+/* Sealed pages at the zone's ends stop a request that only reaches into it. */
+static __always_inline bool trespasses(const struct kw_standing *standing, __u64 address)
+{
+    return address - keyed(standing)->guards.zone_start < keyed(standing)->guards.zone_size &&
+           !in_monitor(standing);
+}
+
+static __always_inline bool applies_our_key(const struct kw_standing *standing)
+{
+    const struct pt_regs *registers = (const struct pt_regs *)bpf_task_pt_regs(current_task());
+    const __u32 pkey = registers->r10;
+
+    return (__u32)registers->orig_ax == NR_PKEY_MPROTECT && pkey < 16 &&
+           (keyed(standing)->guards.rights >> 2 * pkey & 1) && !in_monitor(standing);
+}
+
 /* Also sees shmat. "prot" includes what READ_IMPLIES_EXEC adds. */
 SEC("lsm/mmap_file")
 int BPF_PROG(kw_mmap, struct file *file, unsigned long asked, unsigned long prot,
@@ -125,6 +161,8 @@ int BPF_PROG(kw_mmap, struct file *file, unsigned long asked, unsigned long prot
         if (!request.writable)
             return 0;
     }
+    if (file && (flags & KW_MAP_VIEW) && in_monitor(standing))
+        note_view(standing, file);
     return prot & PROT_EXEC ? judge(standing, &request) : 0;
 }
 
@@ -140,9 +178,12 @@ int BPF_PROG(kw_mprotect, struct vm_area_struct *vma, unsigned long asked, unsig
     /* ld.so closes libc's RELRO segment before it runs anything of the program's. */
     if (record->now.stage == KW_STAGE_STRAY)
         return prot == PROT_READ ? deny(&record->now, KW_CAUSE_NO_MONITOR, "run through ld.so") : 0;
+    if (trespasses(&record->now, vma->vm_start) || applies_our_key(&record->now))
+        return deny(&record->now, KW_CAUSE_KERNEL_ROUTE, "a change to Keywall's pages or keys");
     if (!(prot & PROT_EXEC) || record->now.stage == KW_STAGE_STARTING)
         return 0;
-    if ((vma->vm_flags & VM_EXEC) && !(prot & PROT_WRITE))
+    /* With keys, that could hide code from the monitor's check of its neighbours. */
+    if ((vma->vm_flags & VM_EXEC) && !(prot & PROT_WRITE) && !record->keyed.guards.rights)
         return 0;
 
     request = (struct request){
@@ -154,7 +195,10 @@ int BPF_PROG(kw_mprotect, struct vm_area_struct *vma, unsigned long asked, unsig
     return judge(&record->now, &request);
 }
 
-/* Under READ_IMPLIES_EXEC, brk makes writable code, and this is the only hook on its way. */
+/*
+ * Sees where each mmap, mremap, shmat and brk will land. Under READ_IMPLIES_EXEC, brk makes
+ * writable code, and this is the only hook on its way.
+ */
 SEC("lsm/mmap_addr")
 int BPF_PROG(kw_implied_exec, unsigned long address)
 {
@@ -162,8 +206,10 @@ int BPF_PROG(kw_implied_exec, unsigned long address)
     const struct request request = {.address = address, .writable = true};
     struct kw_standing *standing;
 
-    if (!(task->personality & READ_IMPLIES_EXEC))
-        return 0;
     standing = standing_of(task);
-    return standing && standing->stage != KW_STAGE_STARTING ? judge(standing, &request) : 0;
+    if (!standing || standing->stage == KW_STAGE_STARTING)
+        return 0;
+    if (trespasses(standing, address))
+        return deny(standing, KW_CAUSE_KERNEL_ROUTE, "a mapping in Keywall's addresses");
+    return task->personality & READ_IMPLIES_EXEC ? judge(standing, &request) : 0;
 }

@@ -148,6 +148,7 @@ int BPF_PROG(kw_commit)
     if (!record)
         return 0;
     record->now = record->next;
+    __builtin_memset(&record->keyed, 0, sizeof(record->keyed));
     if (record->now.stage == KW_STAGE_UNMATCHED)
         bpf_task_storage_delete(&kw_tasks, task);
     return 0;
@@ -177,21 +178,39 @@ int BPF_PROG(kw_check_image, struct task_struct *task, int old_pid, struct linux
     return 0;
 }
 
+/*
+ * A thread needs its signal stack from its first instruction, so only the monitor starts one. And
+ * a kill must take the memory and the descriptors with it, so no other process shares them.
+ */
+static __always_inline bool shares_too_much(unsigned long clone_flags)
+{
+    return clone_flags & (CLONE_VM | CLONE_FILES | CLONE_SETTLS);
+}
+
 /* A task that can't be given its parent's standing isn't born. */
 SEC("lsm/task_alloc")
 int BPF_PROG(kw_inherit, struct task_struct *child, unsigned long clone_flags)
 {
     struct task_struct *parent = current_task();
-    const struct kw_task *from = record_of(parent);
+    struct kw_task *from = record_of(parent);
     struct kw_enrolment *enrolment;
     struct kw_task *to;
 
     if (!from || from->now.stage == KW_STAGE_UNMATCHED)
         return 0;
+    if (keyed_standing() && shares_too_much(clone_flags) && !in_monitor(&from->now)) {
+        int answer = deny(&from->now, KW_CAUSE_KERNEL_ROUTE, "clone or vfork, not through libc");
+
+        if (answer)
+            return answer;
+    }
+    if (clone_flags & CLONE_THREAD)
+        from->keyed.ever_threaded = true;
     to = make_record(child);
     if (!to)
         return -ENOMEM;
     to->now = from->now;
+    to->keyed = from->keyed;
     if (clone_flags & CLONE_THREAD)
         return 0;
 

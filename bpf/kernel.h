@@ -26,6 +26,7 @@
 #define S_IWOTH 00002
 #define VM_EXEC 0x04
 #define VM_MAYSHARE 0x80
+#define VM_SEALED (1UL << 63)
 #define PTRACE_MODE_ATTACH 0x02
 #define PTRACE_MODE_NOAUDIT 0x04
 #define PTRACE_MODE_REALCREDS 0x10
@@ -63,6 +64,7 @@ struct super_block {
 struct inode {
     unsigned short i_mode;
     kuid_t i_uid;
+    unsigned long i_ino;
     struct super_block *i_sb;
 };
 
@@ -142,7 +144,23 @@ struct task_struct {
     struct bpf_local_storage *bpf_storage;
 };
 
+struct sigaction {
+    void *sa_handler;
+    unsigned long sa_flags;
+    void *sa_restorer;
+    struct {
+        unsigned long sig[1];
+    } sa_mask;
+};
+
+struct k_sigaction {
+    struct sigaction sa;
+};
+
 struct pt_regs {
+    unsigned long di;
+    unsigned long r10;
+    unsigned long orig_ax;
     unsigned long ip;
 };
 

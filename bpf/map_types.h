@@ -59,10 +59,20 @@ struct kw_standing {
     __u16 writable_code; /* The program itself has a writable, executable segment. */
 };
 
+/* What the guards know of an enrolled task. All zeros before that. */
+struct kw_keyed {
+    struct kw_guarded guards;
+    /* The file that the monitor is inspecting in this thread, or zeros if it could still change. */
+    __u64 viewed_filesystem;
+    __u64 viewed_inode;
+    __u64 ever_threaded;
+};
+
 /* One for each thread. Only the thread itself writes it, once it runs. */
 struct kw_task {
     struct kw_standing now;
     struct kw_standing next; /* Chosen while an exec can still fail; adopted once it can't. */
+    struct kw_keyed keyed;
 };
 
 struct kw_hook_event {

@@ -52,6 +52,22 @@ static __always_inline struct kw_standing *standing_of(struct task_struct *task)
     return record && record->now.stage >= KW_STAGE_STARTING ? &record->now : NULL;
 }
 
+/* Only for the standing that a task has now, which starts its record. */
+static __always_inline struct kw_keyed *keyed(const struct kw_standing *standing)
+{
+    return &((struct kw_task *)standing)->keyed;
+}
+
+/* The current task's standing, if protection keys hold its walls. */
+static __always_inline struct kw_standing *keyed_standing(void)
+{
+    struct kw_task *record = record_of(current_task());
+
+    return record && record->now.stage == KW_STAGE_ENROLLED && record->keyed.guards.rights
+               ? &record->now
+               : NULL;
+}
+
 /* The kernel reads with the caller's rights, so this succeeds only inside the monitor. */
 static __always_inline bool in_monitor(const struct kw_standing *standing)
 {

@@ -2,6 +2,7 @@
 #include "daemon/cli/processes.h"
 
 #include <cctype>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -25,12 +26,79 @@ std::string libraries_of(const v1::Domain &domain)
     return text;
 }
 
+const char *explain(v1::OpenCause cause)
+{
+    switch (cause) {
+    case v1::OPEN_NO_HOOKS:
+        return "no hooks";
+    case v1::OPEN_NO_KEYS:
+        return "no protection keys";
+    case v1::OPEN_OLD_KERNEL:
+        return "an old kernel";
+    case v1::OPEN_UNSAFE:
+        return "an unsafe entry in the policy";
+    case v1::OPEN_SHARES_LIBC:
+        return "it shares glibc with the program";
+    case v1::OPEN_NEIGHBOUR:
+        return "another domain shares glibc with the program";
+    case v1::OPEN_SHARED_MEMORY:
+        return "other processes share its memory";
+    case v1::OPEN_ROOT:
+        return "still root";
+    default:
+        return "a cause that this command doesn't know";
+    }
+}
+
+// As "1-4, 7".
+std::string ranges_of(const google::protobuf::RepeatedField<uint32_t> &numbers)
+{
+    std::vector<std::string> ranges;
+    for (int first = 0, last = 0; first < numbers.size(); first = ++last) {
+        while (last + 1 < numbers.size() && numbers[last + 1] == numbers[last] + 1)
+            last++;
+        ranges.push_back(first == last ? std::to_string(numbers[first])
+                                       : fmt::format("{}-{}", numbers[first], numbers[last]));
+    }
+    return join(ranges, ", ");
+}
+
+// Most processes of a policy stand alike, so each line appears once.
+void print_open_guards(const Processes &processes)
+{
+    std::set<std::string> lines;
+    for (const v1::Process &process : processes) {
+        for (const v1::Domain &domain : process.domains()) {
+            for (const v1::OpenGuards &open : domain.open_guards())
+                lines.insert(fmt::format("  {}/{}: {} ({})", printable(process.policy()),
+                                         printable(domain.name()), explain(open.cause()),
+                                         ranges_of(open.guards())));
+        }
+    }
+    if (!lines.empty())
+        fmt::print("\nOpen guards, by cause:\n{}\n", join({lines.begin(), lines.end()}, "\n"));
+}
+
+void write_open_guards(Json &json, const v1::Domain &domain)
+{
+    json.key("open_guards").begin_array();
+    for (const v1::OpenGuards &open : domain.open_guards()) {
+        json.begin_object().key("cause").string(word_for(OpenCause_Name(open.cause())));
+        json.key("guards").begin_array();
+        for (const uint32_t guard : open.guards())
+            json.number(guard);
+        json.end_array().end_object();
+    }
+    json.end_array();
+}
+
 void write_domain(Json &json, const v1::Domain &domain)
 {
     json.begin_object().key("name").string(domain.name());
     json.key("kind").string(word_for(Kind_Name(domain.kind())));
     json.key("outside").string(word_for(Outside_Name(domain.outside())));
     json.key("level").string(word_for(Level_Name(domain.level())));
+    write_open_guards(json, domain);
     json.key("pkey");
     domain.pkey() != 0 ? json.number(domain.pkey()) : json.null();
     json.key("size");
@@ -80,6 +148,7 @@ void print_processes(const Processes &processes)
         }
     }
     print_table(std::move(rows));
+    print_open_guards(processes);
 }
 
 void write_processes(Json &json, const Processes &processes)

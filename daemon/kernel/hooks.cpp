@@ -14,6 +14,7 @@
 #include <limits>
 
 #include <bpf/bpf.h>
+#include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <kw_hooks.skel.h>
 
@@ -53,6 +54,28 @@ bool answers_canary(std::uint64_t canary)
     return prctl(KW_PRCTL, KW_CALL_CANARY, canary, 0, 0) == -1 && errno == KW_ANSWER_DONE;
 }
 
+// These hooks sit on functions that not every kernel has. Returns the guards that are then open.
+std::uint64_t leave_out_missing(kw_hooks &hooks)
+{
+    const std::pair<bpf_program *, std::uint32_t> optional[] = {
+        {hooks.progs.kw_remap, KW_GUARD(7)},       {hooks.progs.kw_discard, KW_GUARD(8)},
+        {hooks.progs.kw_registers, KW_GUARD(11)},  {hooks.progs.kw_ring_enter, KW_GUARD(12)},
+        {hooks.progs.kw_ring_setup, KW_GUARD(12)}, {hooks.progs.kw_ldt, KW_GUARD(4)},
+        {hooks.progs.kw_seccomp, KW_GUARD(20)},    {hooks.progs.kw_ia32, KW_GUARD(21)},
+        {hooks.progs.kw_x32, KW_GUARD(21)},        {hooks.progs.kw_new_key, KW_GUARD(9)},
+    };
+    const std::unique_ptr<btf, decltype(&btf__free)> kernel(btf__load_vmlinux_btf(), btf__free);
+    std::uint64_t missing = 0;
+    for (const auto &[program, guard] : optional) {
+        const char *function = std::strchr(bpf_program__section_name(program), '/') + 1;
+        if (kernel && btf__find_by_name_kind(kernel.get(), function, BTF_KIND_FUNC) < 0) {
+            bpf_program__set_autoload(program, false);
+            missing |= guard;
+        }
+    }
+    return missing;
+}
+
 Result<Skeleton> attach(const HookPins &pins)
 {
     libbpf_set_print(print_warning);
@@ -64,6 +87,7 @@ Result<Skeleton> attach(const HookPins &pins)
     if (getrandom(&canary, sizeof(canary), GRND_INSECURE) != sizeof(canary))
         return fail_errno("getrandom");
     skeleton->rodata->canary = canary;
+    skeleton->rodata->missing_guards = leave_out_missing(*skeleton);
 
     if (auto shared = pins.share_maps(*skeleton->skeleton); !shared)
         return fail(shared.error());

@@ -72,7 +72,7 @@ Result<> HookPins::publish_links(const bpf_object_skeleton &skeleton) const
 
     for (const auto &entry : std::span(skeleton.progs, skeleton.prog_cnt)) {
         const std::string path = aside + "/" + entry.name;
-        if (bpf_link__pin(*entry.link, path.c_str()) != 0)
+        if (*entry.link && bpf_link__pin(*entry.link, path.c_str()) != 0)
             return fail_errno("can't pin {}", path);
     }
     const unsigned how = access(links.c_str(), F_OK) == 0 ? RENAME_EXCHANGE : 0;

@@ -198,7 +198,7 @@ void read_root(const Field &root, Policy &policy)
         {"mode", flag_into(policy.flags, {{"enforce", 0}, {"audit", KW_GRANT_AUDIT}})},
         {"backend", [&](const Field &field) { read_backend(field, policy); }},
         {"min-level",
-         choice_into(policy.min_level, {{"basic", KW_LEVEL_BASIC}, {"full", std::nullopt}})},
+         choice_into(policy.min_level, {{"basic", KW_LEVEL_BASIC}, {"full", KW_LEVEL_FULL}})},
         {"jit", flag_into(policy.flags, {{"deny", 0}, {"inspect", KW_GRANT_JIT_INSPECT}})},
         {"children",
          flag_into(policy.flags, {{"release", 0}, {"inherit", KW_GRANT_CHILDREN_INHERIT}})},

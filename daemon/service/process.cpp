@@ -2,6 +2,7 @@
 #include "daemon/service/process.h"
 
 #include <fcntl.h>
+#include <linux/capability.h>
 
 #include <algorithm>
 #include <array>
@@ -86,6 +87,25 @@ uint64_t size_of(const std::vector<Mapping> &mappings, const kw_enrolled_domain 
     return size;
 }
 
+std::string_view status_field(std::string_view status, std::string_view name)
+{
+    const size_t start = status.find(fmt::format("\n{}:", name));
+    if (start == std::string_view::npos)
+        return {};
+    status.remove_prefix(start + name.size() + 2);
+    return trim(status.substr(0, status.find('\n')));
+}
+
+bool is_root(std::string_view status)
+{
+    constexpr uint64_t harmless = 1 << CAP_NET_BIND_SERVICE | 1 << CAP_NET_RAW |
+                                  1 << CAP_NET_ADMIN | 1 << CAP_IPC_LOCK | 1 << CAP_SYS_NICE |
+                                  1 << CAP_SYS_RESOURCE;
+    const auto uids = split(status_field(status, "Uid"), "\t");
+    return std::find(uids.begin(), uids.end(), "0") != uids.end() ||
+           (leading_number(status_field(status, "CapPrm"), 16) & ~harmless) != 0;
+}
+
 std::string program_of(const Fd &directory)
 {
     std::array<char, PATH_MAX> path{};
@@ -116,11 +136,12 @@ bool observe(Process &process, Viewer viewer)
     const Fd directory(
         ::open(fmt::format("/proc/{}", record.pid).c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
     const std::string status = read_at(directory, "status", 1 << 20).value_or("");
-    const size_t uid_line = status.find("\nUid:");
-    if (uid_line == std::string::npos)
+    const std::string_view uids = status_field(status, "Uid");
+    if (uids.empty())
         return false;
 
-    process.uid = leading_number(std::string_view(status).substr(uid_line + 5), 10);
+    process.uid = leading_number(uids, 10);
+    process.root = is_root(status);
     if (!viewer.sees(process.uid))
         return false;
     process.program = program_of(directory);

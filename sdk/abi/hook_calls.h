@@ -20,7 +20,12 @@ enum kw_hook_call {
     KW_CALL_ENROL,
     /* Takes a struct kw_event from a pending or enrolled task, and fails with KW_ANSWER_DONE. */
     KW_CALL_EVENT,
+    /* Answers as KW_CALL_GRANT_ID does, with the guards whose hooks this kernel can't attach. */
+    KW_CALL_MISSING_GUARDS,
 };
+
+/* On the monitor's mmap of a file that it is about to inspect: MAP_EXECUTABLE, which is ignored. */
+#define KW_MAP_VIEW 0x1000
 
 #define KW_ANSWER_DONE 2047
 #define KW_ANSWER_BYTE 2048

@@ -23,6 +23,35 @@ struct kw_report_header {
     __u64 grant_id;
 };
 
+/* The guards are numbered from 1, as in docs/security.md. */
+#define KW_GUARD_COUNT 25
+#define KW_GUARD(number) (1U << (number))
+#define KW_ALL_GUARDS (KW_GUARD(KW_GUARD_COUNT + 1) - KW_GUARD(1))
+
+/* Why a guard is open. */
+enum kw_open_cause {
+    KW_OPEN_NO_HOOKS,
+    KW_OPEN_NO_KEYS,
+    KW_OPEN_OLD_KERNEL,
+    KW_OPEN_UNSAFE,
+    KW_OPEN_SHARES_LIBC,
+    KW_OPEN_NEIGHBOUR, /* Another domain in the process shares libc. */
+    KW_OPEN_SHARED_MEMORY,
+    KW_OPEN_ROOT, /* Added by the daemon. */
+    KW_OPEN_CAUSES,
+};
+
+/* What the hooks need to hold the guards. Fixed by the first enrolment after an exec. */
+struct kw_guarded {
+    __u64 rights; /* The PKRU bits of Keywall's keys. 0 on the mprotect back end. */
+    __u64 signal_handler;
+    __u64 signal_restorer;
+    /* Only the monitor may map or protect pages here. Empty where the kernel can't seal. */
+    __u64 zone_start;
+    __u64 zone_size;
+    __u64 confines; /* A library is confined, for which the monitor needs Syscall User Dispatch. */
+};
+
 struct kw_enrolled_domain {
     char name[KW_NAME_SIZE];
     __u8 kind;    /* enum kw_kind */
@@ -34,7 +63,8 @@ struct kw_enrolled_domain {
     /* The one mapping of heap and stacks. Its resident pages are the domain's size. */
     __u64 arena_start;
     __u64 arena_size;
-    __u64 data_size; /* The libraries' writable data. */
+    __u64 data_size;                   /* The libraries' writable data. */
+    __u32 open_guards[KW_OPEN_CAUSES]; /* KW_GUARD() bits, by cause. */
 };
 
 /*
@@ -48,6 +78,7 @@ struct kw_enrolment {
     __u8 backend;  /* enum kw_backend, never auto. */
     __u8 unused[3];
     __u32 domain_count;
+    struct kw_guarded guards;
     struct kw_enrolled_domain domains[KW_MAX_DOMAINS];
 };
 

@@ -14,6 +14,8 @@
 #define KW_FIXED_MXCSR 12
 #define KW_FIXED_SIGNAL_STACKS 16
 #define KW_FIXED_SIGNAL_STACKS_SIZE 24
+#define KW_FIXED_FRAME_OFFSET 32
+#define KW_FIXED_PKU 10
 #define KW_FIXED_DOMAINS 128
 
 /* struct kw_domain */
@@ -32,6 +34,9 @@
 #define KW_LOCAL_VIEW 136
 #define KW_LOCAL_FILTERING 142
 #define KW_LOCAL_CONFINED_SP 144
+
+/* struct kw_cradle */
+#define KW_CRADLE_BIRTH 24
 
 /* struct kw_slot */
 #define KW_SLOT_STATE 0
@@ -55,6 +60,9 @@
  */
 #define KW_NARROW_ARGUMENTS 64
 #define KW_WIDE_ARGUMENTS 4096
+
+/* Of a thread's signal stack, and of its record. */
+#define KW_THREAD_SIZE 0x10000
 
 /* The rights' bit in XSAVE's masks. */
 #define KW_XSTATE_PKRU 9

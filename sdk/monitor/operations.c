@@ -2,19 +2,22 @@
 #include "sdk/monitor/operations.h"
 
 #include "sdk/monitor/base/format.h"
+#include "sdk/monitor/code/decoder.h"
 #include "sdk/monitor/code/mapping.h"
 #include "sdk/monitor/code/objects.h"
 #include "sdk/monitor/domains/callbacks.h"
 #include "sdk/monitor/domains/domain.h"
 #include "sdk/monitor/domains/protect.h"
 #include "sdk/monitor/gates/gate.h"
+#include "sdk/monitor/process/seccomp.h"
 #include "sdk/monitor/process/threads.h"
+#include "sdk/monitor/process/zone.h"
 #include "sdk/monitor/report.h"
 #include "sdk/monitor/sdk/sdk.h"
 #include "sdk/monitor/start.h"
 
 /* From the linker: the ELF header, and the end of everything that the image maps. */
-extern char __ehdr_start[], kw_stubs_end[];
+extern char __ehdr_start[], kw_stubs_start[], kw_stubs_end[];
 
 /* Keeps honest callers apart. On pku the gate's one slot stops any other. */
 static KW_PLAIN struct kw_lock lock;
@@ -32,19 +35,24 @@ static void set_view(bool open)
     protect(kw_fixed.domains[KW_MONITOR].arena, open ? PROT_READ | PROT_WRITE : PROT_NONE);
 }
 
-void kw_monitor_close(void)
+void kw_monitor_key_data(void)
 {
     struct kw_range guarded = kw_guarded_range();
-    protect((struct kw_range){(uintptr_t)&kw_fixed, sizeof(kw_fixed)}, PROT_READ);
-    if (!kw_fixed.pku) {
-        set_view(false);
-        return;
-    }
     long result = kw_syscall(SYS_pkey_mprotect, guarded.start, guarded.size, PROT_READ | PROT_WRITE,
                              kw_fixed.guarded_pkey);
     if (kw_failed(result))
         kw_refuse("can't protect the monitor's data: %s", kw_error_text(result));
-    kw_close_rights();
+}
+
+void kw_monitor_close(void)
+{
+    protect((struct kw_range){(uintptr_t)&kw_fixed, sizeof(kw_fixed)}, PROT_READ);
+    struct kw_range grant = {(uintptr_t)kw_fixed.grant, kw_page_up(kw_fixed.grant->size)};
+    long result = kw_seal(kw_between((uintptr_t)__ehdr_start, (uintptr_t)kw_stubs_start));
+    if (!kw_failed(result))
+        result = kw_seal(grant);
+    if (kw_failed(result))
+        kw_refuse("can't seal the monitor: %s", kw_error_text(result));
 }
 
 /* Callers stand in for system calls and gates, which must leave the vector registers alone. */
@@ -88,17 +96,10 @@ long kw_fork(long number, const long arguments[6])
 
 bool kw_is_outside(struct kw_range range)
 {
-    if (kw_end(range) < range.start)
-        return false;
-    kw_each_domain(domain)
-    {
-        if (kw_overlaps(range, domain->arena))
-            return false;
-    }
-    return !kw_overlaps(range, kw_between((uintptr_t)__ehdr_start, (uintptr_t)kw_stubs_end)) &&
-           !kw_overlaps(range, kw_fixed.domains[KW_MONITOR].arena) &&
-           !kw_overlaps(range, kw_fixed.signal_stacks) && !kw_overlaps(range, kw_fixed.threads) &&
-           !kw_protected_data_overlaps(range) && !kw_strict_owner(range);
+    return kw_end(range) >= range.start && !kw_overlaps(range, kw_fixed.zone) &&
+           !kw_overlaps(range, kw_between((uintptr_t)__ehdr_start, (uintptr_t)kw_stubs_end)) &&
+           !kw_overlaps(range, kw_decoder_span) && !kw_protected_data_overlaps(range) &&
+           !kw_strict_owner(range);
 }
 
 static long add_slot(const struct kw_domain *domain)
@@ -109,7 +110,7 @@ static long add_slot(const struct kw_domain *domain)
     return slot ? (slot - domain->slots) << KW_SLOT_SHIFT : -ENOMEM;
 }
 
-long kw_dispatch(long operation, long a, long b, long c, long d, long e)
+static long operate(long operation, long a, long b, long c, long d, long e)
 {
     struct kw_range range = {(uintptr_t)a, kw_page_up((size_t)b)};
     const struct kw_domain *domain =
@@ -133,8 +134,11 @@ long kw_dispatch(long operation, long a, long b, long c, long d, long e)
         return domain ? kw_gate_for(domain, (uintptr_t)b) : -EINVAL;
     case KW_ADD_CALLBACK:
         return domain ? kw_callback_add(domain, (uintptr_t)b, (size_t)c) : -EINVAL;
-    case KW_THREAD_STARTED:
-        return kw_thread_started();
+    case KW_START_THREAD:
+        return kw_start_thread((unsigned long)a, (uintptr_t)b, (uintptr_t)c, (uintptr_t)d,
+                               (uintptr_t)e);
+    case KW_INSTALL_FILTER:
+        return kw_install_filter((unsigned)a, (uintptr_t)b);
     case KW_BEFORE_FORK:
         return kw_before_fork();
     case KW_AFTER_FORK:
@@ -142,4 +146,17 @@ long kw_dispatch(long operation, long a, long b, long c, long d, long e)
     default:
         return -EINVAL;
     }
+}
+
+long kw_dispatch(long operation, long a, long b, long c, long d, long e)
+{
+    /* Honest callers have blocked signals, and restore their mask. No handler may run in between.
+     */
+    uint64_t all = ~0UL;
+    if (kw_fixed.pku &&
+        kw_failed(kw_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, 0, sizeof(all))))
+        return -EPERM;
+    long result = operate(operation, a, b, c, d, e);
+    kw_workspace_reset();
+    return result;
 }

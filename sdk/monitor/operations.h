@@ -18,7 +18,8 @@ enum kw_operation {
     KW_ADD_SLOT,         /* domain */
     KW_GATE_FOR,         /* domain, function */
     KW_ADD_CALLBACK,     /* domain, function, rule */
-    KW_THREAD_STARTED,
+    KW_START_THREAD,     /* flags, birth, parent's tid, child's tid, TLS */
+    KW_INSTALL_FILTER,   /* flags, program */
     KW_BEFORE_FORK,
     KW_AFTER_FORK,
 };
@@ -33,7 +34,9 @@ long kw_fork(long number, const long arguments[6]);
 
 long kw_dispatch(long operation, long a, long b, long c, long d, long e);
 
-/* Ends the start-up: from here on, only operations can write the monitor's data. */
+/* On pku, lets only operations write the monitor's data. On mprotect, the first operation does. */
+void kw_monitor_key_data(void);
+/* Ends the start-up: makes kw_fixed read-only, and seals the monitor. */
 void kw_monitor_close(void);
 
 /* Whether outside code may have the monitor read or write this range for it. */

@@ -8,6 +8,7 @@
 #include "sdk/monitor/domains/domain.h"
 #include "sdk/monitor/domains/protect.h"
 #include "sdk/monitor/process/grant.h"
+#include "sdk/monitor/process/levels.h"
 #include "sdk/monitor/sdk/sdk.h"
 #include "sdk/monitor/signals/actions.h"
 #include "sdk/monitor/signals/audit.h"
@@ -192,6 +193,15 @@ void kw_enrol(void)
         .witness = kw_domain_witness(&kw_fixed.domains[KW_MONITOR]),
         .backend = kw_fixed.pku ? KW_BACKEND_PKU : KW_BACKEND_MPROTECT,
         .domain_count = kw_fixed.domain_count,
+        .guards =
+            {
+                .rights = kw_fixed.ours,
+                .confines = kw_fixed.common_pkey != 0,
+                .signal_handler = kw_monitor_action(0).handler,
+                .signal_restorer = kw_monitor_action(0).restorer,
+                .zone_start = kw_fixed.zone.start,
+                .zone_size = kw_fixed.sealed ? kw_fixed.zone.size : 0,
+            },
     };
     memcpy(enrolment.policy, kw_fixed.grant->policy, sizeof(enrolment.policy));
     kw_each_domain(domain)
@@ -201,12 +211,12 @@ void kw_enrol(void)
             .kind = domain->rule->kind,
             .outside = domain->rule->outside,
             .pkey = domain->pkey,
-            .level = kw_granted(KW_GRANT_AUDIT) ? KW_LEVEL_NONE : KW_LEVEL_BASIC,
             .witness = kw_domain_witness(domain),
             .arena_start = domain->arena.start,
             .arena_size = domain->arena.size,
         };
         memcpy(enrolled->name, domain->rule->name, sizeof(enrolled->name));
+        kw_describe_level(domain, enrolled);
         kw_protect_count(domain, enrolled);
         kw_strict_count(domain, enrolled);
     }

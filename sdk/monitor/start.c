@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 #include "sdk/monitor/start.h"
 
-#include "sdk/monitor/base/format.h"
 #include "sdk/monitor/code/decoder.h"
 #include "sdk/monitor/code/objects.h"
 #include "sdk/monitor/domains/domain.h"
@@ -13,7 +12,9 @@
 #include "sdk/monitor/process/exec.h"
 #include "sdk/monitor/process/grant.h"
 #include "sdk/monitor/process/keys.h"
+#include "sdk/monitor/process/levels.h"
 #include "sdk/monitor/process/threads.h"
+#include "sdk/monitor/process/zone.h"
 #include "sdk/monitor/report.h"
 #include "sdk/monitor/sdk/sdk.h"
 #include "sdk/monitor/signals/actions.h"
@@ -26,6 +27,8 @@ long kw_start_inside(void)
     if (started)
         return -EINVAL;
     started = true;
+    if (kw_fixed.pku)
+        kw_monitor_key_data();
     for (struct kw_domain *domain = kw_fixed.domains; domain->rule; domain++) {
         domain->gate = kw_fixed.pku ? kw_protect_gates[domain->number] : (uintptr_t)kw_view_gate;
         domain->callout = kw_fixed.pku ? kw_callouts[domain->number] : (uintptr_t)kw_view_callout;
@@ -34,15 +37,15 @@ long kw_start_inside(void)
         kw_domain_create(domain);
     }
     kw_tally_start_up();
-    long result = kw_thread_started();
-    if (kw_failed(result))
-        kw_refuse("can't set up a signal stack: %s", kw_error_text(result));
+    kw_zone_finish();
+    kw_levels_start_up();
     /* The hooks let the monitor map nothing before this. */
     kw_enrol();
     kw_stubs_start_up();
     kw_decoder_start_up();
     kw_objects_start_up();
     kw_strict_start_up();
+    kw_threads_start_up();
     return 0;
 }
 
@@ -53,11 +56,13 @@ bool kw_start(void)
     kw_exec_start_up();
     kw_cpu_start_up();
     kw_keys_start_up();
+    kw_zone_start_up();
     kw_domain_create_monitor(&kw_fixed.domains[KW_MONITOR], (uintptr_t)kw_dispatch);
     kw_signal_stacks_start_up();
     if (kw_fixed.pku)
         kw_close_rights();
-    kw_monitor(KW_START);
+    if (kw_failed(kw_monitor(KW_START)))
+        kw_refuse("the monitor can't block signals");
     kw_actions_start_up();
     kw_monitor_close();
     return true;

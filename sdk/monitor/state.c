@@ -23,6 +23,8 @@ AT(kw_fixed, avx, KW_FIXED_AVX);
 AT(kw_fixed, mxcsr, KW_FIXED_MXCSR);
 AT(kw_fixed, signal_stacks.start, KW_FIXED_SIGNAL_STACKS);
 AT(kw_fixed, signal_stacks.size, KW_FIXED_SIGNAL_STACKS_SIZE);
+AT(kw_fixed, pku, KW_FIXED_PKU);
+AT(kw_fixed, frame_offset, KW_FIXED_FRAME_OFFSET);
 AT(kw_fixed, domains, KW_FIXED_DOMAINS);
 AT(kw_domain, inside, KW_DOMAIN_INSIDE);
 AT(kw_domain, open, KW_DOMAIN_OPEN);

@@ -43,14 +43,17 @@ struct kw_fixed {
     uint32_t ours;    /* The PKRU bits that the program may not choose. */
     bool avx512;
     bool avx;
+    bool pku;
     uint32_t mxcsr;
     struct kw_range signal_stacks;
+    size_t frame_offset; /* Where in a signal stack the kernel puts its frame. */
     struct kw_range threads;
+    struct kw_range zone;
     const struct kw_grant *grant;
     uint32_t domain_count;
     uint32_t pkru_offset; /* In a signal frame's XSAVE area. */
-    bool pku;
     bool hooks;
+    bool sealed; /* See process/zone.h. */
     uint8_t guarded_pkey;
     uint8_t common_pkey; /* Open even to a confined library. 0 if the policy confines none. */
     struct kw_domain domains[KW_MONITOR + 1];

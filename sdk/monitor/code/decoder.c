@@ -10,6 +10,7 @@
 #include <fcntl.h>
 
 struct kw_zydis kw_decoder;
+struct kw_range kw_decoder_span;
 static struct kw_range file_pages;
 
 static _Noreturn void failed_check(void)
@@ -68,6 +69,8 @@ void kw_decoder_start_up(void)
     result = kw_mprotect(image.data, PROT_READ);
     if (!kw_failed(result))
         result = map_code(&source, image.base);
+    if (!kw_failed(result))
+        result = kw_seal(kw_decoder_span = image.span);
     if (kw_failed(result))
         kw_refuse("can't map " KW_ZYDIS_PATH ": %s", kw_error_text(result));
     kw_source_close(&source);

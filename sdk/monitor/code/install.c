@@ -25,6 +25,7 @@ struct job {
     struct kw_plan plan;
     /* The trampolines' pages, then each patched page in order. */
     struct kw_range staged;
+    size_t staged_size;
     long staged_file;
 };
 
@@ -162,7 +163,8 @@ static long stage(struct job *job)
             }
         }
     }
-    job->staged_file = kw_seal_bytes((const void *)start, (size_t)(out - (uint8_t *)start));
+    job->staged_size = (size_t)(out - (uint8_t *)start);
+    job->staged_file = kw_seal_bytes((const void *)start, job->staged_size);
     return job->staged_file;
 }
 
@@ -172,6 +174,7 @@ static long map_readable(struct kw_range pages, long file, uint64_t offset)
                       offset);
 }
 
+/* Maps either the patched pages, from *staged on, or with a NULL there, all the others. */
 static long map_runs(const struct job *job, const struct kw_code_range *code, uint64_t *staged)
 {
     const struct kw_source *source = job->source;
@@ -183,24 +186,35 @@ static long map_runs(const struct job *job, const struct kw_code_range *code, ui
              end < code->size && kind_of(&job->plan, code->address + end) == kind;)
             end += KW_PAGE;
         struct kw_range run = {job->placement->base + code->address + at, end - at};
-        if (kind == PATCHED) {
+        if (staged && kind == PATCHED) {
             result = kw_map_code(run, job->staged_file, *staged);
             *staged += run.size;
-        } else if (kind == DATA) {
+        } else if (!staged && kind == DATA) {
             result = map_readable(run, source->file, code->offset + at);
-        } else if (!keep) {
+        } else if (!staged && kind == CLEAN && !keep) {
             result = kw_map_code(run, source->file, code->offset + at);
         }
     }
     return result;
 }
 
-static long map_all(const struct job *job)
+/* Another thread could have written to the file before it was sealed, or swapped it since. */
+static long confirm_staged(const struct job *job)
+{
+    long view = kw_view_file(job->staged_file, job->staged_size);
+    if (kw_failed(view))
+        return view;
+    bool same = memcmp((const void *)view, (const void *)job->staged.start, job->staged_size) == 0;
+    kw_unview_file((struct kw_range){(uintptr_t)view, job->staged_size});
+    return same ? 0 : -EIO;
+}
+
+static long map_staged(const struct job *job)
 {
     struct kw_range trampolines = job->placement->trampolines;
     uint64_t staged = trampolines.size;
-    long result = 0;
-    if (trampolines.size) {
+    long result = kw_fixed.sealed ? confirm_staged(job) : 0;
+    if (!kw_failed(result) && trampolines.size) {
         struct kw_range code = {trampolines.start, trampolines.size - KW_PAGE};
         result =
             map_readable((struct kw_range){kw_end(code), KW_PAGE}, job->staged_file, code.size);
@@ -212,6 +226,19 @@ static long map_all(const struct job *job)
         if (!kw_failed(result))
             result = map_runs(job, code, &staged);
     }
+    return result;
+}
+
+static long map_all(const struct job *job)
+{
+    long result = 0;
+    each_code(job, code)
+    {
+        if (!kw_failed(result))
+            result = map_runs(job, code, NULL);
+    }
+    if (!kw_failed(result) && job->staged_size)
+        result = map_staged(job);
     return kw_failed(result) ? result : 0;
 }
 
@@ -268,8 +295,8 @@ long kw_install(const struct kw_source *source, struct kw_placement *placement)
         kw_syscall(SYS_close, job.staged_file);
     if (job.plan.site_count)
         kw_decoder_rest();
-    kw_unmap(job.staged);
-    kw_unmap((struct kw_range){(uintptr_t)scratch, KW_PLAN_SCRATCH_SIZE});
+    kw_scratch_free(job.staged);
+    kw_scratch_free((struct kw_range){(uintptr_t)scratch, KW_PLAN_SCRATCH_SIZE});
     if (kw_failed(result))
         kw_unmap(placement->trampolines);
     return result;

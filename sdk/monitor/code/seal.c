@@ -14,18 +14,6 @@ enum kw_scanner kw_scanner(void)
     return kw_cpu.avx2 ? KW_SCANNER_AVX2 : KW_SCANNER_PORTABLE;
 }
 
-long kw_scratch(size_t size)
-{
-    long start = kw_map_anonymous(size, kw_fixed.pku ? PROT_NONE : PROT_READ | PROT_WRITE);
-    if (kw_failed(start) || !kw_fixed.pku)
-        return start;
-    long result = kw_syscall(SYS_pkey_mprotect, start, size, PROT_READ | PROT_WRITE,
-                             kw_fixed.domains[KW_MONITOR].pkey);
-    if (kw_failed(result))
-        kw_unmap((struct kw_range){(uintptr_t)start, size});
-    return kw_failed(result) ? result : start;
-}
-
 /* Fills a new file from "bytes", or from "source" if that is NULL. */
 static long seal(const char *bytes, long source, size_t size)
 {
@@ -83,13 +71,13 @@ bool kw_seams_have_sequence(struct kw_range pages, const uint8_t *bytes, size_t 
 static long inspect(struct kw_range pages, long file)
 {
     struct kw_hit hit;
-    long view = kw_syscall(SYS_mmap, 0, pages.size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, file);
+    long view = kw_view_file(file, pages.size);
     if (kw_failed(view))
         return view;
     const uint8_t *bytes = (const uint8_t *)view;
     bool found = kw_scan(kw_scanner(), bytes, pages.size, 0, &hit) ||
                  kw_seams_have_sequence(pages, bytes, pages.size);
-    kw_unmap((struct kw_range){(uintptr_t)view, pages.size});
+    kw_unview_file((struct kw_range){(uintptr_t)view, pages.size});
     return found ? KW_HAS_SEQUENCE : 0;
 }
 

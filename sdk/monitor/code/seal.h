@@ -4,6 +4,7 @@
 #define KEYWALL_MONITOR_SEAL_H
 
 #include "sdk/inspect/scan.h"
+#include "sdk/monitor/process/zone.h"
 #include "sdk/monitor/state.h"
 
 /* What a function here returns for code that holds a key-changing sequence. */
@@ -11,14 +12,11 @@
 
 enum kw_scanner kw_scanner(void);
 
-/* Memory that only the monitor can touch, for the length of one operation. */
-long kw_scratch(size_t size);
-
 /* Each returns a descriptor of a memory file that nothing can change any more. */
 long kw_seal_bytes(const void *bytes, size_t size);
 long kw_seal_file(long file, size_t size);
 
-/* Maps pages that the caller has inspected. */
+/* Maps pages that the caller has inspected in its latest kw_view_file(). */
 long kw_map_code(struct kw_range pages, long file, uint64_t offset);
 
 /* Whether these bytes, placed there, would complete a sequence with a readable neighbour. */

@@ -20,7 +20,7 @@ static bool only_root_can_change(long file, const struct stat *status)
 
 static long map_view(struct kw_source *source, size_t size)
 {
-    long view = kw_syscall(SYS_mmap, 0, size, PROT_READ, MAP_PRIVATE, source->file);
+    long view = kw_view_file(source->file, size);
     if (kw_failed(view))
         return view;
     source->view = (struct kw_range){(uintptr_t)view, size};
@@ -54,7 +54,7 @@ long kw_source_open(struct kw_source *source, long file)
 
 void kw_source_close(struct kw_source *source)
 {
-    kw_unmap(source->view);
+    kw_unview_file(source->view);
     if (source->file != source->original)
         kw_syscall(SYS_close, source->file);
 }

@@ -4,13 +4,12 @@
 #include "sdk/monitor/base/format.h"
 #include "sdk/monitor/base/string.h"
 #include "sdk/monitor/gates/view.h"
+#include "sdk/monitor/process/zone.h"
 #include "sdk/monitor/report.h"
 
 #include <sys/resource.h>
 
 #define DEFAULT_HEAP (16UL << 30)
-#define ARENA_SPACING (512UL << 30)
-#define HUGE_PAGE (2UL << 20)
 #define GROWTH (256UL << 10)
 /* Twice the limit on threads, since a call back into a domain takes a second slot. */
 #define MAX_SLOTS 8192UL
@@ -46,7 +45,9 @@ size_t kw_address_budget(void)
 static long make_usable(struct kw_range range)
 {
     long result = kw_syscall(SYS_madvise, range.start, range.size, MADV_DONTDUMP);
-    return kw_failed(result) ? result : kw_mprotect(range, PROT_READ | PROT_WRITE);
+    if (!kw_failed(result))
+        result = kw_mprotect(range, PROT_READ | PROT_WRITE);
+    return kw_failed(result) ? result : kw_seal(range);
 }
 
 static long apply_key(const struct kw_domain *domain, struct kw_range range, int protection)
@@ -59,14 +60,9 @@ static long apply_key(const struct kw_domain *domain, struct kw_range range, int
 /* The key is on before any page is accessible. */
 static long reserve(const struct kw_domain *domain, size_t size)
 {
-    /* Well clear of the libraries, whose trampolines need free addresses nearby. */
-    uintptr_t hint = (uintptr_t)&kw_fixed - (domain->number + 1UL) * ARENA_SPACING;
-    long start = kw_syscall(SYS_mmap, hint & -HUGE_PAGE, size, PROT_NONE,
-                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+    long start = kw_zone_take(size);
     if (kw_failed(start))
         return start;
-    /* A huge page would make 2 MiB resident for each stack and table that is touched. */
-    kw_syscall(SYS_madvise, start, size, MADV_NOHUGEPAGE);
     long result = apply_key(domain, (struct kw_range){(uintptr_t)start, size}, PROT_NONE);
     return kw_failed(result) ? result : start;
 }
@@ -80,6 +76,12 @@ static size_t choose_slots(struct kw_domain *domain, size_t budget)
         slots /= 2;
     domain->slot_mask = (uint32_t)((slots - 1) << KW_SLOT_SHIFT);
     return slots;
+}
+
+/* In a sealed zone a domain can't change its own pages, so its whole heap is usable at once. */
+static uintptr_t first_extent(const struct kw_domain *domain)
+{
+    return kw_fixed.sealed ? kw_end(domain->heap) : domain->heap.start;
 }
 
 void kw_domain_create(struct kw_domain *domain)
@@ -104,12 +106,12 @@ void kw_domain_create(struct kw_domain *domain)
         domain->entries = (uintptr_t *)domain->control - KW_MAX_ENTRIES;
         domain->heap =
             (struct kw_range){(usable + tables + control + KW_UNIT - 1) & -KW_UNIT, heap};
-        result = make_usable(kw_between(usable, domain->heap.start));
+        result = make_usable(kw_between(usable, first_extent(domain)));
     }
     if (kw_failed(result))
         kw_refuse("domain \"%s\" can't reserve %lu MiB: %s", domain->rule->name, size >> 20,
                   kw_error_text(result));
-    domain->control->extent = domain->heap.start;
+    domain->control->extent = first_extent(domain);
     if (!kw_fixed.pku)
         kw_view_adopt(domain);
 }
@@ -172,6 +174,8 @@ struct kw_slot *kw_domain_add_slot(const struct kw_domain *domain)
         return NULL;
     struct kw_slot *slot = &domain->slots[control->slots_made];
     struct kw_range stack = kw_slot_stack(domain, slot);
+    if (kw_fixed.pku)
+        kw_touch_witness();
     if (kw_failed(make_usable(stack)))
         return NULL;
     slot->top = kw_end(stack) - KW_NARROW_ARGUMENTS;
@@ -201,6 +205,8 @@ void kw_slot_copy_arguments(const struct kw_slot *slot)
 bool kw_slot_widen(struct kw_slot *slot)
 {
     struct kw_range page = {slot->top + KW_NARROW_ARGUMENTS, KW_WIDE_ARGUMENTS};
+    if (kw_fixed.pku)
+        kw_touch_witness();
     if (is_wide(slot) || kw_failed(make_usable(page)))
         return false;
     slot->idle = 1 << KW_BIT_FREE_WIDE;

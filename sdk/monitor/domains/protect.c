@@ -12,6 +12,7 @@
 #include "sdk/monitor/domains/tally.h"
 #include "sdk/monitor/gates/stubs.h"
 #include "sdk/monitor/process/grant.h"
+#include "sdk/monitor/process/zone.h"
 #include "sdk/monitor/report.h"
 
 #include <fcntl.h>
@@ -314,6 +315,7 @@ long kw_protect_relocated(const struct kw_object *object)
     bypass_own_gates(library);
     if (object->image.data.size)
         must(library, kw_domain_add_data(library->domain, object->image.data));
+    must(library, kw_seal(object->image.span));
     library->enclosed = true;
     kw_tally_loaded(library->domain, object->image.data.size);
     kw_domain_return(library->domain);

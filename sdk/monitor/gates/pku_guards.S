@@ -2,6 +2,8 @@
 /* Every change of rights that is not a call into or out of a domain. */
 #include "sdk/monitor/gates/pku.h"
 
+#include <asm/unistd.h>
+
 /* void kw_close_rights(void). Changes only rax, rcx and rdx. */
 FUNCTION kw_close_rights
     READ_RIGHTS
@@ -72,6 +74,10 @@ FUNCTION kw_pku_signal_entry
     sub FIXED(SIGNAL_STACKS), %rax
     cmp FIXED(SIGNAL_STACKS_SIZE), %rax
     jae kw_gate_abuse
+    /* Only that word: the registers in an old frame, which outside code chose, lie beside it. */
+    and $KW_THREAD_SIZE - 1, %eax
+    cmp FIXED(FRAME_OFFSET), %rax
+    jne kw_gate_abuse
     xor %eax, %eax
     xchg %rax, (%rsp)
     lea kw_fresh_frame(%rip), %rcx
@@ -79,6 +85,34 @@ FUNCTION kw_pku_signal_entry
     jne kw_gate_abuse
     jmp kw_signal_entry
 END kw_pku_signal_entry
+
+/*
+ * long kw_clone_to(flags, cradle, parent_tid, child_tid, tls), for both back ends. The hooks allow
+ * each of these system calls only with the monitor's rights.
+ */
+FUNCTION kw_clone_to
+    mov %rcx, %r10
+    mov $__NR_clone, %eax
+    syscall
+    test %rax, %rax
+    jz 1f
+    ret
+1:  /* The child, with every signal blocked. Trusted: rsp is its cradle. */
+    .cfi_undefined rip
+    mov %rsp, %rdi
+    xor %esi, %esi
+    mov $__NR_sigaltstack, %eax
+    syscall
+    test %rax, %rax
+    jnz kw_gate_abuse
+    mov KW_CRADLE_BIRTH(%rsp), %rsp
+    CLEAR ebx, ebp, r12d, r13d, r14d, r15d
+    cmpb $0, FIXED(PKU)
+    je kw_thread_born
+    vzeroall
+    CLOSE
+    jmp kw_thread_born
+END kw_clone_to
 
 /* The fault handler reports whoever arrives here, and ends the process. */
 FUNCTION kw_gate_abuse

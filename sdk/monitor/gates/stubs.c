@@ -82,7 +82,7 @@ static long make_row(size_t row, size_t count, uint32_t first_selector, uintptr_
         emit_jump(&out, gate);
     }
     long result = kw_place_code(pages, (const void *)scratch);
-    kw_unmap((struct kw_range){(uintptr_t)scratch, pages.size});
+    kw_scratch_free((struct kw_range){(uintptr_t)scratch, pages.size});
     if (!kw_failed(result))
         made[row] += pages.size / STUB_SIZE;
     return result;

@@ -93,7 +93,6 @@ long kw_exec(long number, const long arguments[6])
     if (added && !stays_protected(program))
         added = 0;
 
-    /* On the stack, since a vfork child's mappings would stay in its parent. */
     size_t count = 0;
     while (added && environment && environment[count])
         count++;

@@ -15,17 +15,17 @@
     (KW_GRANT_AUDIT | KW_GRANT_JIT_INSPECT | KW_GRANT_CHILDREN_INHERIT | KW_GRANT_WRITABLE_CODE |  \
      KW_GRANT_THREADS_SHARE_VIEW)
 
-/* 0 without the hooks, or in a task that they don't match. */
-static uint64_t id_from_hooks(void)
+bool kw_ask_hooks(enum kw_hook_call call, uint64_t *answer)
 {
-    uint64_t id = 0;
-    for (unsigned byte = 0; byte < sizeof(id); byte++) {
-        unsigned long value = -kw_syscall(SYS_prctl, KW_PRCTL, KW_CALL_GRANT_ID, byte);
+    uint64_t bytes = 0;
+    for (unsigned byte = 0; byte < sizeof(bytes); byte++) {
+        unsigned long value = -kw_syscall(SYS_prctl, KW_PRCTL, call, byte);
         if (value - KW_ANSWER_BYTE > UINT8_MAX)
-            return 0;
-        id |= (value - KW_ANSWER_BYTE) << 8 * byte;
+            return false;
+        bytes |= (value - KW_ANSWER_BYTE) << 8 * byte;
     }
-    return id;
+    *answer = bytes;
+    return true;
 }
 
 /* A task that has yet to enrol may map no file, so this reads it. */
@@ -80,7 +80,7 @@ static const char *problem_with(const struct kw_grant *grant, size_t size)
         !strings_fit(grant, grant->report_socket) || !strings_fit(grant, grant->tally_file))
         return damaged;
     if ((grant->flags & ~KNOWN_FLAGS) || grant->backend > KW_BACKEND_MPROTECT ||
-        grant->min_level > KW_LEVEL_BASIC)
+        grant->min_level > KW_LEVEL_FULL)
         return unknown;
     for (size_t i = 0; i < grant->domain_count; i++) {
         const struct kw_grant_domain *rule = &rules_of(grant)[i];
@@ -153,12 +153,12 @@ static bool applies_without_hooks(void)
 bool kw_grant_start_up(void)
 {
     char published[sizeof(KW_GRANT_DIRECTORY KW_GRANT_SUFFIX) + 32];
-    uint64_t id = id_from_hooks();
+    uint64_t id = 0;
+    kw_fixed.hooks = kw_ask_hooks(KW_CALL_GRANT_ID, &id);
     const char *path = id ? published : kw_getenv(kw_environment, KW_ENV_GRANT);
     if (!path)
         return false;
     kw_format(published, sizeof(published), KW_GRANT_DIRECTORY "/%016lx" KW_GRANT_SUFFIX, id);
-    kw_fixed.hooks = id;
     load(path, kw_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC), id);
     if (id || applies_without_hooks())
         return true;

@@ -3,12 +3,16 @@
 #ifndef KEYWALL_MONITOR_GRANT_H
 #define KEYWALL_MONITOR_GRANT_H
 
+#include "sdk/abi/hook_calls.h"
 #include "sdk/monitor/base/string.h"
 #include "sdk/monitor/process/environment.h"
 #include "sdk/monitor/state.h"
 
 /* Fills in the grant and the domains' rules. False if no policy applies to this program. */
 bool kw_grant_start_up(void);
+
+/* For the calls that answer a byte at a time. False without hooks, or if they match no policy. */
+bool kw_ask_hooks(enum kw_hook_call call, uint64_t *answer);
 
 bool kw_grant_names_program(struct kw_file_id program);
 

@@ -7,6 +7,7 @@
 #include "sdk/monitor/domains/imports.h"
 #include "sdk/monitor/domains/protect.h"
 #include "sdk/monitor/gates/unwind.h"
+#include "sdk/monitor/process/clone.h"
 
 struct kw_libc kw_libc;
 
@@ -26,6 +27,8 @@ static long take_over(const struct kw_image *image, bool heaps)
         {"__longjmp_chk", (uintptr_t)kw_longjmp_checked},
         {"free", heaps ? (uintptr_t)kw_free_anywhere : (uintptr_t)kw_libc.own_free},
         {"realloc", heaps ? (uintptr_t)kw_realloc_anywhere : (uintptr_t)kw_libc.own_realloc},
+        {"vfork", (uintptr_t)kw_vfork},
+        {"__vfork", (uintptr_t)kw_vfork},
         {"pthread_create", (uintptr_t)kw_pthread_create},
     };
     long result = kw_symbols_open(image);
@@ -59,5 +62,5 @@ long kw_libc_notice(const struct kw_image *image)
     FIND(errno_location, "__errno_location");
     bool libraries = false;
     kw_each_domain(domain) libraries |= kw_holds_libraries(domain);
-    return kw_fixed.domain_count ? take_over(image, libraries) : 0;
+    return take_over(image, libraries);
 }

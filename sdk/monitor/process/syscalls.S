@@ -26,36 +26,22 @@ FUNCTION kw_syscall_entry
     RESTORE rbp
     .cfi_restore rbp
     RESTORE rax, rdi, rsi, rdx, r10, r8, r9
-    cmp $1, %r11d
-    ja .Lclone
-    jb .Ldone
+    test %r11d, %r11d
+    jz kw_syscall_passed
     syscall
-.Ldone:
-    .cfi_remember_state
+LABEL kw_syscall_passed
     RESTORE rcx
     .cfi_register rip, rcx
     pop %rsp
     .cfi_def_cfa_offset 0
     jmp *%rcx
-    .cfi_restore_state
-
-.Lclone:
-    syscall
-    test %rax, %rax
-    jnz .Ldone
-    /* The child, on its own stack: where to resume is at -8, and whether it is a thread at -16. */
-    .cfi_undefined rip
-    lea -16(%rsp), %rsp
-    cmpq $0, (%rsp)
-    je 1f
-    SAVE rdi, rsi, rdx, r10, r8, r9, rbp
-    mov %rsp, %rbp
-    and $-16, %rsp
-    call kw_thread_begin
-    mov %rbp, %rsp
-    RESTORE rbp, r9, r8, r10, rdx, rsi, rdi
-    xor %eax, %eax
-1:  mov 8(%rsp), %rcx
-    lea 16(%rsp), %rsp
-    jmp *%rcx
 END kw_syscall_entry
+
+/* A new thread, now outside, with rsp at its struct kw_birth. It returns from its parent's call. */
+FUNCTION kw_thread_born
+    .cfi_undefined rip
+    mov %rsp, %rdi
+    call kw_thread_begin
+    RESTORE rax, rdi, rsi, rdx, r10, r8, r9
+    jmp kw_syscall_passed
+END kw_thread_born

@@ -1,22 +1,24 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 #include "sdk/monitor/process/syscalls.h"
 
-#include "sdk/monitor/base/string.h"
 #include "sdk/monitor/code/mapping.h"
 #include "sdk/monitor/domains/filter.h"
 #include "sdk/monitor/operations.h"
+#include "sdk/monitor/process/clone.h"
 #include "sdk/monitor/process/exec.h"
 #include "sdk/monitor/process/keys.h"
 #include "sdk/monitor/report.h"
 #include "sdk/monitor/signals/actions.h"
 
-#include <linux/sched.h>
+#include <linux/prctl.h>
+#include <linux/seccomp.h>
 #include <linux/shm.h>
 
 const uint16_t kw_diverted_syscalls[] = {
-    SYS_mmap,  SYS_mprotect,     SYS_pkey_mprotect,  SYS_pkey_free,
-    SYS_shmat, SYS_rt_sigaction, SYS_rt_sigprocmask, SYS_sigaltstack,
-    SYS_clone, SYS_clone3,       SYS_execve,         SYS_execveat,
+    SYS_mmap,         SYS_mprotect,       SYS_pkey_mprotect, SYS_pkey_free, SYS_shmat,
+    SYS_rt_sigaction, SYS_rt_sigprocmask, SYS_sigaltstack,   SYS_clone,     SYS_clone3,
+    SYS_execve,       SYS_execveat,       SYS_prctl,         SYS_seccomp,   SYS_rseq,
+    SYS_exit,         SYS_exit_group,
 };
 const size_t kw_diverted_syscall_count = KW_COUNT(kw_diverted_syscalls);
 
@@ -26,65 +28,13 @@ static enum kw_disposal done(struct kw_syscall_frame *frame, long result)
     return KW_DONE;
 }
 
-/* The child has memory of its own, so it can return through here and change stacks afterwards. */
-static enum kw_disposal fork_to(struct kw_syscall_frame *frame, const long arguments[6],
-                                uintptr_t stack)
+/* Only where the hooks would stop any other way. A strict filter kills one thread, anywhere. */
+static enum kw_disposal seccomp(struct kw_syscall_frame *frame, bool strict, long flags,
+                                long filter)
 {
-    long result = kw_fork(frame->number, arguments);
-    if (result == 0) {
-        kw_local.segv_pending = false;
-        kw_local.errno_address = 0;
-        frame->sp = stack ? stack : frame->sp;
-    }
-    return done(frame, result);
-}
-
-static enum kw_disposal share_memory(struct kw_syscall_frame *frame, uint64_t flags,
-                                     uintptr_t stack)
-{
-    bool thread = !(flags & CLONE_VFORK);
-    if (!stack)
-        return done(frame, -EINVAL); /* The child would return through this very frame. */
-    if (thread && !kw_fixed.pku && !kw_asked(KW_GRANT_THREADS_SHARE_VIEW)) {
-        struct kw_violation violation = {.cause = KW_CAUSE_SECOND_THREAD, .code = frame->resume};
-        long error = kw_forbid(&violation, EPERM,
-                               "was refused a second thread, since on the mprotect back end "
-                               "all threads share one view of a domain (allow it with unsafe: "
-                               "[threads-share-view]),");
-        if (error)
-            return done(frame, error);
-    }
-    ((uintptr_t *)stack)[-1] = frame->resume;
-    ((uintptr_t *)stack)[-2] = thread;
-    return KW_PASS_CLONE;
-}
-
-static enum kw_disposal clone(struct kw_syscall_frame *frame)
-{
-    long arguments[6];
-    memcpy(arguments, frame->arguments, sizeof(arguments));
-    uintptr_t stack = (uintptr_t)arguments[1];
-    arguments[1] = 0;
-    if (arguments[0] & CLONE_VM)
-        return share_memory(frame, (uint64_t)arguments[0], stack);
-    return fork_to(frame, arguments, stack);
-}
-
-static enum kw_disposal clone3(struct kw_syscall_frame *frame)
-{
-    struct clone_args request = {0};
-    size_t size = (size_t)frame->arguments[1];
-    if (size < CLONE_ARGS_SIZE_VER0 || !frame->arguments[0])
+    if (!kw_fixed.hooks || !kw_fixed.pku)
         return KW_PASS;
-    memcpy(&request, (const void *)frame->arguments[0], kw_min(size, sizeof(request)));
-    /* Callers fall back to clone. Clearing the handlers would clear the monitor's too. */
-    if (size > sizeof(request) || (request.flags & CLONE_CLEAR_SIGHAND))
-        return done(frame, -ENOSYS);
-    uintptr_t stack = request.stack ? request.stack + request.stack_size : 0;
-    if (request.flags & CLONE_VM)
-        return share_memory(frame, request.flags, stack);
-    request.stack = request.stack_size = 0;
-    return fork_to(frame, (long[6]){(long)&request, (long)size}, stack);
+    return done(frame, strict ? -EINVAL : kw_monitor(KW_INSTALL_FILTER, flags, filter));
 }
 
 static enum kw_disposal executable_memory(struct kw_syscall_frame *frame)
@@ -143,14 +93,24 @@ enum kw_disposal kw_syscall_diverted(struct kw_syscall_frame *frame)
     case SYS_sigaltstack:
         return done(frame, kw_sigaltstack((const void *)a[0], (void *)a[1], frame->sp));
     case SYS_fork:
-        return fork_to(frame, a, 0);
     case SYS_vfork:
-        frame->number = SYS_fork; /* From syscall(), whose frame no vfork child could share. */
-        return fork_to(frame, a, 0);
+        return done(frame, kw_fork_plain());
     case SYS_clone:
-        return clone(frame);
+        return done(frame, kw_clone(frame));
     case SYS_clone3:
-        return clone3(frame);
+    case SYS_rseq:
+        return done(frame, -ENOSYS); /* Callers do without, as on an older kernel. */
+    case SYS_exit:
+    case SYS_exit_group:
+        kw_before_exit();
+        return KW_PASS;
+    case SYS_prctl:
+        return (int)a[0] == PR_SET_SECCOMP ? seccomp(frame, a[1] != SECCOMP_MODE_FILTER, 0, a[2])
+                                           : KW_PASS;
+    case SYS_seccomp:
+        if ((unsigned)a[0] > SECCOMP_SET_MODE_FILTER)
+            return KW_PASS;
+        return seccomp(frame, (unsigned)a[0] == SECCOMP_SET_MODE_STRICT, a[1], a[2]);
     case SYS_execve:
     case SYS_execveat:
         return done(frame, kw_exec(frame->number, a));

@@ -14,6 +14,8 @@ extern const size_t kw_diverted_syscall_count;
 
 /* Acts like a "syscall" instruction that returns to rcx. */
 extern char kw_syscall_entry[];
+/* Just past the instruction that makes the calls that are passed on as they are. */
+extern char kw_syscall_passed[];
 
 /* As syscalls.S lays it out. */
 struct kw_syscall_frame {
@@ -26,8 +28,7 @@ struct kw_syscall_frame {
 /* syscalls.S depends on the order. */
 enum kw_disposal {
     KW_DONE,
-    KW_PASS,       /* Make the call as it stands. */
-    KW_PASS_CLONE, /* Likewise; the child finds what to do just below its new stack pointer. */
+    KW_PASS, /* Make the call as it stands. */
 };
 
 enum kw_disposal kw_syscall_diverted(struct kw_syscall_frame *frame);

@@ -1,19 +1,23 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* The monitor's part in starting a thread, and in fork. */
+/* The operations that start a thread, and those around a fork. */
 #ifndef KEYWALL_MONITOR_THREADS_H
 #define KEYWALL_MONITOR_THREADS_H
 
-#include <stdbool.h>
+#include "sdk/monitor/base/sys.h"
 
-/* Operations. The first also serves the main thread at start-up. */
-long kw_thread_started(void);
+/* Gives the main thread its signal stack, and takes away its rseq area. */
+void kw_threads_start_up(void);
+
+/*
+ * As clone. The thread has its signal stack before it runs anything else, and starts outside
+ * every domain, on the struct kw_birth at "birth".
+ */
+long kw_start_thread(unsigned long flags, uintptr_t birth, uintptr_t parent_tid,
+                     uintptr_t child_tid, uintptr_t tls);
+
 long kw_before_fork(void);
 long kw_after_fork(void);
 
 bool kw_threads_were_made(void);
-bool kw_is_vfork_child(void);
-
-/* A new thread's first act, called from syscalls.S. It starts outside every domain. */
-void kw_thread_begin(void);
 
 #endif

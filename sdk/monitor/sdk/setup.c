@@ -6,6 +6,7 @@
 #include "sdk/monitor/domains/domain.h"
 #include "sdk/monitor/gates/stubs.h"
 #include "sdk/monitor/process/grant.h"
+#include "sdk/monitor/process/zone.h"
 #include "sdk/monitor/report.h"
 #include "sdk/monitor/sdk/entries.h"
 #include "sdk/monitor/sdk/exports.h"
@@ -144,7 +145,12 @@ static void set_up(const struct kw_domain *domain)
         map_library(domain, path);
     if (!strict->library_count)
         use_program(strict);
-    kw_each_private_library(domain, library) enclose(domain, library);
+    kw_each_private_library(domain, library)
+    {
+        enclose(domain, library);
+        must(domain, library->path, kw_seal(library->image.span));
+        must(domain, library->path, kw_seal(library->trampolines));
+    }
     strict->kept_units = domain->control->heap.top;
     make_gates(domain);
     if (domain->rule->shared_file.count)

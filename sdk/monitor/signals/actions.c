@@ -2,8 +2,6 @@
 #include "sdk/monitor/signals/actions.h"
 
 #include "sdk/monitor/base/lock.h"
-#include "sdk/monitor/base/string.h"
-#include "sdk/monitor/process/threads.h"
 #include "sdk/monitor/signals/audit.h"
 
 #define SEGV_BIT KW_SIGNAL_BIT(SIGSEGV)
@@ -14,7 +12,7 @@ extern char kw_signal_entry[], kw_pku_signal_entry[], kw_fresh_frame[];
 /* Handlers run with the rights outside, so changing one gains nothing. */
 KW_PLAIN struct kw_action kw_actions[KW_SIGNALS + 1];
 
-static struct kw_action monitor_action(unsigned long flags)
+struct kw_action kw_monitor_action(unsigned long flags)
 {
     return (struct kw_action){
         .handler = (uintptr_t)(kw_fixed.pku ? kw_pku_signal_entry : kw_signal_entry),
@@ -26,7 +24,7 @@ static struct kw_action monitor_action(unsigned long flags)
 
 void kw_actions_start_up(void)
 {
-    struct kw_action ours = monitor_action(SA_RESTART);
+    struct kw_action ours = kw_monitor_action(SA_RESTART);
     uint64_t segv = SEGV_BIT;
     uint64_t mask = 0;
     kw_syscall(SYS_rt_sigaction, SIGSEGV, &ours, &kw_actions[SIGSEGV], sizeof(mask));
@@ -42,13 +40,6 @@ void kw_actions_start_up(void)
         kw_syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &borrowed, 0, sizeof(mask));
 }
 
-/* A vfork child shares the table with its parent, but not the handlers. */
-static void record(long signal, const struct kw_action *action)
-{
-    if (memcmp(&kw_actions[signal], action, sizeof(*action)) != 0 && !kw_is_vfork_child())
-        kw_actions[signal] = *action;
-}
-
 long kw_sigaction(long signal, const struct kw_action *action, struct kw_action *old, long size)
 {
     if (signal < 1 || signal > KW_SIGNALS || signal == SIGKILL || signal == SIGSTOP ||
@@ -57,12 +48,12 @@ long kw_sigaction(long signal, const struct kw_action *action, struct kw_action 
 
     struct kw_action previous = kw_actions[signal];
     struct kw_action wanted = action ? *action : previous;
-    struct kw_action ours = monitor_action(wanted.flags);
+    struct kw_action ours = kw_monitor_action(wanted.flags);
     bool handled =
         wanted.handler > (uintptr_t)SIG_IGN || (kw_borrowed_signals() & KW_SIGNAL_BIT(signal));
     wanted.mask &= ~(KW_SIGNAL_BIT(SIGKILL) | KW_SIGNAL_BIT(SIGSTOP));
     if (action && (handled || signal == SIGSEGV))
-        record(signal, &wanted);
+        kw_actions[signal] = wanted;
 
     if (signal != SIGSEGV) {
         struct kw_action kernel = {0};

@@ -25,6 +25,8 @@ struct kw_action {
 extern struct kw_action kw_actions[KW_SIGNALS + 1];
 
 void kw_actions_start_up(void);
+/* What the kernel is given for a handler with these flags. The hooks accept nothing else. */
+struct kw_action kw_monitor_action(unsigned long flags);
 
 long kw_sigaction(long signal, const struct kw_action *action, struct kw_action *old, long size);
 long kw_sigprocmask(long how, const uint64_t *set, uint64_t *old, long size);

@@ -178,9 +178,10 @@ static void finish_handler(const struct arrival *arrival)
 static void crash_by_default(const struct arrival *arrival, bool from_cpu)
 {
     struct kw_action fatal = {0};
-    /* A core file would hold the domain's registers. */
-    if (arrival->inside || !from_cpu)
-        kw_die(SIGSEGV, !arrival->inside);
+    /* A core file would hold the domain's registers. The hooks allow none at all. */
+    bool core_file = !arrival->inside && !kw_fixed.hooks;
+    if (!core_file || !from_cpu)
+        kw_die(SIGSEGV, core_file);
     kw_syscall(SYS_rt_sigaction, SIGSEGV, &fatal, 0, sizeof(uint64_t));
 }
 
@@ -238,4 +239,6 @@ void kw_signal_arrived(struct kw_frame *frame)
     else if (signal >= 1 && signal <= KW_SIGNALS)
         start_handler(&arrival, signal, kw_actions[signal]);
     kw_filter_resume(frame, arrival.local);
+    if (kw_fixed.pku)
+        kw_touch_witness(); /* For rt_sigreturn. */
 }

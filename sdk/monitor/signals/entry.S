@@ -56,8 +56,8 @@ END kw_signal_return_padding
 /* The two handlers of the probe in stacks.c. The first may have no usable stack. */
 FUNCTION kw_probe_delivered
     .cfi_undefined rip
+    mov %rsp, %rax
     mov kw_probe_sp(%rip), %rsp
-    mov $1, %eax
     jmp .Lprobe_done
 END kw_probe_delivered
 
@@ -68,7 +68,7 @@ FUNCTION kw_probe_refused
     jmp .Lprobe_done
 END kw_probe_refused
 
-/* bool kw_probe_signal(pid, tid, signal): which of the two ran. Neither returns to the kernel. */
+/* kw_probe_signal(pid, tid, signal): the first one's frame, or 0. Neither returns to the kernel. */
 FUNCTION kw_probe_signal
     SAVE rbx, rbp, r12, r13, r14, r15
     mov %rsp, kw_probe_sp(%rip)

@@ -6,13 +6,21 @@
 #include "sdk/monitor/domains/domain.h"
 #include "sdk/monitor/gates/gate.h"
 #include "sdk/monitor/process/cpu.h"
+#include "sdk/monitor/process/zone.h"
 #include "sdk/monitor/report.h"
 #include "sdk/monitor/signals/actions.h"
 
 #define MAX_THREADS 4096UL
+/*
+ * On pku the kernel is told of only this much of a signal stack. That is too little for AMX, which
+ * it then refuses to the process, so every frame has the same size and lies at the same place.
+ */
+#define FRAME_ROOM 8192
+
+_Static_assert(offsetof(struct kw_cradle, birth) == KW_CRADLE_BIRTH, "KW_CRADLE_BIRTH");
 
 extern char kw_probe_delivered[], kw_probe_refused[];
-bool kw_probe_signal(long pid, long tid, long signal);
+uintptr_t kw_probe_signal(long pid, long tid, long signal);
 
 struct parked {
     struct kw_context context;
@@ -22,10 +30,21 @@ struct parked {
 static size_t parked_size;
 static bool private_frames;
 
-static long set_altstack(struct kw_range range)
+/* Auto-disarming makes the kernel start at the top even if rsp points into the stack. */
+stack_t kw_signal_stack_of(const struct kw_thread *thread)
 {
-    stack_t stack = {.ss_sp = (void *)range.start, .ss_size = range.size};
-    return kw_syscall(SYS_sigaltstack, &stack);
+    uintptr_t start = kw_fixed.signal_stacks.start + ((uintptr_t)thread - kw_fixed.threads.start);
+    size_t size = kw_fixed.pku ? FRAME_ROOM : KW_THREAD_SIZE;
+    return (stack_t){
+        .ss_sp = (void *)(start + KW_THREAD_SIZE - size),
+        .ss_flags = kw_fixed.pku ? (int)KW_SS_AUTODISARM : 0,
+        .ss_size = size,
+    };
+}
+
+bool kw_frames_are_private(void)
+{
+    return private_frames;
 }
 
 static long make_usable(struct kw_range range, bool private)
@@ -37,10 +56,10 @@ static long make_usable(struct kw_range range, bool private)
 }
 
 /*
- * Whether the kernel can write a frame to a stack whose key the thread has closed, as from
- * Linux 6.12. An older one raises SIGSEGV instead. Leaves the monitor's keys closed.
+ * Delivers a signal to the first signal stack, and notes where its frame lay. A private stack works
+ * from Linux 6.12; an older kernel raises SIGSEGV instead. Leaves the monitor's keys closed.
  */
-static bool probe_private_frames(void)
+static bool probe_frames(bool private)
 {
     static const int signals[] = {SIGURG, SIGSEGV};
     struct kw_action probes[] = {
@@ -51,17 +70,19 @@ static bool probe_private_frames(void)
     struct kw_range stack = {kw_fixed.signal_stacks.start, KW_THREAD_SIZE};
     uint64_t only = ~(KW_SIGNAL_BIT(SIGURG) | KW_SIGNAL_BIT(SIGSEGV));
     uint64_t mask = 0;
-    if (kw_failed(make_usable(stack, true)) || kw_failed(set_altstack(stack)))
+    stack_t altstack = kw_signal_stack_of(kw_thread_number(0));
+    if (kw_failed(make_usable(stack, private)) || kw_failed(kw_syscall(SYS_sigaltstack, &altstack)))
         return false;
     for (size_t i = 0; i < KW_COUNT(signals); i++)
         kw_syscall(SYS_rt_sigaction, signals[i], &probes[i], &saved[i], sizeof(mask));
     kw_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &only, &mask, sizeof(mask));
     kw_close_rights();
-    bool delivered = kw_probe_signal(kw_syscall(SYS_getpid), kw_syscall(SYS_gettid), SIGURG);
+    uintptr_t frame = kw_probe_signal(kw_syscall(SYS_getpid), kw_syscall(SYS_gettid), SIGURG);
     for (size_t i = 0; i < KW_COUNT(signals); i++)
         kw_syscall(SYS_rt_sigaction, signals[i], &saved[i], 0, sizeof(mask));
     kw_restore_signals(mask);
-    return delivered;
+    kw_fixed.frame_offset = frame - stack.start;
+    return kw_contains(stack, frame);
 }
 
 void kw_signal_stacks_start_up(void)
@@ -69,15 +90,16 @@ void kw_signal_stacks_start_up(void)
     bool threads = kw_fixed.pku || kw_granted(KW_GRANT_THREADS_SHARE_VIEW);
     size_t limit = kw_min(threads ? MAX_THREADS : 1, kw_address_budget() / 4 / KW_THREAD_SIZE);
     size_t size = kw_max(limit, 1) * KW_THREAD_SIZE;
-    long start = kw_map_anonymous(2 * size, PROT_NONE);
+    long start = kw_zone_take(2 * size);
     if (kw_failed(start))
         kw_refuse("can't reserve signal stacks: %s", kw_error_text(start));
     kw_syscall(SYS_madvise, start, 2 * size, MADV_DONTDUMP);
-    kw_syscall(SYS_madvise, start, 2 * size, MADV_NOHUGEPAGE);
     kw_fixed.signal_stacks = (struct kw_range){(uintptr_t)start, size};
     kw_fixed.threads = (struct kw_range){(uintptr_t)start + size, size};
     parked_size = (sizeof(struct parked) + kw_cpu.fp_size + 63) & -64UL;
-    private_frames = kw_fixed.pku && probe_private_frames();
+    private_frames = kw_fixed.pku && probe_frames(true);
+    if (kw_fixed.pku && !private_frames && !probe_frames(false))
+        kw_refuse("the kernel delivers no signal to the monitor's stack");
 }
 
 size_t kw_thread_limit(void)
@@ -97,18 +119,17 @@ struct kw_thread *kw_thread_at(uintptr_t address)
     return kw_thread_number((address - kw_fixed.signal_stacks.start) / KW_THREAD_SIZE);
 }
 
-long kw_thread_adopt(size_t number)
+long kw_thread_make(size_t number)
 {
-    struct kw_thread *thread = kw_thread_number(number);
-    struct kw_range stack = {kw_fixed.signal_stacks.start + number * KW_THREAD_SIZE,
-                             KW_THREAD_SIZE};
-    long result = make_usable((struct kw_range){(uintptr_t)thread, KW_THREAD_SIZE}, true);
+    struct kw_range record = {(uintptr_t)kw_thread_number(number), KW_THREAD_SIZE};
+    struct kw_range stack = {kw_fixed.signal_stacks.start + number * KW_THREAD_SIZE, record.size};
+    kw_touch_witness();
+    long result = make_usable(record, true);
     if (!kw_failed(result))
         result = make_usable(stack, private_frames);
-    if (kw_failed(result))
-        return result;
-    *thread = (struct kw_thread){.pid = kw_syscall(SYS_getpid), .tid = kw_syscall(SYS_gettid)};
-    return set_altstack(stack);
+    if (!kw_failed(result))
+        result = kw_seal(record);
+    return kw_failed(result) ? result : kw_seal(stack);
 }
 
 static struct parked *place(struct kw_thread *thread, size_t index)

@@ -8,12 +8,17 @@
 
 #include "sdk/monitor/signals/frame.h"
 
-#define KW_THREAD_SIZE (64UL << 10)
 #define KW_MAX_PARKED 16
 
+/* What a new thread needs before it gives up the monitor's rights. */
+struct kw_cradle {
+    stack_t signal_stack;
+    uintptr_t birth;
+};
+
 struct kw_thread {
-    long pid; /* 0 while the record is free. */
-    long tid;
+    struct kw_cradle cradle;
+    long tid; /* 0 while the record is free. */
     uint64_t parkings;
     struct {
         uintptr_t handler_frame;
@@ -29,8 +34,11 @@ size_t kw_thread_limit(void);
 struct kw_thread *kw_thread_number(size_t number);
 /* The thread whose signal stack holds the address, or NULL. */
 struct kw_thread *kw_thread_at(uintptr_t address);
-/* Gives the record and its signal stack to the calling thread. */
-long kw_thread_adopt(size_t number);
+/* Makes the record and its signal stack usable. Once for each number. */
+long kw_thread_make(size_t number);
+stack_t kw_signal_stack_of(const struct kw_thread *thread);
+/* Whether signal stacks are closed to outside code. */
+bool kw_frames_are_private(void);
 
 /* When no place is free, takes the oldest: a handler that left by siglongjmp never frees its. */
 void kw_park(struct kw_thread *thread, const struct kw_frame *frame, uintptr_t handler_frame,

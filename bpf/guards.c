@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * System calls that change a thread's rights or where it runs, and that pass no LSM hook.
+ *
+ * These hooks can't deny, so they kill, and the call still runs. That is sound because each effect
+ * ends with the process: the kill reaches every thread before the call starts, and no other process
+ * shares the memory (see kw_inherit). Through libc the same calls go to the monitor, and work.
+ */
+#include <linux/prctl.h>
+#include <linux/seccomp.h>
+
+#include "bpf/events.h"
+
+#define SIG_IGN 1
+#define SA_SIGINFO 0x00000004UL
+#define SA_RESTORER 0x04000000UL
+#define SA_ONSTACK 0x08000000UL
+#define SA_NODEFER 0x40000000UL
+#define ARCH_SET_FS 0x1002
+
+static __always_inline int only_from_monitor(const char *name)
+{
+    struct kw_standing *standing = keyed_standing();
+
+    if (standing && !in_monitor(standing))
+        kill_process(standing, KW_CAUSE_KERNEL_ROUTE, name);
+    return 0;
+}
+
+/* Every form of sigreturn loads the rights from the frame here. */
+SEC("fentry/fpu__restore_sig")
+int BPF_PROG(kw_sigreturn)
+{
+    return only_from_monitor("rt_sigreturn");
+}
+
+/* This is the kernel's copy, so anyone may install the monitor's handler, and no gate is needed. */
+SEC("fentry/do_sigaction")
+int BPF_PROG(kw_sigaction, int signal, struct k_sigaction *action)
+{
+    const unsigned long needed = SA_SIGINFO | SA_RESTORER | SA_ONSTACK;
+    struct kw_standing *standing = keyed_standing();
+
+    if (!standing || !action || (unsigned long)action->sa.sa_handler <= SIG_IGN)
+        return 0;
+    if ((unsigned long)action->sa.sa_handler != keyed(standing)->guards.signal_handler ||
+        (unsigned long)action->sa.sa_restorer != keyed(standing)->guards.signal_restorer ||
+        (action->sa.sa_flags & (needed | SA_NODEFER)) != needed ||
+        action->sa.sa_mask.sig[0] != ~0UL)
+        kill_process(standing, KW_CAUSE_KERNEL_ROUTE, "rt_sigaction, not through libc");
+    return 0;
+}
+
+SEC("fentry/__x64_sys_sigaltstack")
+int BPF_PROG(kw_sigaltstack, struct pt_regs *registers)
+{
+    return registers->di ? only_from_monitor("sigaltstack, not through libc") : 0;
+}
+
+SEC("fentry/__x64_sys_rseq")
+int BPF_PROG(kw_rseq)
+{
+    return only_from_monitor("rseq, not through libc");
+}
+
+/* pkey_alloc opens the key that it returns. It returns one of ours only after a pkey_free. */
+SEC("fentry/arch_set_user_pkey_access")
+int BPF_PROG(kw_new_key, struct task_struct *task, int pkey)
+{
+    struct kw_standing *standing = keyed_standing();
+
+    if (standing && (keyed(standing)->guards.rights >> 2 * (pkey & 15) & 1))
+        kill_process(standing, KW_CAUSE_KERNEL_ROUTE, "pkey_alloc of a key in use");
+    return 0;
+}
+
+/* The stack protector reads its canary through the FS base, with a domain's rights. */
+SEC("fentry/__x64_sys_arch_prctl")
+int BPF_PROG(kw_fs_base, struct pt_regs *registers)
+{
+    return (int)registers->di == ARCH_SET_FS ? only_from_monitor("arch_prctl(ARCH_SET_FS)") : 0;
+}
+
+SEC("fentry/__x64_sys_modify_ldt")
+int BPF_PROG(kw_ldt)
+{
+    return only_from_monitor("modify_ldt");
+}
+
+SEC("fentry/do_seccomp")
+int BPF_PROG(kw_seccomp, unsigned int operation)
+{
+    return operation <= SECCOMP_SET_MODE_FILTER ? only_from_monitor("seccomp, not through libc")
+                                                : 0;
+}
+
+/* Like a filter, it would turn the monitor's system calls into signals. */
+SEC("lsm/task_prctl")
+int BPF_PROG(kw_dispatch, int option)
+{
+    struct kw_standing *standing = option == PR_SET_SYSCALL_USER_DISPATCH ? keyed_standing() : NULL;
+
+    if (!standing || keyed(standing)->guards.confines)
+        return 0;
+    return deny(standing, KW_CAUSE_KERNEL_ROUTE, "PR_SET_SYSCALL_USER_DISPATCH");
+}
+
+SEC("fentry/ia32_sys_call")
+int BPF_PROG(kw_ia32)
+{
+    return only_from_monitor("a 32-bit system call");
+}
+
+SEC("fentry/x32_sys_call")
+int BPF_PROG(kw_x32)
+{
+    return only_from_monitor("an x32 system call");
+}
+
+/* A ring from before the exec, or from another process, completes work with a domain's rights. */
+SEC("fentry/__x64_sys_io_uring_enter")
+int BPF_PROG(kw_ring_enter)
+{
+    return only_from_monitor("io_uring_enter");
+}
+
+SEC("fentry/__x64_sys_io_uring_register")
+int BPF_PROG(kw_ring_setup)
+{
+    return only_from_monitor("io_uring_register");
+}
+
+/* For a descriptor that was opened before the exec. */
+SEC("fentry/proc_pid_syscall")
+int BPF_PROG(kw_registers)
+{
+    return only_from_monitor("/proc/PID/syscall");
+}
+
+/* A core file holds every thread's registers. A fatal signal ends the dump before its first byte.
+ */
+SEC("fentry/dump_emit")
+int BPF_PROG(kw_core)
+{
+    struct kw_standing *standing = standing_of(current_task());
+
+    if (standing)
+        kill_process(standing, KW_CAUSE_KERNEL_ROUTE, "a core dump");
+    return 0;
+}
