@@ -62,7 +62,8 @@ class Guest(Job):
 
     def _qemu_command(self) -> list[str]:
         machine = self._machine
-        command = ["qemu-system-x86_64", "-accel", "tcg", "-nic", "none"]
+        accelerator = "tcg,thread=single" if machine.one_thread else "tcg"
+        command = ["qemu-system-x86_64", "-accel", accelerator, "-nic", "none"]
         command += ["-nodefaults", "-no-user-config", "-no-reboot", "-display", "none"]
         command += ["-cpu", ",".join(filter(None, (CPU, machine.cpu))), "-m", "2G"]
         if machine.count_instructions:

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.guest.kmod.modules import (
-    KEY_FAULT_WARNING,
+    MARKS,
     PKEYS,
     access,
     kernel_symbol,
@@ -21,7 +21,7 @@ from tests.guest.kmod.modules import (
 from tests.support import KEYWALL, ROOT, background, keywall, run, wait_for
 
 # The module behaves alike on both kernels, as the tests beside this one show.
-pytestmark = [KEY_FAULT_WARNING, pytest.mark.machine(kernel="6.12")]
+pytestmark = [*MARKS, pytest.mark.machine(kernel="6.12")]
 
 SHIPPED = (ROOT / "policies/kernel.yaml").read_text
 REGIONS = """

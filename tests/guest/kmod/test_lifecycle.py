@@ -27,7 +27,7 @@ from tests.guest.kmod.device import (
     policy,
 )
 from tests.guest.kmod.modules import (
-    KEY_FAULT_WARNING,
+    MARKS,
     ON_BOTH,
     ON_PKK,
     PKEYS,
@@ -42,7 +42,7 @@ from tests.guest.kmod.modules import (
 )
 from tests.support import background, run
 
-pytestmark = KEY_FAULT_WARNING
+pytestmark = MARKS
 
 HELPERS = Region(b"helpers", read_only=True)
 MODPROBE_PATH = Rule(SYMBOL, 0, b"", b"modprobe_path")

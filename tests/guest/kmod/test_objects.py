@@ -17,7 +17,7 @@ from tests.guest.kmod.device import (
     policy,
 )
 from tests.guest.kmod.modules import (
-    KEY_FAULT_WARNING,
+    MARKS,
     SUBJECT,
     access,
     entitled,
@@ -29,7 +29,7 @@ from tests.guest.kmod.modules import (
 )
 from tests.support import run
 
-pytestmark = KEY_FAULT_WARNING
+pytestmark = MARKS
 
 SYSCTLS = {
     "modprobe_path": Path("/proc/sys/kernel/modprobe"),

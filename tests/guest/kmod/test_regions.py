@@ -21,7 +21,7 @@ from tests.guest.kmod.device import (
     policy,
 )
 from tests.guest.kmod.modules import (
-    KEY_FAULT_WARNING,
+    MARKS,
     ON_BOTH,
     PKEYS,
     access,
@@ -35,7 +35,7 @@ from tests.guest.kmod.modules import (
 )
 from tests.support import run
 
-pytestmark = [KEY_FAULT_WARNING, ON_BOTH]
+pytestmark = [*MARKS, ON_BOTH]
 
 SECRET = 0x5EC2E75EC2E75EC2
 OUTCOMES = {"process": KILLED, "irqs-off": KILLED, "interrupt": BLOCKED, "worker": BLOCKED}

@@ -6,10 +6,10 @@ import subprocess
 import pytest
 
 from tests.guest.kmod.device import RefusedError, policy
-from tests.guest.kmod.modules import KEY_FAULT_WARNING, ON_PKK, PKEYS, selftest_region
+from tests.guest.kmod.modules import MARKS, ON_PKK, PKEYS, selftest_region
 from tests.support import background, run
 
-pytestmark = KEY_FAULT_WARNING
+pytestmark = MARKS
 
 
 def usable_keys(abi="x64"):

@@ -10,7 +10,7 @@ import pytest
 
 from tests.guest.kmod.device import AUDIT, AUDITED, EXECUTE_ONLY, TEXT_PKEY, Rule, policy
 from tests.guest.kmod.modules import (
-    KEY_FAULT_WARNING,
+    MARKS,
     access,
     entitled,
     kernel_symbol,
@@ -19,7 +19,7 @@ from tests.guest.kmod.modules import (
 )
 from tests.support import TESTBIN, run
 
-pytestmark = KEY_FAULT_WARNING
+pytestmark = MARKS
 
 TRACING = Path("/sys/kernel/tracing")
 VMLINUX = [Rule(EXECUTE_ONLY)]
