@@ -1,21 +1,20 @@
 # SPDX-License-Identifier: Apache-2.0
 """Fixtures for the guest."""
 
-import shutil
-
 import pytest
 
-from tests.guest.system import SystemDaemon, remove_pins
+from tests.guest.system import running_daemon
 
 
 @pytest.fixture
-def system_daemon(public_tmp):
+def system_daemon():
     """A running keywalld with its hooks and no policy. Nothing of it outlasts the test."""
-    daemon = SystemDaemon(public_tmp)
-    try:
-        daemon.start()
+    with running_daemon() as daemon:
         yield daemon
-    finally:
-        daemon.kill()
-        remove_pins()
-        shutil.rmtree("/run/keywall", ignore_errors=True)
+
+
+@pytest.fixture(scope="module")
+def module_daemon():
+    """The same for a whole module, since the kernel takes seconds to verify the hooks."""
+    with running_daemon() as daemon:
+        yield daemon

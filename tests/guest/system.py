@@ -4,7 +4,9 @@
 import json
 import shutil
 import subprocess
+import tempfile
 import textwrap
+from contextlib import contextmanager
 from pathlib import Path
 
 from tests.support import KEYWALLD, keywall, run, wait_for
@@ -57,3 +59,18 @@ class SystemDaemon:
 
     def processes(self):
         return json.loads(keywall("domains", "--json", check=True).stdout)["processes"]
+
+
+@contextmanager
+def running_daemon():
+    """Its policies lie in a folder that any user can enter."""
+    with tempfile.TemporaryDirectory(prefix="kw-", dir="/tmp") as name:
+        Path(name).chmod(0o755)
+        daemon = SystemDaemon(Path(name))
+        try:
+            daemon.start()
+            yield daemon
+        finally:
+            daemon.kill()
+            remove_pins()
+            shutil.rmtree("/run/keywall", ignore_errors=True)

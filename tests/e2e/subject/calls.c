@@ -5,6 +5,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <spawn.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -194,4 +195,23 @@ SCENARIO(fill)
 SCENARIO(free_twice)
 {
     subject_free_twice();
+}
+
+SCENARIO(spawn)
+{
+    pid_t child;
+    int status;
+    char *words[] = {"true", NULL};
+    printf("%s\n", strerror(posix_spawn(&child, "/nonexistent", NULL, NULL, words, environ)));
+    REQUIRE(posix_spawnp(&child, "true", NULL, NULL, words, environ) == 0);
+    REQUIRE(waitpid(child, &status, 0) == child && status == 0);
+
+    volatile int error = 0;
+    child = vfork(); // NOLINT(clang-analyzer-security.insecureAPI.vfork): it is under test.
+    if (child == 0) {
+        error = execv("/nonexistent", words);
+        _exit(5);
+    }
+    REQUIRE(waitpid(child, &status, 0) == child);
+    printf("vfork %d %d\n", error, WEXITSTATUS(status));
 }

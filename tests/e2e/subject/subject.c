@@ -192,3 +192,5 @@ long subject_use_thread_key(void)
     pthread_key_t key;
     return pthread_key_create(&key, drop_value) || pthread_setspecific(key, malloc(8));
 }
+
+void subject_nothing(void) {}

@@ -20,6 +20,7 @@ long *subject_secret(const char *place);
 /* Adds one to a counter in the library's data, so it works only with the library's rights. */
 long subject_count(void);
 long subject_count_by_ifunc(void);
+void subject_nothing(void);
 long subject_constructed(void);
 void subject_say_goodbye_at_exit(void);
 

@@ -1,0 +1,169 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Gates, the monitor's start-up, sealed copies of code, and the idle daemon."""
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from tests.bench.kernel_latency import latency_rows, measure_latency
+from tests.bench.rows import Machine, Row, in_guest, on_host
+from tests.guest.system import running_daemon
+from tests.support import (
+    KEYWALLD,
+    MONITOR,
+    PYTHON,
+    TESTBIN,
+    background,
+    cpu_has,
+    keywall,
+    run,
+    wait_for,
+)
+
+DOMAINS = f"domains: {{subject: {{protect: [{TESTBIN}/libsubject.so]}}}}\n"
+Variables = dict[str, str]
+
+
+def backends() -> list[str]:
+    return ["pku", "mprotect"] if cpu_has("ospke") else ["mprotect"]
+
+
+@contextmanager
+def protection(backend: str) -> Iterator[Variables]:
+    """Variables that protect any command, so that `keywall run` itself stays out of the figures."""
+    with tempfile.TemporaryDirectory() as name:
+        policy, grant = Path(name, "bench.yaml"), Path(name, "grant")
+        policy.write_text(f"version: 1\nbackend: {backend}\nchildren: inherit\n{DOMAINS}")
+        copy = f'cp "$KEYWALL_GRANT" {grant}'
+        keywall("run", "--policy", policy, "--", "sh", "-c", copy, check=True)
+        yield {"LD_AUDIT": str(MONITOR), "KEYWALL_GRANT": str(grant)}
+
+
+def crossing(variables: Variables) -> dict[str, float]:
+    lines = run(TESTBIN / "crossing-cost", env=variables, check=True).stdout.splitlines()
+    return {name: float(value) for name, value in map(str.split, lines)}
+
+
+@in_guest(Machine("6.12"))
+def gate_instructions() -> Iterator[Row]:
+    with protection("pku") as variables:
+        gated, plain = crossing(variables), crossing({})
+    added = gated["instructions"] - plain["instructions"]
+    yield Row("pku round trip", added, "instructions", target="<= 70")
+    yield Row("pku round trip", gated["wrpkru"], "WRPKRU", target="== 2")
+
+
+@on_host
+def gate_cycles() -> Iterator[Row]:
+    for backend in backends():
+        with protection(backend) as variables:
+            cost = crossing(variables)
+        if backend == "pku":
+            yield Row("pku round trip", cost["cycles"] - crossing({})["cycles"], "TSC cycles")
+        else:
+            name = f"mprotect round trip, against its {cost['mprotects']:.0f} bare calls"
+            yield Row(name, cost["cycles"], "TSC cycles", cost["bare"], "<= 1.3x")
+
+
+def best_times(command: list[str], variables: Variables) -> tuple[float, float]:
+    """Milliseconds with and without the variables: the best of runs made in turns."""
+    quiet = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)]
+    times: tuple[list[float], list[float]] = ([], [])
+    for _ in range(100):
+        for samples, environment in zip(times, (variables, {}), strict=True):
+            start = time.perf_counter()
+            child = os.posix_spawn(command[0], command, environment, file_actions=quiet)
+            status = os.waitpid(child, 0)[1]
+            samples.append((time.perf_counter() - start) * 1000)
+            assert status == 0, command
+    return min(times[0]), min(times[1])
+
+
+def megabytes(text: str, field: str) -> float:
+    return sum(map(int, re.findall(rf"^{field}: +(\d+)", text, re.MULTILINE))) * 1024 / 1e6
+
+
+@contextmanager
+def stopped_at_exit(command: list[str], variables: Variables) -> Iterator[int]:
+    environment = {**variables, "LD_PRELOAD": str(TESTBIN / "libstop-at-exit.so")}
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with background(*command, env=environment, **quiet) as process:
+        os.waitid(os.P_PID, process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+        yield process.pid
+
+
+def resident(command: list[str], variables: Variables) -> float:
+    with stopped_at_exit(command, variables) as pid:
+        return megabytes(Path(f"/proc/{pid}/smaps_rollup").read_text(), "Rss")
+
+
+@on_host
+def start_up() -> Iterator[Row]:
+    programs = {
+        "a small program": [str(TESTBIN / "subject-user"), "lifetime"],
+        "python3": [str(PYTHON), "-S", "-c", "pass"],
+    }
+    for backend in backends():
+        with protection(backend) as variables:
+            for name, command in programs.items():
+                protected, plain = best_times(command, variables)
+                yield Row(f"{backend}, {name}: time added", protected - plain, "ms", target="<= 3")
+                added = resident(command, variables) - resident(command, {})
+                yield Row(f"{backend}, {name}: memory added", added, "MB", target="<= 1")
+
+
+def sealed_copies(pid: int) -> float:
+    maps = Path(f"/proc/{pid}/maps").read_text()
+    spans = re.findall(r"^(\w+)-(\w+) .*/memfd:keywall", maps, re.MULTILINE)
+    return sum(int(end, 16) - int(start, 16) for start, end in spans) / 1e6
+
+
+def nginx_rows() -> Iterator[Row]:
+    command = ["/usr/sbin/nginx", "-t"]
+    with tempfile.TemporaryDirectory() as name, protection("pku") as variables:
+        Path(name, "nginx.conf").write_text(f"pid {name}/pid; events {{}} http {{ access_log off; }}")
+        command += ["-e", f"{name}/log", "-c", f"{name}/nginx.conf"]
+        protected, plain = best_times(command, variables)
+        yield Row("nginx -t with inspection", protected, "ms", plain, "<= 1.3x")
+        with ExitStack() as stack:
+            pids = [stack.enter_context(stopped_at_exit(command, variables)) for _ in range(100)]
+            yield Row("sealed copies in 100 of nginx", sum(map(sealed_copies, pids)), "MB")
+
+
+@on_host
+def inspection() -> Iterator[Row]:
+    """Only the pku back end inspects code."""
+    if "pku" in backends():
+        yield from nginx_rows()
+
+
+@on_host
+def idle_daemon() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as name:
+        Path(name, "policies").mkdir()
+        options = ("--no-hooks", "--policies", f"{name}/policies", "--runtime-dir", f"{name}/run")
+        with background(KEYWALLD, *options, stderr=subprocess.DEVNULL) as daemon:
+            client = {"KEYWALL_RUNTIME_DIR": f"{name}/run"}
+            wait_for(lambda: keywall("status", env=client).returncode == 0, "keywalld")
+            size = megabytes(Path(f"/proc/{daemon.pid}/status").read_text(), "VmRSS")
+    yield Row("idle daemon", size, "MB", target="< 30")
+
+
+@in_guest(Machine("6.12", count_instructions=True))
+def protected_latency() -> Iterator[Row]:
+    baseline = measure_latency()
+    with running_daemon() as daemon:
+        program = shutil.copy(TESTBIN / "latency", daemon.policies.parent)
+        daemon.install(f"version: 1\nmatch: {{programs: [{program}]}}\n{DOMAINS}")
+        costs = measure_latency(program=("env", f"LD_AUDIT={MONITOR}", program))
+    apart = {name for name in costs if re.search("exec|shell|sh$|catch|deliver|handle|prot", name)}
+    rest = {name: cost for name, cost in costs.items() if name not in apart}
+    yield from latency_rows("protected", rest, baseline, "<= 1.05x")
+    for name in sorted(apart):
+        yield Row(f"protected, apart: {name}", costs[name], "instructions", baseline[name])
