@@ -86,7 +86,7 @@ def best_times(command: list[str], variables: Variables) -> tuple[float, float]:
 
 
 def megabytes(text: str, field: str) -> float:
-    return sum(map(int, re.findall(rf"^{field}: +(\d+)", text, re.MULTILINE))) * 1024 / 1e6
+    return sum(map(int, re.findall(rf"^{field}:\s+(\d+)", text, re.MULTILINE))) * 1024 / 1e6
 
 
 @contextmanager
@@ -124,13 +124,24 @@ def sealed_copies(pid: int) -> float:
     return sum(int(end, 16) - int(start, 16) for start, end in spans) / 1e6
 
 
+def nginx_test(directory: str, tls: bool) -> list[str]:
+    key = f"{directory}/key.pem"
+    site = f"listen unix:{directory}/socket ssl; ssl_certificate {key}; ssl_certificate_key {key};"
+    if tls:
+        request = ("req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=localhost")
+        Path(key).write_text(run("openssl", *request, "-keyout", "-", check=True).stdout)
+    server = f"server {{ {site} }}" if tls else ""
+    http = f"include /etc/nginx/mime.types; access_log off; {server}"
+    Path(directory, "conf").write_text(f"pid {directory}/pid; events {{}} http {{ {http} }}")
+    return ["/usr/sbin/nginx", "-t", "-e", f"{directory}/log", "-c", f"{directory}/conf"]
+
+
 def nginx_rows() -> Iterator[Row]:
-    command = ["/usr/sbin/nginx", "-t"]
     with tempfile.TemporaryDirectory() as name, protection("pku") as variables:
-        Path(name, "nginx.conf").write_text(f"pid {name}/pid; events {{}} http {{ access_log off; }}")
-        command += ["-e", f"{name}/log", "-c", f"{name}/nginx.conf"]
-        protected, plain = best_times(command, variables)
-        yield Row("nginx -t with inspection", protected, "ms", plain, "<= 1.3x")
+        for label, tls in (("no site", False), ("one TLS site", True)):
+            command = nginx_test(name, tls)
+            protected, plain = best_times(command, variables)
+            yield Row(f"nginx -t with inspection, {label}", protected, "ms", plain, "<= 1.3x")
         with ExitStack() as stack:
             pids = [stack.enter_context(stopped_at_exit(command, variables)) for _ in range(100)]
             yield Row("sealed copies in 100 of nginx", sum(map(sealed_copies, pids)), "MB")
@@ -162,7 +173,7 @@ def protected_latency() -> Iterator[Row]:
         program = shutil.copy(TESTBIN / "latency", daemon.policies.parent)
         daemon.install(f"version: 1\nmatch: {{programs: [{program}]}}\n{DOMAINS}")
         costs = measure_latency(program=("env", f"LD_AUDIT={MONITOR}", program))
-    apart = {name for name in costs if re.search("exec|shell|sh$|catch|deliver|handle|prot", name)}
+    apart = {"fork-execve", "fork-shell", "signal-delivery", "protection-fault"}
     rest = {name: cost for name, cost in costs.items() if name not in apart}
     yield from latency_rows("protected", rest, baseline, "<= 1.05x")
     for name in sorted(apart):
