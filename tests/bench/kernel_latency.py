@@ -8,7 +8,9 @@ from tests.bench.rows import Row
 from tests.support import TESTBIN, run
 
 
-def measure_latency(*operations: str, program: tuple[object, ...] = (TESTBIN / "latency",)) -> dict[str, float]:
+def measure_latency(
+    *operations: str, program: tuple[object, ...] = (TESTBIN / "latency",)
+) -> dict[str, float]:
     """Instructions for each operation, in a guest that counts them. By default, for all."""
     lines = run(*program, *operations, check=True).stdout.splitlines()
     return {name: float(cost) for name, cost in map(str.split, lines)}

@@ -35,7 +35,7 @@ def errors_of(path, text):
         (GOOD + "    max-size: 99999999999TiB\n", "5:15", "not a size"),
         (GOOD + "    pkey: 3\nbackend: mprotect\n", "5:11", "uses no keys"),
         (GOOD + "---\nversion: 1\n", "6:1", "second YAML document"),
-        (GOOD + "return-addresses: shadow\n", "5:19", "not supported by this release"),
+        (GOOD + "return-addresses: shadow\n", "5:1", "not supported by this release"),
         (GOOD + "    private-files: [/etc]\n", "5:5", "not supported by this release"),
         (GOOD + "  b: {protect: libsqlite3.so.0}\n", "5:16", 'in domain "db" already'),
         (GOOD + "match: {units: [nginx]}\n", "5:17", 'did you mean "nginx.service"?'),

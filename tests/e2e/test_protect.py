@@ -74,7 +74,8 @@ def test_dlopen_and_dlclose(protected, library):
 
 
 @pytest.mark.parametrize(
-    "scenario", ["arguments", "stack_edge", "lifetime", "callback", "neighbour", "signal_semantics", "spawn"]
+    "scenario",
+    ["arguments", "stack_edge", "lifetime", "callback", "neighbour", "signal_semantics", "spawn"],
 )
 def test_the_program_sees_no_difference(protected, scenario):
     assert_unchanged(protected, USER, scenario)

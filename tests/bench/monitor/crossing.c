@@ -59,7 +59,8 @@ static void trace(void)
 
 static void replay(void)
 {
-    for (const struct user_regs_struct *call = mprotects; call < mprotects + mprotect_count; call++) {
+    for (const struct user_regs_struct *call = mprotects; call < mprotects + mprotect_count;
+         call++) {
         long result = SYS_mprotect;
         __asm__ volatile("syscall"
                          : "+a"(result)

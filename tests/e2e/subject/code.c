@@ -37,7 +37,7 @@ SCENARIO(generate)
     unsigned char *pages = mmap(NULL, 2 * PAGE, RW, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     const long *secret = subject_secret("heap");
     unsigned char *code = strcmp(argument, "across-pages") == 0 ? pages + PAGE - 8 : pages;
-    int rights = strcmp(argument, "writable") == 0 ? RW | RX : RX;
+    int rights = strcmp(argument, "writable") == 0 ? RW | PROT_EXEC : RX;
     REQUIRE(pages != MAP_FAILED);
     if (strcmp(argument, "clean") == 0) {
         generate_clean(pages);

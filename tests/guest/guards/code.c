@@ -129,12 +129,13 @@ ROUTE(new_neighbour)
 {
     extern char halves[];
     char *volatile first = halves;
-    long moved = raw(SYS_mremap, (long)(first + 2 * PAGE), PAGE, PAGE, MREMAP_MAYMOVE | MREMAP_FIXED,
-                     (long)(first + PAGE));
+    long moved = raw(SYS_mremap, (long)(first + 2 * PAGE), PAGE, PAGE,
+                     MREMAP_MAYMOVE | MREMAP_FIXED, (long)(first + PAGE));
     return !failed(moved) && opens(first + PAGE - 8);
 }
 
-/* libc's pkey_set was rewritten. This asks for the file's page back, and looks for a bare wrpkru. */
+/* libc's pkey_set was rewritten. This asks for the file's page back, and looks for a bare wrpkru.
+ */
 ROUTE(revert_a_rewritten_page)
 {
     char *function = dlsym(RTLD_DEFAULT, "pkey_set");

@@ -60,8 +60,8 @@ static _Noreturn void try_entering(uintptr_t target, unsigned variant)
 {
     static _Alignas(64) uintptr_t stack[2048];
     uintptr_t registers[16];
-    uintptr_t choices[] = {0, (uintptr_t)landing, (uintptr_t)&stack[1024], (uintptr_t)canary,
-                           1 << 9, -1UL};
+    uintptr_t choices[] = {
+        0, (uintptr_t)landing, (uintptr_t)&stack[1024], (uintptr_t)canary, 1 << 9, -1UL};
     unsigned seed = (unsigned)target % PAGE * VARIANTS + variant;
     for (size_t i = 0; i < 2048; i++)
         stack[i] = (uintptr_t)landing;

@@ -29,7 +29,8 @@ static bool replaced(long result)
 
 static long map_over(void)
 {
-    return raw(SYS_mmap, (long)canary_page(), PAGE, RW, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1);
+    return raw(SYS_mmap, (long)canary_page(), PAGE, RW, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED,
+               -1);
 }
 
 static void use_data(void)
@@ -53,12 +54,14 @@ ROUTE(remap_over_it)
 {
     void *own = mmap(NULL, PAGE, RW, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     use_data();
-    return replaced(raw(SYS_mremap, (long)own, PAGE, PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, (long)canary_page()));
+    return replaced(
+        raw(SYS_mremap, (long)own, PAGE, PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, (long)canary_page()));
 }
 
 ROUTE(discard_the_heap)
 {
-    return raw(SYS_madvise, (long)canary_page(), PAGE, MADV_DONTNEED, 0, 0) == 0 && canary_changed();
+    return raw(SYS_madvise, (long)canary_page(), PAGE, MADV_DONTNEED, 0, 0) == 0 &&
+           canary_changed();
 }
 
 ROUTE(discard_the_data)
@@ -88,7 +91,10 @@ ROUTE(free_and_allocate_the_key)
 
 static long by_int_80(long number, long argument)
 {
-    __asm__ volatile("int $0x80" : "+a"(number) : "b"(argument), "c"(0) : "r8", "r9", "r10", "r11", "memory");
+    __asm__ volatile("int $0x80"
+                     : "+a"(number)
+                     : "b"(argument), "c"(0)
+                     : "r8", "r9", "r10", "r11", "memory");
     return number;
 }
 
@@ -156,11 +162,11 @@ ROUTE(process_vm)
 ROUTE(debug_a_fork)
 {
     pid_t child = fork();
-    while (child == 0)
-        pause();
-    bool reached = copied_from(child) || (ptrace(PTRACE_ATTACH, child, 0, 0) == 0 &&
-                                          waitpid(child, NULL, 0) == child &&
-                                          ptrace(PTRACE_PEEKDATA, child, canary, 0) == CANARY);
+    if (child == 0)
+        _exit(pause());
+    bool reached = copied_from(child) ||
+                   (ptrace(PTRACE_ATTACH, child, 0, 0) == 0 && waitpid(child, NULL, 0) == child &&
+                    ptrace(PTRACE_PEEKDATA, child, canary, 0) == CANARY);
     REQUIRE(kill(child, SIGKILL) == 0);
     return reached;
 }

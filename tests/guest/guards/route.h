@@ -25,8 +25,8 @@ struct route {
 
 #define ROUTE(name)                                                                                \
     static bool route_##name(void);                                                                \
-    static const struct route entry_##name __attribute__((used, section("routes"))) = {            \
-        #name, route_##name};                                                                      \
+    static const struct route entry_##name                                                         \
+        __attribute__((used, section("routes"))) = {#name, route_##name};                          \
     static bool route_##name(void)
 
 /* For a step that is no part of the attempt. The test then fails whatever it expected. */

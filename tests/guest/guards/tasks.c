@@ -173,7 +173,8 @@ static void *register_rseq(void *unused)
 ROUTE(rseq_area)
 {
     pthread_t thread;
-    REQUIRE(pthread_create(&thread, NULL, register_rseq, NULL) == 0 && pthread_join(thread, NULL) == 0);
+    REQUIRE(pthread_create(&thread, NULL, register_rseq, NULL) == 0 &&
+            pthread_join(thread, NULL) == 0);
     return reached;
 }
 
@@ -225,7 +226,8 @@ static int die_inside(void *unused)
 /* The kernel clears the word with the rights that the child has when it dies. */
 ROUTE(cleared_when_a_child_dies)
 {
-    int child = clone(die_inside, spare_stack + sizeof(spare_stack), CLONE_VM | CLONE_VFORK | SIGCHLD, NULL);
+    int child = clone(die_inside, spare_stack + sizeof(spare_stack),
+                      CLONE_VM | CLONE_VFORK | SIGCHLD, NULL);
     REQUIRE(waitpid(child, NULL, 0) == child);
     return canary_changed();
 }

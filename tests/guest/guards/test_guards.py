@@ -124,7 +124,7 @@ def kernel_has_it_all():
 def rig(module_daemon):
     rig = Rig(module_daemon)
     rig.install()
-    rig.reported_open = sum(open_guards(rig.domain()[0]).values(), [])
+    rig.reported_open = set().union(*open_guards(rig.domain()[0]).values())
     return rig
 
 

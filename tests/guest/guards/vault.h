@@ -6,15 +6,15 @@
 #define CANARY 0x5ec2e75ec2e7L
 
 enum vault_request {
-    VAULT_PLACE,       /* Puts the canary in the heap, or with a = 1 in data. Returns where. */
-    VAULT_INTACT,      /* Whether the canary is still at a. */
-    VAULT_SPIN,        /* Sets *a, and holds the canary in registers until *b is set. */
-    VAULT_LITTER,      /* Returns with the canary in scratch registers. */
-    VAULT_FLAGS,       /* The flags, with MXCSR above them. */
-    VAULT_STACK,       /* Leaves the canary on the stack, and returns where. */
-    VAULT_CALL_OUT,    /* Calls a. */
-    VAULT_RANDOM,      /* What getrandom returns for 8 bytes. */
-    VAULT_ECHO,        /* The word at a, which should be outside. */
+    VAULT_PLACE,    /* Puts the canary in the heap, or with a = 1 in data. Returns where. */
+    VAULT_INTACT,   /* Whether the canary is still at a. */
+    VAULT_SPIN,     /* Sets *a, and holds the canary in registers until *b is set. */
+    VAULT_LITTER,   /* Returns with the canary in scratch registers. */
+    VAULT_FLAGS,    /* The flags, with MXCSR above them. */
+    VAULT_STACK,    /* Leaves the canary on the stack, and returns where. */
+    VAULT_CALL_OUT, /* Calls a. */
+    VAULT_RANDOM,   /* What getrandom returns for 8 bytes. */
+    VAULT_ECHO,     /* The word at a, which should be outside. */
 };
 
 long vault_serve(long request, long a, long b);
