@@ -124,20 +124,44 @@ print(ctypes.string_at(ctypes.c_void_p.from_address(id(db) + 16).value, 8) != b"
     assert_stopped(keywall("run", "--policy", policy, "--", PYTHON, "-c", peek), "read", "db")
 
 
+@pytest.fixture(scope="module")
+def sqlite_suite(tmp_path_factory):
+    """Debian's package of CPython's tests lacks test_sqlite3, so it comes from the source."""
+    root = tmp_path_factory.mktemp("cpython")
+    (root / "lists/partial").mkdir(parents=True)
+    listing = "$(REPO_URI) $(RELEASE) $(COMPONENT)"
+    targets = ("apt-get", "indextargets", "--format", listing, "Origin: Debian", "Component: main")
+    lines = sorted(set(run(*targets, check=True).stdout.splitlines()))
+    key = "[signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]"
+    (root / "sources.list").write_text("".join(f"deb-src {key} {line}\n" for line in lines))
+    settings = [f"Etc::SourceList={root}/sources.list", "Etc::SourceParts=/nonexistent"]
+    settings += [f"State::Lists={root}/lists", f"Cache={root}"]
+    apt = ["apt-get", *(f"-oDir::{setting}" for setting in settings)]
+    run(*apt, "update", check=True)
+    run(*apt, "source", "--download-only", "--tar-only", "python3.11", cwd=root, check=True)
+    (archive,) = root.glob("python3.11_*.orig.tar.*z")
+    members = ("--wildcards", "--strip-components=3", "*/Lib/test/test_sqlite3")
+    run("tar", "-xf", archive, *members, cwd=root, check=True)
+    return root
+
+
 @pytest.mark.long
 @pytest.mark.timeout(3000)
 @pytest.mark.parametrize(
     ("suite", "library"),
     [("test_sqlite3", SQLITE[0]), ("test_zlib", "libz.so.1"), ("test_lzma", "liblzma.so.5")],
 )
-def test_cpython_suites_give_the_same_results(backend, tmp_path, suite, library):
+def test_cpython_suites_give_the_same_results(request, backend, tmp_path, suite, library):
     def verdicts(result):
         return result.returncode, re.findall(r"(?m)^(.*) \.\.\. (\w+)", result.stderr)
 
-    command = (PYTHON, "-m", "unittest", "-v", f"test.{suite}")
-    control = verdicts(run(*command, cwd=tmp_path))
+    home = request.getfixturevalue("sqlite_suite") if library in SQLITE else tmp_path
+    parts = [f"{suite}.{path.stem}" for path in sorted(home.glob(f"{suite}/test_*.py"))]
+    runner = "import os, test, unittest; test.__path__.append(os.getcwd()); unittest.main(None)"
+    command = (PYTHON, "-c", runner, "-v", *(f"test.{part}" for part in parts or [suite]))
+    control = verdicts(run(*command, cwd=home))
     domains = {"library": {"protect": [library]}}
     policy = threads_allowed(backend)
-    result = under(tmp_path, backend, domains, *command, policy=policy, cwd=tmp_path)
+    result = under(tmp_path, backend, domains, *command, policy=policy, cwd=home)
     assert len(control[1]) > 50
     assert verdicts(result) == control, result.stderr[-2000:]

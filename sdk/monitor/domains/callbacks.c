@@ -34,11 +34,10 @@ static bool is_library_code(const struct kw_domain *domain, uintptr_t function)
     return object && object->library && object->library->domain == domain;
 }
 
-/* Small and negative numbers are markers, like SQLITE_TRANSIENT. */
 static uintptr_t diverted(const struct kw_domain *domain, uintptr_t function,
                           const struct kw_rule *rule)
 {
-    if ((intptr_t)function < (intptr_t)KW_PAGE || kw_stub_entry(domain, function) < KW_MAX_ENTRIES)
+    if (kw_is_marker(function) || kw_stub_entry(domain, function) < KW_MAX_ENTRIES)
         return function;
     const struct kw_detour *already = kw_detour_at(function);
     if (already && already->domain == domain)

@@ -5,6 +5,12 @@
 
 #include "sdk/monitor/gates/detours.h"
 
+/* Small and negative numbers stand for no function, like SQLITE_TRANSIENT. */
+static inline bool kw_is_marker(uintptr_t function)
+{
+    return (intptr_t)function < (intptr_t)KW_PAGE;
+}
+
 /* Clears each allocator hook in the scope, and replaces each callback by its detour. */
 void kw_callbacks_divert(const struct kw_domain *domain, struct kw_rules rules,
                          struct kw_scope scope);

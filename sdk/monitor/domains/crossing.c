@@ -36,11 +36,11 @@ void kw_crossings_abandon(uintptr_t sp)
     }
 }
 
-uintptr_t kw_publish_result(const struct kw_domain *domain, const struct kw_rule *rule,
-                            uintptr_t pointer, size_t size)
+static __attribute__((noinline)) uintptr_t
+lend(const struct kw_domain *domain, const struct kw_rule *rule, uintptr_t pointer, size_t size)
 {
     struct kw_range bytes = {pointer, size};
-    uintptr_t copy = rule->kind == KW_RULE_OUT && size ? kw_mirror_of(domain, bytes) : 0;
+    uintptr_t copy = size ? kw_mirror_of(domain, bytes) : 0;
     if (!copy)
         return kw_publish(domain, rule, pointer, size);
 
@@ -57,6 +57,12 @@ uintptr_t kw_publish_result(const struct kw_domain *domain, const struct kw_rule
         kw_gate_fault(domain, "asked for over 8 buffers to write in one callback");
     crossing->loans[crossing->loan_count++] = bytes;
     return kw_publish(domain, rule, pointer, size);
+}
+
+uintptr_t kw_publish_result(const struct kw_domain *domain, const struct kw_rule *rule,
+                            uintptr_t pointer, size_t size)
+{
+    return (rule->kind == KW_RULE_OUT ? lend : kw_publish)(domain, rule, pointer, size);
 }
 
 void kw_loans_settle(struct kw_crossing *crossing)

@@ -55,7 +55,15 @@ static void publish_results(const struct kw_detour *detour, struct kw_call *call
     }
 }
 
-uintptr_t kw_described_call(const struct kw_detour *detour, struct kw_call *call)
+/* Only a call that has just come through the gate has its arguments at the top of a stack. */
+static bool came_from_outside(const struct kw_domain *domain, const struct kw_call *call)
+{
+    const struct kw_slot *slot = kw_slot_at(domain, (uintptr_t)call);
+    return slot && (uintptr_t)call->stack == slot->top;
+}
+
+static __attribute__((noinline)) uintptr_t apply_rules(const struct kw_detour *detour,
+                                                       struct kw_call *call)
 {
     const struct kw_domain *domain = detour->domain;
     struct kw_scope scope = {.call = call};
@@ -65,11 +73,33 @@ uintptr_t kw_described_call(const struct kw_detour *detour, struct kw_call *call
         if (rule->kind == KW_RULE_IN && rule->place != KW_PLACE_RESULT)
             *place = kw_original_of(domain, *place);
     }
-    /* Only a call that has just come through the gate has its arguments at the top of a stack. */
-    const struct kw_slot *slot = kw_slot_at(domain, (uintptr_t)call);
-    if (!slot || (uintptr_t)call->stack != slot->top || !prepare(detour, scope))
+    if (!came_from_outside(domain, call) || !prepare(detour, scope))
         return detour->target;
     kw_call_forward(call, detour->target, 0);
     publish_results(detour, call);
     return 0;
+}
+
+static __attribute__((noinline)) uintptr_t call_for_result(const struct kw_detour *detour,
+                                                           struct kw_call *call)
+{
+    if (!came_from_outside(detour->domain, call))
+        return detour->target;
+    kw_call_forward(call, detour->target, 0);
+    if (call->results[0])
+        call->results[0] = kw_publish_result(detour->domain, detour->only, call->results[0],
+                                             result_size(detour, detour->only, call));
+    return 0;
+}
+
+/* The calls that programs make most have one rule: a destructor that is absent, or a result. */
+uintptr_t kw_described_call(const struct kw_detour *detour, struct kw_call *call)
+{
+    const struct kw_rule *only = detour->only;
+    if (only && only->kind == KW_RULE_CALLBACK && only->place < KW_CALL_REGISTERS &&
+        kw_is_marker(call->registers[only->place]))
+        return detour->target;
+    if (only && only->place == KW_PLACE_RESULT)
+        return call_for_result(detour, call);
+    return apply_rules(detour, call);
 }

@@ -143,12 +143,29 @@ uintptr_t kw_domain_witness(const struct kw_domain *domain)
     return domain->control ? (uintptr_t)domain->control : (uintptr_t)domain->slots;
 }
 
+/*
+ * mprotect visits each resident page, so on that back end all but the start of a heap is of huge
+ * pages, where the kernel has them. Returns where the new part of the heap should end.
+ */
+static uintptr_t prefer_huge_pages(const struct kw_domain *domain, uintptr_t end)
+{
+    const size_t huge = 2UL << 20;
+    uintptr_t first = (domain->heap.start + GROWTH + huge - 1) & -huge;
+    if (kw_fixed.pku || end <= first)
+        return end;
+    struct kw_range pages = kw_between(kw_max(first, domain->control->extent),
+                                       kw_min((end + huge - 1) & -huge, kw_end(domain->heap)));
+    kw_syscall(SYS_madvise, pages.start, pages.size, MADV_HUGEPAGE);
+    return kw_end(pages);
+}
+
 bool kw_domain_grow(const struct kw_domain *domain, uintptr_t end)
 {
     struct kw_control *control = domain->control;
     if (end <= control->extent)
         return true;
     end = kw_min(kw_max(end, control->extent + GROWTH), kw_end(domain->heap));
+    end = prefer_huge_pages(domain, end);
     if (kw_failed(make_usable(kw_between(control->extent, end))))
         return false;
     control->extent = end;

@@ -73,8 +73,9 @@ uintptr_t kw_original_of(const struct kw_domain *domain, uintptr_t address)
 }
 
 /* NOLINTBEGIN(misc-no-recursion): a struct's fields hold no structs, so the depth is two. */
-uintptr_t kw_publish(const struct kw_domain *domain, const struct kw_rule *rule, uintptr_t pointer,
-                     size_t size)
+static __attribute__((noinline)) uintptr_t publish_linked(const struct kw_domain *domain,
+                                                          const struct kw_rule *rule,
+                                                          uintptr_t pointer, size_t size)
 {
     static const struct kw_rule string = {.kind = KW_RULE_STRING};
     if (!kw_mirror_of(domain, (struct kw_range){pointer, 0}))
@@ -87,6 +88,17 @@ uintptr_t kw_publish(const struct kw_domain *domain, const struct kw_rule *rule,
         copy[i] = kw_publish(domain, &string, copy[i], 0);
     kw_publish_all(domain, rule->nested, (struct kw_scope){.fields = (char *)copy});
     return (uintptr_t)copy;
+}
+
+uintptr_t kw_publish(const struct kw_domain *domain, const struct kw_rule *rule, uintptr_t pointer,
+                     size_t size)
+{
+    const struct pair *arena = pairs[domain->number];
+    size_t offset = pointer - arena->original.start;
+    if (rule->kind > KW_RULE_OUT || rule->nested.count || offset >= arena->original.size ||
+        size > arena->original.size - offset)
+        return publish_linked(domain, rule, pointer, size);
+    return (uintptr_t)memcpy((void *)(arena->copy + offset), (const void *)pointer, size);
 }
 
 void kw_publish_all(const struct kw_domain *domain, struct kw_rules rules, struct kw_scope scope)

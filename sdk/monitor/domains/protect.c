@@ -118,7 +118,8 @@ static uintptr_t measurer_for(const struct kw_library *library, struct kw_rules 
         if (!function)
             kw_refuse("the profile of %s needs %s, which the library lacks", library->object->name,
                       name);
-        return function;
+        size_t entry = kw_stub_entry(library->domain, function);
+        return entry < KW_MAX_ENTRIES ? library->domain->entries[entry] : function;
     }
     return 0;
 }
@@ -140,6 +141,8 @@ static uintptr_t gate_function(const struct kw_library *library, const char *nam
         if (function & KW_UNRESOLVED)
             kw_refuse("the profile of %s has rules for %s, which is an IFUNC",
                       library->object->name, name);
+        if (detour.rules.count == 1)
+            detour.only = kw_rules_of(kw_profile_of(domain)) + detour.rules.first;
         detour.measurer = measurer_for(library, detour.rules);
         function = (uintptr_t)must(library, kw_detour_add(&detour));
     }

@@ -62,7 +62,7 @@ const struct kw_detour *kw_detour_at(uintptr_t stub)
     return number < used ? &detours[number] : NULL;
 }
 
-const struct kw_detour *kw_detour_selected(uint64_t selector)
+inline const struct kw_detour *kw_detour_selected(uint64_t selector)
 {
     size_t number = (uint32_t)selector & ~KW_CALLED_OUT;
     if (number >= used)
@@ -74,15 +74,12 @@ const struct kw_detour *kw_detour_selected(uint64_t selector)
 uintptr_t kw_detoured(struct kw_call *call)
 {
     const struct kw_detour *detour = kw_detour_selected(call->selector);
-    bool inside = kw_contains(detour->domain->stacks, (uintptr_t)call);
-    switch (detour->role) {
-    case KW_ROLE_PROTECTED:
+    if (detour->role == KW_ROLE_PROTECTED)
         return kw_described_call(detour, call);
-    case KW_ROLE_CALLBACK:
-        if (call->selector & KW_CALLED_OUT)
-            return kw_callback_arrive(detour, call);
-        return inside ? kw_callback_leave(detour, call) : detour->target;
-    default:
+    bool inside = kw_contains(detour->domain->stacks, (uintptr_t)call);
+    if (detour->role != KW_ROLE_CALLBACK)
         return inside ? detour->target : kw_confined_call(detour, call);
-    }
+    if (call->selector & KW_CALLED_OUT)
+        return kw_callback_arrive(detour, call);
+    return inside ? kw_callback_leave(detour, call) : detour->target;
 }

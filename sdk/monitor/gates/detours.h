@@ -21,6 +21,7 @@ struct kw_detour {
     uintptr_t measurer; /* Gives the size of what the target returns. */
     const char *name;
     struct kw_rules rules;
+    const struct kw_rule *only; /* Of a protected function that has just one rule. */
     enum kw_role role;
 };
 

@@ -1,0 +1,80 @@
+# SPDX-License-Identifier: Apache-2.0
+"""SQLite in a `protect` domain, on a workload like speedtest1."""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import geometric_mean
+from typing import NamedTuple
+
+from tests.bench.rows import Machine, Row, in_guest, on_host
+from tests.e2e.protected import under
+from tests.support import TESTBIN, cpu_has, run
+
+SPEED = TESTBIN / "sqlite-speed"
+ROWS = 5000
+# The estimate for real keys assumes these, and that each added instruction is of average cost.
+INSTRUCTIONS_PER_CYCLE = 2
+CYCLES_PER_CALL = 2 * 26 + 18  # Two WRPKRUs, and the locked instruction that claims a stack.
+
+
+class Step(NamedTuple):
+    cost: float
+    calls: int
+    checksum: str
+
+
+def output(backend: str, outside: str, *arguments: object) -> str:
+    if not backend:
+        return str(run(SPEED, *arguments, check=True).stdout)
+    domains = {"db": {"protect": ["libsqlite3.so.0"], "outside": outside}}
+    with tempfile.TemporaryDirectory() as directory:
+        return str(under(Path(directory), backend, domains, SPEED, *arguments, check=True).stdout)
+
+
+def steps(backend: str = "", outside: str = "no-access") -> list[Step]:
+    lines = (line.split() for line in output(backend, outside, ROWS).splitlines())
+    return [Step(float(cost), int(calls), checksum) for cost, calls, checksum, *_ in lines]
+
+
+def best_of(runs: list[list[Step]]) -> list[Step]:
+    return [min(same) for same in zip(*runs, strict=True)]
+
+
+def mean_row(name: str, unit: str, measured: list[Step], bare: list[Step], target: str = "") -> Row:
+    if [step.checksum for step in measured] != [step.checksum for step in bare]:
+        raise AssertionError(f"{name}: the results differ")
+    value, baseline = (geometric_mean(step.cost for step in one) for one in (measured, bare))
+    return Row(f"{name}, geometric mean of {len(bare)} steps", value, unit, baseline, target)
+
+
+def in_cycles(counted: list[Step], cycles_per_call: int) -> list[Step]:
+    return [
+        step._replace(cost=step.cost / INSTRUCTIONS_PER_CYCLE + step.calls * cycles_per_call)
+        for step in counted
+    ]
+
+
+@in_guest(Machine("6.12", count_instructions=True))
+def counted() -> Iterator[Row]:
+    bare = steps()
+    for outside in ("read-only", "no-access"):
+        keyed = steps("pku", outside)
+        yield mean_row(f"pku, {outside}", "instructions", keyed, bare, "<= 1.03x")
+        estimates = in_cycles(keyed, CYCLES_PER_CALL), in_cycles(bare, 0)
+        yield mean_row(f"ESTIMATE for real keys, {outside}", "cycles", *estimates, "<= 1.03x")
+
+
+@on_host
+def timed() -> Iterator[Row]:
+    backends = ["", "pku"] if cpu_has("ospke") else [""]
+    rounds = [[steps(backend) for backend in backends] for _ in range(15)]
+    bare, *keyed = (best_of(list(runs)) for runs in zip(*rounds, strict=True))
+    for measured in keyed:
+        yield mean_row("pku, no-access", "TSC cycles", measured, bare)
+    yield mean_row("mprotect, no-access", "TSC cycles", steps("mprotect"), bare)
+    smallest = None
+    for kibibytes in (0, 1024, 16384, 262144):
+        cost = float(output("mprotect", "no-access", "crossing", kibibytes))
+        yield Row(f"mprotect, one call with {kibibytes} KiB stored", cost, "TSC cycles", smallest)
+        smallest = smallest or cost

@@ -1,0 +1,1 @@
+keywall_test_program(sqlite-speed SOURCES speed.c LIBRARIES sqlite3)
