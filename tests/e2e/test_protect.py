@@ -59,7 +59,9 @@ def test_read_only_allows_a_read(protected):
 
 def test_a_system_call_cannot_read_the_domain(protected):
     assert run(USER, "leak_by_syscall").stdout == "sent\n"
-    assert protected(USER, "leak_by_syscall").stdout == os.strerror(errno.EFAULT) + "\n"
+    result = protected(USER, "leak_by_syscall")
+    assert result.stdout == os.strerror(errno.EFAULT) + "\n"
+    assert "asked the kernel to read" in result.stderr
 
 
 @pytest.mark.parametrize("program", ["subject-user", "subject-user-now"])

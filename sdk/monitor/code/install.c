@@ -279,7 +279,7 @@ long kw_install(const struct kw_source *source, struct kw_placement *placement)
         .inspect = kw_fixed.pku,
         .guards = true,
         .syscalls = divert ? kw_diverted_syscalls : NULL,
-        .syscall_count = divert ? kw_diverted_syscall_count : 0,
+        .syscall_count = divert ? kw_diverted_syscall_count() : 0,
     };
     struct job job = {.source = source, .placement = placement, .staged_file = -1};
     if (!options.inspect && !divert)

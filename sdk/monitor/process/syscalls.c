@@ -2,6 +2,7 @@
 #include "sdk/monitor/process/syscalls.h"
 
 #include "sdk/monitor/code/mapping.h"
+#include "sdk/monitor/domains/closed_buffers.h"
 #include "sdk/monitor/domains/filter.h"
 #include "sdk/monitor/operations.h"
 #include "sdk/monitor/process/clone.h"
@@ -18,9 +19,14 @@ const uint16_t kw_diverted_syscalls[] = {
     SYS_mmap,         SYS_mprotect,       SYS_pkey_mprotect, SYS_pkey_free, SYS_shmat,
     SYS_rt_sigaction, SYS_rt_sigprocmask, SYS_sigaltstack,   SYS_clone,     SYS_clone3,
     SYS_execve,       SYS_execveat,       SYS_prctl,         SYS_seccomp,   SYS_rseq,
-    SYS_exit,         SYS_exit_group,
+    SYS_exit,         SYS_exit_group,     SYS_write,         SYS_pwrite64,  SYS_sendto,
 };
-const size_t kw_diverted_syscall_count = KW_COUNT(kw_diverted_syscalls);
+
+/* The last three are frequent, so they are diverted only where there may be something to report. */
+size_t kw_diverted_syscall_count(void)
+{
+    return KW_COUNT(kw_diverted_syscalls) - (kw_has_closed_library() ? 0 : 3);
+}
 
 static enum kw_disposal done(struct kw_syscall_frame *frame, long result)
 {
@@ -111,6 +117,11 @@ enum kw_disposal kw_syscall_diverted(struct kw_syscall_frame *frame)
         if ((unsigned)a[0] > SECCOMP_SET_MODE_FILTER)
             return KW_PASS;
         return seccomp(frame, (unsigned)a[0] == SECCOMP_SET_MODE_STRICT, a[1], a[2]);
+    case SYS_write:
+    case SYS_pwrite64:
+    case SYS_sendto:
+        kw_report_closed_buffer((struct kw_range){(uintptr_t)a[1], (size_t)a[2]}, frame->resume);
+        return KW_PASS;
     case SYS_execve:
     case SYS_execveat:
         return done(frame, kw_exec(frame->number, a));

@@ -10,7 +10,7 @@
 #include <stdint.h>
 
 extern const uint16_t kw_diverted_syscalls[];
-extern const size_t kw_diverted_syscall_count;
+size_t kw_diverted_syscall_count(void);
 
 /* Acts like a "syscall" instruction that returns to rcx. */
 extern char kw_syscall_entry[];
