@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "daemon/verify/secrets.h"
 
-#include <glob.h>
 #include <openssl/core_names.h>
 #include <openssl/kdf.h>
 #include <openssl/pem.h>
@@ -11,6 +10,7 @@
 #include <memory>
 
 #include "daemon/base/files.h"
+#include "daemon/base/glob.h"
 #include "daemon/base/text.h"
 
 namespace keywall::verify {
@@ -91,8 +91,6 @@ Result<> add_key(Secret &secret, std::string_view der)
 Result<Secret> read_key_file(const std::string &path)
 {
     const auto text = read_file(path, max_key_file);
-    if (!text && text.error().code == EISDIR)
-        return Secret{};
     if (!text)
         return fail(text.error(), "can't read the key file {}", path);
     Secret secret{path, {}};
@@ -140,15 +138,10 @@ Result<std::vector<Secret>> read_private_keys(const std::vector<std::string> &pa
 {
     std::vector<std::string> paths;
     for (const std::string &pattern : patterns) {
-        glob_t found{};
-        // NOLINTNEXTLINE(concurrency-mt-unsafe): this verb has one thread.
-        const int status = ::glob(
-            pattern.c_str(), 0, [](const char *, int error) { return error == EACCES ? 1 : 0; },
-            &found);
-        paths.insert(paths.end(), found.gl_pathv, found.gl_pathv + found.gl_pathc);
-        ::globfree(&found);
-        if (status != 0 && status != GLOB_NOMATCH)
-            return fail("can't list {}; run this as root", pattern);
+        const auto found = matching_files(pattern);
+        if (!found)
+            return fail("{}; run this as root", found.error().message);
+        paths.insert(paths.end(), found->begin(), found->end());
     }
     std::sort(paths.begin(), paths.end());
     paths.erase(std::unique(paths.begin(), paths.end()), paths.end());
