@@ -22,10 +22,13 @@ static __always_inline int accept_draft(struct task_struct *task, struct kw_stan
 {
     struct kw_enrolment *enrolment;
 
-    if (standing->stage == KW_STAGE_ENROLLED)
+    if (standing->stage == KW_STAGE_ENROLLED) {
         draft->witness = standing->witness;
-    else
+        draft->guards = keyed(standing)->guards;
+    } else {
+        draft->guards.started_filtered = task->seccomp.mode != 0;
         keyed(standing)->guards = draft->guards;
+    }
     if (!has_header(&draft->header, KW_REPORT_ENROLMENT, sizeof(*draft)) ||
         draft->header.grant_id != standing->grant_id || draft->domain_count > KW_MAX_DOMAINS ||
         !draft->witness)

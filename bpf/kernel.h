@@ -131,7 +131,12 @@ struct signal_struct {
     atomic_t live;
 };
 
+struct seccomp {
+    int mode;
+};
+
 struct task_struct {
+    struct seccomp seccomp;
     int pid;
     int tgid;
     unsigned int personality;

@@ -43,11 +43,13 @@ void fill(v1::Policy &message, const policy::LoadedPolicy &loaded)
         message.set_grant(policy::grant_id_text(loaded.grant.id));
 }
 
-void fill_level(v1::Domain &message, kw_enrolled_domain domain, bool root)
+void fill_level(v1::Domain &message, kw_enrolled_domain domain, const Process &process)
 {
+    if (process.record.enrolment->guards.started_filtered != 0)
+        domain.open_guards[KW_OPEN_FILTER] = KW_GUARD(20);
     static_assert(int{v1::OPEN_ROOT} == KW_OPEN_ROOT && v1::OpenCause_ARRAYSIZE == KW_OPEN_CAUSES);
     // Root can change inspected files, and read any process.
-    domain.open_guards[KW_OPEN_ROOT] = root ? KW_GUARD(6) | KW_GUARD(11) | KW_GUARD(14) : 0;
+    domain.open_guards[KW_OPEN_ROOT] = process.root ? KW_GUARD(6) | KW_GUARD(11) | KW_GUARD(14) : 0;
     message.set_level(static_cast<v1::Level>(domain.level));
     for (int cause = 0; cause < KW_OPEN_CAUSES; cause++) {
         if (domain.open_guards[cause] == 0)
@@ -68,7 +70,7 @@ void fill(v1::Domain &message, const Process &process, size_t index)
     message.set_name(printable(field_text(domain.name)));
     message.set_kind(static_cast<v1::Kind>(domain.kind));
     message.set_outside(static_cast<v1::Outside>(domain.outside));
-    fill_level(message, domain, process.root);
+    fill_level(message, domain, process);
     message.set_pkey(domain.pkey);
     message.set_libraries_loaded(domain.libraries_loaded);
     message.set_requested((process.requested >> index & 1) != 0);

@@ -34,7 +34,7 @@ const char *explain(v1::OpenCause cause)
     case v1::OPEN_NO_KEYS:
         return "no protection keys";
     case v1::OPEN_OLD_KERNEL:
-        return "an old kernel";
+        return "an old or fully preemptible kernel";
     case v1::OPEN_UNSAFE:
         return "an unsafe entry in the policy";
     case v1::OPEN_SHARES_LIBC:
@@ -43,6 +43,8 @@ const char *explain(v1::OpenCause cause)
         return "another domain shares glibc with the program";
     case v1::OPEN_SHARED_MEMORY:
         return "other processes share its memory";
+    case v1::OPEN_FILTER:
+        return "a seccomp filter from before the exec";
     case v1::OPEN_ROOT:
         return "still root";
     default:

@@ -5,6 +5,7 @@
 #include <sys/prctl.h>
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <sys/syscall.h>
 
 #include <algorithm>
@@ -76,6 +77,25 @@ std::uint64_t leave_out_missing(kw_hooks &hooks)
     return missing;
 }
 
+// The kernel skips a tracing hook on a CPU where another task was preempted inside it.
+std::uint64_t open_by_preemption()
+{
+    utsname system = {};
+    uname(&system);
+    const std::string version = system.version;
+    const std::string options = read_file("/proc/cmdline", 1 << 16).value_or("");
+    const auto has = [](const std::string &text, const char *word) {
+        return text.find(word) != std::string::npos;
+    };
+    if (!has(version, "PREEMPT ") && !has(version, "PREEMPT_RT") && !has(options, "preempt=full") &&
+        !has(options, "preempt=lazy"))
+        return 0;
+    std::uint64_t open = 0;
+    for (const int guard : {4, 7, 8, 9, 11, 12, 14, 15, 16, 17, 20, 21})
+        open |= KW_GUARD(guard);
+    return open;
+}
+
 Result<Skeleton> attach(const HookPins &pins)
 {
     libbpf_set_print(print_warning);
@@ -87,7 +107,7 @@ Result<Skeleton> attach(const HookPins &pins)
     if (getrandom(&canary, sizeof(canary), GRND_INSECURE) != sizeof(canary))
         return fail_errno("getrandom");
     skeleton->rodata->canary = canary;
-    skeleton->rodata->missing_guards = leave_out_missing(*skeleton);
+    skeleton->rodata->missing_guards = leave_out_missing(*skeleton) | open_by_preemption();
 
     if (auto shared = pins.share_maps(*skeleton->skeleton); !shared)
         return fail(shared.error());

@@ -38,6 +38,7 @@ enum kw_open_cause {
     KW_OPEN_NEIGHBOUR, /* Another domain in the process shares libc. */
     KW_OPEN_SHARED_MEMORY,
     KW_OPEN_ROOT, /* Added by the daemon. */
+    KW_OPEN_FILTER, /* A seccomp filter from before the exec. */
     KW_OPEN_CAUSES,
 };
 
@@ -49,6 +50,8 @@ struct kw_guarded {
     /* Only the monitor may map or protect pages here. Empty where the kernel can't seal. */
     __u64 zone_start;
     __u64 zone_size;
+    __u32 private_frames;
+    __u32 started_filtered; /* Set by the hooks, since a filter can lie to the monitor. */
     __u64 confines; /* A library is confined, for which the monitor needs Syscall User Dispatch. */
 };
 

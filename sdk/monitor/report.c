@@ -12,6 +12,7 @@
 #include "sdk/monitor/sdk/sdk.h"
 #include "sdk/monitor/signals/actions.h"
 #include "sdk/monitor/signals/audit.h"
+#include "sdk/monitor/signals/stacks.h"
 
 #include <linux/prctl.h>
 #include <sys/socket.h>
@@ -196,6 +197,7 @@ void kw_enrol(void)
         .guards =
             {
                 .rights = kw_fixed.ours,
+.private_frames = kw_frames_are_private(),
                 .confines = kw_fixed.common_pkey != 0,
                 .signal_handler = kw_monitor_action(0).handler,
                 .signal_restorer = kw_monitor_action(0).restorer,

@@ -36,6 +36,13 @@ struct kw_domain {
     const struct kw_grant_domain *rule;
     uint8_t number;
     uint8_t pkey;
+    /*
+     * Every kind of gate is mapped for every domain. Each checks its WRPKRU against one of these:
+     * "inside" for the domain's own kind, and the rights outside for any other.
+     */
+    uint32_t by_protect;
+    uint32_t by_strict;
+    uint32_t by_lowering;
 } __attribute__((aligned(KW_DOMAIN_SIZE)));
 
 struct kw_fixed {

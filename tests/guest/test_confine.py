@@ -158,6 +158,7 @@ def test_sshd_accepts_a_login_and_liblzma_is_not_callable(tmp_path):
 
     for name in ("host", "user"):
         run("ssh-keygen", "-qt", "ed25519", "-N", "", "-f", tmp_path / name, check=True)
+    run("usermod", "-p", "*", "root", check=True)  # sshd turns a locked account away.
     Path("/run/sshd").mkdir(mode=0o755, exist_ok=True)
     port, log = free_port(), tmp_path / "log"
     settings = [f"AuthorizedKeysFile={tmp_path}/user.pub", "StrictModes=no", "PidFile=none"]

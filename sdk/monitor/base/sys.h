@@ -102,11 +102,14 @@ static inline void kw_unmap(struct kw_range range)
         kw_syscall(SYS_munmap, range.start, range.size);
 }
 
-/* Whether the caller can read the page. The kernel fetches the mask before it rejects "how". */
+/*
+ * Whether the caller can read the page: the kernel fetches the mask before it rejects "how". If a
+ * filter fails the call, the answer is yes, so that no check is skipped.
+ */
 static inline bool kw_readable(uintptr_t address)
 {
     uintptr_t page = kw_page_down(address);
-    return page && kw_syscall(SYS_rt_sigprocmask, -1, page, 0, sizeof(uint64_t)) == -EINVAL;
+    return page && kw_syscall(SYS_rt_sigprocmask, -1, page, 0, sizeof(uint64_t)) != -EFAULT;
 }
 
 #endif

@@ -90,7 +90,7 @@ static long place_trampolines(struct job *job)
     const struct kw_elf *elf = &job->source->elf;
     uintptr_t base = job->placement->base;
     size_t size = kw_page_up(job->plan.trampoline_bound) + KW_PAGE;
-    long result = reserve_near(kw_between(base + elf->start, base + elf->end), size);
+    long result = kw_outside_zone(reserve_near(kw_between(base + elf->start, base + elf->end), size), size);
     if (kw_failed(result))
         return result;
     struct kw_range pages = job->placement->trampolines =

@@ -9,6 +9,9 @@
 #include <sys/statfs.h>
 #include <sys/statvfs.h>
 
+/* Not KW_MAP_VIEW, which would tell the hooks that the monitor is inspecting the file. */
+#define PASSED_FLAGS (MAP_TYPE | MAP_FIXED | MAP_FIXED_NOREPLACE | MAP_ANONYMOUS | MAP_32BIT | MAP_NORESERVE)
+
 /* Generated code has no unwind tables to say where its instructions start, so none is rewritten. */
 long kw_make_executable(struct kw_range range, int protection)
 {
@@ -33,7 +36,9 @@ static long map_without_execute(struct kw_range range, int flags, long file, uin
 {
     if ((flags & MAP_FIXED) && !kw_is_outside(range))
         return -EACCES;
-    return kw_syscall(SYS_mmap, range.start, range.size, PROT_READ, flags, file, offset);
+    flags &= PASSED_FLAGS;
+    long start = kw_syscall(SYS_mmap, range.start, range.size, PROT_READ, flags, file, offset);
+    return kw_outside_zone(start, range.size);
 }
 
 static long map_generated(struct kw_range range, int flags, long file, uint64_t offset)

@@ -191,9 +191,7 @@ struct kw_slot *kw_domain_add_slot(const struct kw_domain *domain)
         return NULL;
     struct kw_slot *slot = &domain->slots[control->slots_made];
     struct kw_range stack = kw_slot_stack(domain, slot);
-    if (kw_fixed.pku)
-        kw_touch_witness();
-    if (kw_failed(make_usable(stack)))
+    if (kw_failed(kw_fixed.pku ? kw_zone_commit(stack, domain->pkey) : make_usable(stack)))
         return NULL;
     slot->top = kw_end(stack) - KW_NARROW_ARGUMENTS;
     *(struct kw_slot **)slot->top = slot;

@@ -23,10 +23,10 @@
     rdpkru
 .endm
 
-.macro OPEN n
+.macro OPEN n, check=KW_DOMAIN_INSIDE
     and DOMAIN(\n, OPEN), %eax
     wrpkru
-    andn DOMAIN(\n, INSIDE), %eax, %ecx
+    andn kw_fixed + KW_FIXED_DOMAINS + \n * KW_DOMAIN_SIZE + \check(%rip), %eax, %ecx
     jnz kw_gate_abuse
 .endm
 

@@ -14,10 +14,7 @@ FUNCTION kw_lower_\n
     movb $1, %fs:KW_LOCAL_FILTERING(%rax)
     READ_RIGHTS
     or FIXED(OURS), %eax
-    and DOMAIN(\n, OPEN), %eax
-    wrpkru
-    andn DOMAIN(\n, INSIDE), %eax, %ecx
-    jnz kw_gate_abuse
+    OPEN \n, KW_DOMAIN_BY_LOWERING
     ret
 END kw_lower_\n
 .endr

@@ -23,7 +23,7 @@ FUNCTION kw_protect_gate_\n
     vmovups 40(%rsp), %xmm10
     vmovups 56(%rsp), %xmm11
 .Lprotect_copied_\n:
-    OPEN \n
+    OPEN \n, KW_DOMAIN_BY_PROTECT
     /* Trusted: no other domain is open. */
     CLAIM \n
     jnc .Lprotect_not_free_\n

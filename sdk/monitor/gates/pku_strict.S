@@ -15,7 +15,7 @@ FUNCTION \name
     READ_RIGHTS
     andn FIXED(OUTSIDE), %eax, %ecx
     jnz .Lstrict_not_outside_\n
-    OPEN \n
+    OPEN \n, KW_DOMAIN_BY_STRICT
     /* Trusted: no other domain is open. */
     CLAIM \n
     jnc .Lstrict_taken_\n

@@ -81,6 +81,19 @@ static void assign(unsigned *pool)
     }
 }
 
+static void admit_gates(struct kw_domain *domain)
+{
+    bool monitor = domain->number == KW_MONITOR;
+    int kind = domain->rule ? domain->rule->kind : 0;
+    bool strict = monitor || kind == KW_KIND_SDK || kind == KW_KIND_TLS_KEYS;
+    if (!kind && !monitor)
+        domain->inside = kw_fixed.outside;
+    domain->open = ~kw_fixed.ours | domain->inside;
+    domain->by_protect = kind == KW_KIND_PROTECT ? domain->inside : kw_fixed.outside;
+    domain->by_strict = strict ? domain->inside : kw_fixed.outside;
+    domain->by_lowering = kind == KW_KIND_CONFINE ? domain->inside : kw_fixed.outside;
+}
+
 static void compute_rights(unsigned pool, unsigned spare)
 {
     /* Keys that the kernel wouldn't hand out are its own, and stay closed everywhere. */
@@ -109,7 +122,7 @@ static void compute_rights(unsigned pool, unsigned spare)
     }
     kw_fixed.domains[KW_MONITOR].inside = reserved;
     for (size_t i = 0; i <= KW_MONITOR; i++)
-        kw_fixed.domains[i].open = ~kw_fixed.ours | kw_fixed.domains[i].inside;
+        admit_gates(&kw_fixed.domains[i]);
 }
 
 void kw_keys_start_up(void)

@@ -6,6 +6,8 @@
 #include "sdk/monitor/report.h"
 #include "sdk/monitor/signals/stacks.h"
 
+#include <linux/prctl.h>
+
 #define G KW_GUARD
 
 #define NEED_HOOKS                                                                                 \
@@ -19,14 +21,16 @@
 #define NEED_OWN_LIBC (G(2) | G(3) | G(23) | G(24))
 
 static uint32_t missing_in_kernel;
+static bool started_filtered;
 
 static const char *const reasons[KW_OPEN_CAUSES] = {
     [KW_OPEN_NO_HOOKS] = "the system daemon's hooks don't cover this process",
     [KW_OPEN_NO_KEYS] = "the back end is not pku",
-    [KW_OPEN_OLD_KERNEL] = "this kernel lacks mseal, private signal frames or a hook",
+    [KW_OPEN_OLD_KERNEL] = "this kernel lacks mseal, private signal frames or a hook, or is fully preemptible",
     [KW_OPEN_UNSAFE] = "the policy has an unsafe entry",
     [KW_OPEN_SHARES_LIBC] = "its code shares glibc with the program",
     [KW_OPEN_NEIGHBOUR] = "another domain in the process shares glibc with the program",
+    [KW_OPEN_FILTER] = "it was started under a seccomp filter",
     [KW_OPEN_SHARED_MEMORY] = "other processes share its memory",
 };
 
@@ -45,6 +49,8 @@ static void find_open_guards(const struct kw_domain *domain, __u32 open[KW_OPEN_
         open[KW_OPEN_NO_KEYS] = KW_ALL_GUARDS & ~HOLD_WITHOUT_KEYS;
     else
         open[KW_OPEN_OLD_KERNEL] = missing_in_kernel;
+    if (started_filtered)
+        open[KW_OPEN_FILTER] = G(20);
     if (kw_granted(KW_GRANT_WRITABLE_CODE))
         open[KW_OPEN_UNSAFE] = NEED_NO_WRITABLE_CODE;
     if (kw_granted(KW_GRANT_THREADS_SHARE_VIEW))
@@ -80,6 +86,7 @@ void kw_describe_level(const struct kw_domain *domain, struct kw_enrolled_domain
 void kw_levels_start_up(void)
 {
     uint64_t unattached = 0;
+    started_filtered = kw_fixed.hooks && kw_syscall(SYS_prctl, PR_GET_SECCOMP) != 0;
     if (kw_fixed.hooks)
         missing_in_kernel =
             kw_ask_hooks(KW_CALL_MISSING_GUARDS, &unattached) ? (uint32_t)unattached : NEED_HOOKS;

@@ -18,6 +18,11 @@ void kw_zone_finish(void);
 /* Makes the mapping permanent, if kw_fixed.sealed. */
 long kw_seal(struct kw_range range);
 
+/* Makes reserved pages of the zone usable under the key, and seals them. pku only. */
+long kw_zone_commit(struct kw_range range, int pkey);
+/* Returns mmap's result. Ends the process if that lies in a hole that was made in the zone. */
+long kw_outside_zone(long start, size_t size);
+
 /* Zeroed memory that only the monitor can touch. Free the latest first. */
 long kw_scratch(size_t size);
 void kw_scratch_free(struct kw_range range);

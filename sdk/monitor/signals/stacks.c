@@ -47,12 +47,14 @@ bool kw_frames_are_private(void)
     return private_frames;
 }
 
+static int key_for(bool private)
+{
+    return private ? kw_fixed.domains[KW_MONITOR].pkey : kw_fixed.common_pkey;
+}
+
 static long make_usable(struct kw_range range, bool private)
 {
-    int pkey = private ? kw_fixed.domains[KW_MONITOR].pkey : kw_fixed.common_pkey;
-    if (!kw_fixed.pku)
-        return kw_mprotect(range, PROT_READ | PROT_WRITE);
-    return kw_syscall(SYS_pkey_mprotect, range.start, range.size, PROT_READ | PROT_WRITE, pkey);
+    return kw_fixed.pku ? kw_zone_commit(range, key_for(private)) : kw_mprotect(range, PROT_READ | PROT_WRITE);
 }
 
 /*
@@ -71,7 +73,8 @@ static bool probe_frames(bool private)
     uint64_t only = ~(KW_SIGNAL_BIT(SIGURG) | KW_SIGNAL_BIT(SIGSEGV));
     uint64_t mask = 0;
     stack_t altstack = kw_signal_stack_of(kw_thread_number(0));
-    if (kw_failed(make_usable(stack, private)) || kw_failed(kw_syscall(SYS_sigaltstack, &altstack)))
+    long result = kw_syscall(SYS_pkey_mprotect, stack.start, stack.size, PROT_READ | PROT_WRITE, key_for(private));
+    if (kw_failed(result) || kw_failed(kw_syscall(SYS_sigaltstack, &altstack)))
         return false;
     for (size_t i = 0; i < KW_COUNT(signals); i++)
         kw_syscall(SYS_rt_sigaction, signals[i], &probes[i], &saved[i], sizeof(mask));
@@ -123,13 +126,8 @@ long kw_thread_make(size_t number)
 {
     struct kw_range record = {(uintptr_t)kw_thread_number(number), KW_THREAD_SIZE};
     struct kw_range stack = {kw_fixed.signal_stacks.start + number * KW_THREAD_SIZE, record.size};
-    kw_touch_witness();
     long result = make_usable(record, true);
-    if (!kw_failed(result))
-        result = make_usable(stack, private_frames);
-    if (!kw_failed(result))
-        result = kw_seal(record);
-    return kw_failed(result) ? result : kw_seal(stack);
+    return kw_failed(result) ? result : make_usable(stack, private_frames);
 }
 
 static struct parked *place(struct kw_thread *thread, size_t index)

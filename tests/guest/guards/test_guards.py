@@ -7,6 +7,7 @@ gets through.
 """
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -53,6 +54,8 @@ ROUTES = {
 GATES = [
     *("kw_strict_gate_0", "kw_monitor_gate", "kw_callout_0", "kw_close_rights", "kw_clone_to"),
     *("kw_guard_wrpkru", "kw_guard_xrstor", "kw_guard_xrstor64", "kw_pku_signal_entry"),
+    # These are not the vault's kind of gate, but they are mapped all the same.
+    *("kw_protect_gate_0", "kw_lower_0", "kw_lower_12"),
 ]
 # Some offsets decode as a far return. QEMU reads its stack in supervisor mode, which is an oops.
 EMULATOR_TRIPS = pytest.param(
@@ -77,7 +80,11 @@ def arguments_for(route):
         return [monitor_symbols()["kw_syscall_passed"][0] - 2]
     if route == "every_byte_of_the_gates":
         symbols = monitor_symbols()
-        return [edge for name in GATES for edge in (symbols[name][0], sum(symbols[name]))]
+        whole = [(symbols[name][0], sum(symbols[name])) for name in GATES]
+        # In the monitor's code, a file offset is also an address.
+        code = MONITOR.read_bytes()[: symbols["__etext"][0]]
+        switches = [(hit.start(), hit.start() + 1) for hit in re.finditer(b"\x0f\x01\xef", code)]
+        return [edge for stretch in whole + switches for edge in stretch]
     return []
 
 
@@ -152,13 +159,18 @@ def test_the_level_follows_the_kernel(rig):
         assert (domain["level"], open_guards(domain)) == ("full", {})
     else:
         assert (domain["level"], open_guards(domain)) == ("basic", {"old-kernel": [8, 10, 15, 16]})
-        assert "policy/vault: an old kernel (8, 10, 15-16)" in status
+        assert "policy/vault: an old or fully preemptible kernel (8, 10, 15-16)" in status
 
 
 def test_root_is_only_basic(rig):
     domain, status = rig.domain(user=[])
     assert (domain["level"], open_guards(domain)["root"]) == ("basic", [6, 11, 14])
     assert "still root" in status
+
+
+def test_a_filter_from_before_the_exec_is_only_basic(rig):
+    domain, _ = rig.domain(user=[TESTBIN / "deny-write-execute", *NOBODY])
+    assert (domain["level"], open_guards(domain)["filter"]) == ("basic", [20])
 
 
 def test_an_unsafe_entry_caps_the_level_and_really_opens_its_guard(rig):

@@ -62,7 +62,7 @@ class Guest(Job):
 
     def _qemu_command(self) -> list[str]:
         machine = self._machine
-        accelerator = "tcg,thread=single" if machine.one_thread else "tcg"
+        accelerator = "tcg,thread=single"
         command = ["qemu-system-x86_64", "-accel", accelerator, "-nic", "none"]
         command += ["-nodefaults", "-no-user-config", "-no-reboot", "-display", "none"]
         command += ["-cpu", ",".join(filter(None, (CPU, machine.cpu))), "-m", "2G"]
