@@ -12,25 +12,41 @@ if(KEYWALL_WERROR)
   list(APPEND flags -Werror)
 endif()
 
-set(objects)
-foreach(name calls code exec processes routes guards memory)
+function(compile_for_bpf name)
   add_custom_command(OUTPUT ${name}.o
     COMMAND ${KEYWALL_CLANG} ${flags} -MD -MF ${name}.d
       -c ${CMAKE_CURRENT_SOURCE_DIR}/${name}.c -o ${CMAKE_CURRENT_BINARY_DIR}/${name}.o
     DEPENDS ${name}.c
     DEPFILE ${name}.d
     VERBATIM)
+endfunction()
+
+function(link_skeleton name)
+  add_custom_command(OUTPUT ${name}.skel.h
+    BYPRODUCTS ${name}.o
+    COMMAND ${KEYWALL_BPFTOOL} gen object ${name}.o ${ARGN}
+    COMMAND ${KEYWALL_BPFTOOL} gen skeleton ${name}.o > ${name}.skel.tmp
+    COMMAND ${CMAKE_COMMAND} -E rename ${name}.skel.tmp ${name}.skel.h
+    DEPENDS ${ARGN}
+    VERBATIM)
+endfunction()
+
+set(objects)
+foreach(name calls code exec processes routes guards memory)
+  compile_for_bpf(${name})
   list(APPEND objects ${CMAKE_CURRENT_BINARY_DIR}/${name}.o)
 endforeach()
+link_skeleton(kw_hooks ${objects})
 
-add_custom_command(OUTPUT kw_hooks.skel.h
-  BYPRODUCTS kw_hooks.o
-  COMMAND ${KEYWALL_BPFTOOL} gen object kw_hooks.o ${objects}
-  COMMAND ${KEYWALL_BPFTOOL} gen skeleton kw_hooks.o > kw_hooks.skel.tmp
-  COMMAND ${CMAKE_COMMAND} -E rename kw_hooks.skel.tmp kw_hooks.skel.h
-  DEPENDS ${objects}
-  VERBATIM)
-add_custom_target(keywall_skeleton DEPENDS kw_hooks.skel.h)
+# The hooks of private-files and allow-syscalls are attached apart, and only when they are needed.
+set(privileges)
+foreach(name private_files syscall_classes)
+  compile_for_bpf(${name})
+  list(APPEND privileges ${CMAKE_CURRENT_BINARY_DIR}/${name}.o)
+endforeach()
+link_skeleton(kw_privileges ${privileges})
+
+add_custom_target(keywall_skeleton DEPENDS kw_hooks.skel.h kw_privileges.skel.h)
 
 add_library(keywall_bpf INTERFACE)
 add_dependencies(keywall_bpf keywall_skeleton)

@@ -22,6 +22,7 @@ struct violation {
     int error; /* The errno of a denial; 0 to kill the current process instead. */
     __u64 address;
     const void *detail; /* A string in kernel memory. */
+    const void *domain; /* Likewise, or NULL. */
 };
 
 /* The caller fills the event, then passes it to submit_event(). */
@@ -70,6 +71,7 @@ static __noinline void report(const struct kw_standing *standing, const struct v
     record->event.cause = what->cause;
     record->event.address = what->address;
     bpf_probe_read_kernel_str(record->event.detail, sizeof(record->event.detail), what->detail);
+    bpf_probe_read_kernel_str(record->event.domain, sizeof(record->event.domain), what->domain);
     submit_event(record, standing->grant_id);
 }
 

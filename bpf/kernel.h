@@ -59,6 +59,7 @@ struct cred {
 
 struct super_block {
     unsigned long s_magic;
+    __u32 s_dev;
 };
 
 struct inode {
@@ -79,6 +80,9 @@ struct qstr {
 
 struct dentry {
     struct qstr d_name;
+    struct dentry *d_parent;
+    struct inode *d_inode;
+    struct super_block *d_sb;
 };
 
 struct path {

@@ -46,6 +46,8 @@ add_library(keywall_hooks STATIC
   kernel/hooks.cpp
   kernel/hooks_pins.cpp
   kernel/hooks_rules.cpp
+  kernel/private_paths.cpp
+  kernel/privileges.cpp
 )
 target_link_libraries(keywall_hooks PUBLIC keywall_base PRIVATE keywall_bpf)
 keywall_unit_test(hooks_test SOURCES kernel/hooks_rules_test.cpp LIBRARIES keywall_hooks)

@@ -23,6 +23,7 @@
 #include "daemon/base/text.h"
 #include "daemon/kernel/hooks_pins.h"
 #include "daemon/kernel/hooks_rules.h"
+#include "daemon/kernel/privileges.h"
 #include "sdk/abi/hook_calls.h"
 
 namespace keywall {
@@ -155,6 +156,7 @@ struct Hooks::State {
     Skeleton skeleton;
     Ring ring{nullptr, ring_buffer__free};
     std::vector<HookEvent> batch{};
+    PrivilegeHooks privileges{};
 };
 
 Hooks::Hooks(std::unique_ptr<State> state) : state_(std::move(state)) {}
@@ -195,6 +197,8 @@ Result<> Hooks::apply(const std::vector<HookPolicy> &policies, const std::string
                                      nullptr) != 0)
         return fail_errno("can't give the kernel {} rules", rules->keys.size());
 
+    if (auto applied = state_->privileges.apply(state_->pins, policies); !applied)
+        return applied;
     const int descriptor = set.get();
     if (bpf_map_update_elem(bpf_map__fd(state_->skeleton->maps.kw_rules), &only_slot, &descriptor,
                             BPF_ANY) != 0)

@@ -24,6 +24,9 @@ struct HookPolicy {
     // to match only the program of ExecStart, name it here.
     std::vector<std::string> programs;
     std::vector<std::string> units; // If empty, the programs match anywhere.
+    // An absolute path, and the name of a domain that may use it and all below it.
+    std::vector<std::pair<std::string, std::string>> private_files{};
+    bool denies_syscalls = false; // Which ones, each process says when it enrols.
 };
 
 // A live process that matched a policy, or inherited its grant.

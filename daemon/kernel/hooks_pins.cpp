@@ -62,9 +62,9 @@ Result<> HookPins::share_maps(const bpf_object_skeleton &skeleton) const
     return {};
 }
 
-Result<> HookPins::publish_links(const bpf_object_skeleton &skeleton) const
+Result<> HookPins::publish_links(const bpf_object_skeleton &skeleton, const std::string &name) const
 {
-    const std::string links = directory_ + "/links";
+    const std::string links = directory_ + "/" + name;
     const std::string aside = directory_ + "/aside";
     if (auto made = remove_tree(aside).and_then([&] { return make_own_directory(aside, 0700); });
         !made)
@@ -79,6 +79,11 @@ Result<> HookPins::publish_links(const bpf_object_skeleton &skeleton) const
     if (renameat2(AT_FDCWD, aside.c_str(), AT_FDCWD, links.c_str(), how) != 0)
         return fail_errno("can't replace {}", links);
     return remove_tree(aside);
+}
+
+bool HookPins::has_links(const std::string &name) const
+{
+    return access((directory_ + "/" + name).c_str(), F_OK) == 0;
 }
 
 } // namespace keywall

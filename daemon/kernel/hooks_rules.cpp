@@ -12,15 +12,6 @@ namespace {
 
 using Key = std::tuple<kw_rule_kind, std::uint64_t, std::string_view>;
 
-// FNV-1a. Running tasks hold these ids, so the function must not change between versions.
-std::uint64_t policy_id(std::string_view name)
-{
-    std::uint64_t hash = 0xcbf29ce484222325;
-    for (const unsigned char byte : name)
-        hash = (hash ^ byte) * 0x100000001b3;
-    return hash;
-}
-
 Result<> check_name(const std::string &name)
 {
     if (name.empty() || name.find('\0') != std::string::npos)
@@ -105,6 +96,15 @@ private:
 };
 
 } // namespace
+
+// FNV-1a. Running tasks hold these ids, so the function must not change between versions.
+std::uint64_t policy_id(std::string_view name)
+{
+    std::uint64_t hash = 0xcbf29ce484222325;
+    for (const unsigned char byte : name)
+        hash = (hash ^ byte) * 0x100000001b3;
+    return hash;
+}
 
 Result<HookRules> compile_hook_rules(const std::vector<HookPolicy> &policies,
                                      const std::string &monitor, uid_t monitor_owner)

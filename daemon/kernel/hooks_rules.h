@@ -16,6 +16,8 @@ struct HookRules {
 // A policy needs one rule for each pair of a program and a unit.
 constexpr size_t max_hook_rules = 250'000;
 
+std::uint64_t policy_id(std::string_view name);
+
 // Refuses what the hooks could not match exactly: a name too long, or two claims to one rule.
 Result<HookRules> compile_hook_rules(const std::vector<HookPolicy> &policies,
                                      const std::string &monitor, uid_t monitor_owner);

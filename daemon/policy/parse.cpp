@@ -120,8 +120,8 @@ Domain read_domain(const Field &field)
         {"max-size", [&](const Field &value) { read_max_size(value, domain); }},
         {"shared-file", [&](const Field &value) { read_shared_file(value, domain); }},
         {"max-processes", [&](const Field &value) { read_max_processes(value, domain); }},
-        {"private-files", nullptr},
-        {"allow-syscalls", nullptr},
+        {"private-files", [&](const Field &value) { read_private_files(value, domain); }},
+        {"allow-syscalls", [&](const Field &value) { read_allow_syscalls(value, domain); }},
         {"session-keys", [&](const Field &value) { read_session_keys(value, domain); }},
     });
 

@@ -8,6 +8,18 @@
 namespace keywall::service {
 namespace {
 
+// A shared file holds a domain's memory, so it is private without the policy saying so.
+void add_privileges(const policy::Grant &grant, HookPolicy &entry)
+{
+    for (const policy::GrantDomain &domain : grant.domains) {
+        entry.denies_syscalls = entry.denies_syscalls || domain.record.denied_syscalls != 0;
+        for (const auto *paths : {&domain.private_files, &domain.shared_file}) {
+            for (const std::string &path : *paths)
+                entry.private_files.emplace_back(path, field_text(domain.record.name));
+        }
+    }
+}
+
 // The hooks pair every program of an entry with every unit. With "units" alone each unit has its
 // own program, so programs share an entry only if they match in the same units.
 void append_entries(const policy::LoadedPolicy &loaded, std::vector<HookPolicy> &entries)
@@ -24,6 +36,8 @@ void append_entries(const policy::LoadedPolicy &loaded, std::vector<HookPolicy> 
     for (const auto &[units, programs] : programs_by_units)
         entries.push_back(
             {loaded.policy.name, loaded.grant.id, loaded.grant.flags, programs, units});
+    if (!programs_by_units.empty())
+        add_privileges(loaded.grant, entries.back());
 }
 
 } // namespace

@@ -68,6 +68,7 @@ struct kw_enrolled_domain {
     __u64 arena_size;
     __u64 data_size;                   /* The libraries' writable data. */
     __u32 open_guards[KW_OPEN_CAUSES]; /* KW_GUARD() bits, by cause. */
+    __u64 denied_syscalls; /* enum kw_syscall_class */
 };
 
 /*
@@ -101,6 +102,8 @@ enum kw_cause {
     KW_CAUSE_BARRED_CALL,    /* To a confined function that no profile lists; "detail" names it. */
     KW_CAUSE_CONFINED_WRITE, /* By a confined library, outside its domain. */
     KW_CAUSE_CONFINED_CALL,  /* A system call by a confined library. */
+    KW_CAUSE_PRIVATE_FILE,   /* From outside the domain that owns it. */
+    KW_CAUSE_SYSCALL,        /* Of a class that the domain is not allowed. */
 };
 
 #define KW_TEXT_SIZE 128

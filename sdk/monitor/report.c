@@ -214,6 +214,7 @@ void kw_enrol(void)
             .outside = domain->rule->outside,
             .pkey = domain->pkey,
             .witness = kw_domain_witness(domain),
+            .denied_syscalls = domain->rule->denied_syscalls,
             .arena_start = domain->arena.start,
             .arena_size = domain->arena.size,
         };

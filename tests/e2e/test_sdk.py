@@ -146,3 +146,10 @@ def test_an_unfit_shared_file_is_refused_and_left_alone(keep, tmp_path, size, re
     result = keep("transfer", 1, shared_file=str(path))
     assert (result.returncode, path.read_bytes()) == (125, content)
     assert reason in result.stderr
+
+
+@pytest.mark.parametrize("rule", [{"private_files": ["/nowhere"]}, {"allow_syscalls": []}])
+def test_keys_that_need_the_hooks_are_refused_without_them(keep, rule):
+    result = keep("basics", **rule)
+    assert result.returncode == 125
+    assert "needs the hooks" in result.stderr

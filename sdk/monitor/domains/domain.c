@@ -6,6 +6,7 @@
 #include "sdk/monitor/gates/view.h"
 #include "sdk/monitor/process/zone.h"
 #include "sdk/monitor/report.h"
+#include "sdk/monitor/sdk/privileges.h"
 
 #include <sys/resource.h>
 
@@ -112,6 +113,7 @@ void kw_domain_create(struct kw_domain *domain)
         kw_refuse("domain \"%s\" can't reserve %lu MiB: %s", domain->rule->name, size >> 20,
                   kw_error_text(result));
     domain->control->extent = first_extent(domain);
+    kw_privileges_start_up(domain);
     if (!kw_fixed.pku)
         kw_view_adopt(domain);
 }
@@ -140,6 +142,8 @@ void kw_domain_create_monitor(struct kw_domain *monitor, uintptr_t dispatch)
 /* Written at start, so it is resident, and read by every call. */
 uintptr_t kw_domain_witness(const struct kw_domain *domain)
 {
+    if (kw_has_witness_apart(domain))
+        return kw_witness_apart(domain).start;
     return domain->control ? (uintptr_t)domain->control : (uintptr_t)domain->slots;
 }
 

@@ -9,6 +9,7 @@
 #include "sdk/monitor/base/format.h"
 #include "sdk/monitor/domains/domain.h"
 #include "sdk/monitor/report.h"
+#include "sdk/monitor/sdk/privileges.h"
 
 #define DISTURBED 0x100U
 #define OPEN (PROT_READ | PROT_WRITE)
@@ -47,6 +48,8 @@ static void protect(const struct kw_domain *domain, struct kw_range range, int p
 static void protect_stacks_and_data(const struct kw_domain *domain, int protection)
 {
     const struct kw_control *control = domain->control;
+    if (kw_has_witness_apart(domain))
+        protect(domain, kw_witness_apart(domain), protection == OPEN ? OPEN : PROT_NONE);
     for (uint32_t i = 0; i < control->slots_made; i++)
         protect(domain, kw_slot_stack(domain, &domain->slots[i]), protection);
     for (size_t i = 0; i < KW_MAX_DATA_RANGES; i++) {

@@ -5,6 +5,7 @@
 #include "sdk/monitor/domains/confine.h"
 #include "sdk/monitor/process/cpu.h"
 #include "sdk/monitor/report.h"
+#include "sdk/monitor/sdk/privileges.h"
 
 #define KEYS 16
 #define NO_ACCESS(pkey) (1U << 2 * (pkey))
@@ -79,6 +80,10 @@ static void assign(unsigned *pool)
         if (!domain->pkey && !(domain->rule->flags & KW_DOMAIN_KEYLESS))
             domain->pkey = take_any(pool);
     }
+    for (struct kw_domain *domain = kw_fixed.domains; domain->rule; domain++) {
+        if (domain->pkey && kw_has_witness_apart(domain))
+            domain->witness_pkey = take_any(pool);
+    }
 }
 
 static void admit_gates(struct kw_domain *domain)
@@ -119,6 +124,8 @@ static void compute_rights(unsigned pool, unsigned spare)
     for (struct kw_domain *domain = kw_fixed.domains; domain->rule; domain++) {
         uint32_t others = kw_is_confined(domain) ? confined | NO_WRITE(0) : kw_fixed.outside;
         domain->inside = others & ~BOTH(domain->pkey);
+        if (domain->witness_pkey)
+            domain->inside &= ~BOTH(domain->witness_pkey);
     }
     kw_fixed.domains[KW_MONITOR].inside = reserved;
     for (size_t i = 0; i <= KW_MONITOR; i++)

@@ -63,7 +63,7 @@ static const char *join(struct header *header, long file)
 struct kw_range kw_shared_attach(const struct kw_domain *domain, const char *path)
 {
     struct stat status = {0};
-    kw_touch_witness();
+    (void)*(volatile const char *)kw_domain_witness(domain);
     long file = must(domain, path, kw_syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC));
     must(domain, path, kw_syscall(SYS_fstat, file, &status));
     struct kw_range shared = {0, kw_page_down((size_t)status.st_size)};

@@ -23,3 +23,6 @@ foreach(name keep-library keep-program)
   target_link_libraries(${name} PRIVATE Keywall::keywall)
   target_link_options(${name} PRIVATE LINKER:--gc-sections)
 endforeach()
+
+add_executable(keep-attempts attempts.c)
+target_link_libraries(keep-attempts PRIVATE Keywall::keywall)

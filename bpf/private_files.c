@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: GPL-2.0
+/* private-files: open only to a domain that owns them, and to root outside any policy. */
+#include "bpf/events.h"
+#include "bpf/private_keys.h"
+#include "bpf/privilege.h"
+#include "bpf/witness.h"
+
+/* Deeper than any path that the kernel can name. */
+#define MAX_DEPTH 4096
+
+struct path_set {
+    __uint(type, BPF_MAP_TYPE_HASH);
+    __uint(max_entries, 1); /* The daemon sizes each set, and swaps it in whole. */
+    __uint(key_size, sizeof(__u64));
+    __uint(value_size, sizeof(__u32)); /* enum kw_path_mark */
+};
+
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
+    __uint(max_entries, 1);
+    __type(key, __u32);
+    __array(values, struct path_set);
+} kw_private SEC(".maps");
+
+/* The files that were opened as private ones. Reads and writes of all others cost no walk. */
+struct {
+    __uint(type, BPF_MAP_TYPE_INODE_STORAGE);
+    __uint(map_flags, BPF_F_NO_PREALLOC);
+    __type(key, int);
+    __type(value, __u32);
+} kw_opened SEC(".maps");
+
+struct walk {
+    const struct dentry *dentry;
+    __u64 key;
+    __u64 weight;
+    __u32 wanted; /* The marks that count at this step. */
+    __u32 found;
+};
+
+static __always_inline __u32 marks_of(__u64 key)
+{
+    const __u32 first = 0;
+    struct path_set *set = bpf_map_lookup_elem(&kw_private, &first);
+    const __u32 *marks = set ? bpf_map_lookup_elem(set, &key) : NULL;
+
+    return marks ? *marks : 0;
+}
+
+static __always_inline __u64 key_of_name(const void *name)
+{
+    struct kw_name_words words = {};
+
+    bpf_probe_read_kernel_str(&words, sizeof(words), name);
+    return kw_name_key(&words);
+}
+
+/* Moves to the parent, and gives the key of the name that it left. False at the root. */
+static __always_inline bool step_up(struct walk *walk, __u64 *name)
+{
+    const struct dentry *dentry = walk->dentry;
+
+    walk->dentry = BPF_CORE_READ(dentry, d_parent);
+    if (!walk->dentry || walk->dentry == dentry)
+        return false;
+    *name = key_of_name(BPF_CORE_READ(dentry, d_name.name));
+    return true;
+}
+
+static long add_name(__u32 depth, struct walk *walk)
+{
+    __u64 name;
+
+    if (!step_up(walk, &name))
+        return 1;
+    walk->key += name * walk->weight;
+    walk->weight *= KW_PATH_FACTOR;
+    return 0;
+}
+
+static long look_and_remove_name(__u32 depth, struct walk *walk)
+{
+    __u64 name;
+
+    walk->found = marks_of(walk->key) & walk->wanted;
+    if (walk->found || !step_up(walk, &name))
+        return 1;
+    walk->key = (walk->key - name) * KW_PATH_FACTOR_INVERSE;
+    walk->wanted = KW_PATH_PRIVATE;
+    return 0;
+}
+
+/* The key of the nearest private path at or above the entry, or 0. */
+static __noinline __u64 find_private(const struct dentry *dentry, __u32 also)
+{
+    struct walk walk = {.dentry = dentry, .weight = 1, .wanted = KW_PATH_PRIVATE | also};
+
+    bpf_loop(MAX_DEPTH, add_name, &walk, 0);
+    walk.key += kw_root_key(BPF_CORE_READ(dentry, d_sb, s_dev)) * walk.weight;
+    walk.dentry = dentry;
+    bpf_loop(MAX_DEPTH, look_and_remove_name, &walk, 0);
+    return walk.found ? walk.key : 0;
+}
+
+/* Global, so that the verifier checks it once for each hook and not once for each path there. */
+__noinline int kw_owns(__u64 path)
+{
+    const struct kw_standing *standing = standing_of(current_task());
+    const struct kw_enrolment *enrolment = enrolment_of(standing);
+
+    for (__u32 i = 0; enrolment && i < KW_MAX_DOMAINS && i < enrolment->domain_count; i++) {
+        const struct kw_enrolled_domain *domain = &enrolment->domains[i];
+        const __u64 key = kw_owner_key(path, standing->policy_id, key_of_name(domain->name));
+
+        if ((marks_of(key) & KW_PATH_OWNER) && holds_witness(domain))
+            return true;
+    }
+    return false;
+}
+
+static __always_inline bool is_exempt(void)
+{
+    struct task_struct *task = current_task();
+    const __u32 first = 0;
+
+    return !bpf_map_lookup_elem(&kw_private, &first) ||
+           (!standing_of(task) && may_debug_anything(task->real_cred));
+}
+
+static __always_inline int judge(__u64 path, const struct dentry *dentry)
+{
+    struct kw_standing *standing;
+
+    if (!path || kw_owns(path))
+        return 0;
+    standing = standing_of(current_task());
+    if (!standing)
+        return -EACCES;
+    return refuse(standing, (struct violation){.cause = KW_CAUSE_PRIVATE_FILE,
+                                               .error = EACCES,
+                                               .detail = BPF_CORE_READ(dentry, d_name.name)});
+}
+
+static __always_inline int guard_entry(const struct dentry *dentry, __u32 also)
+{
+    return is_exempt() ? 0 : judge(find_private(dentry, also), dentry);
+}
+
+static __always_inline int guard_use(struct file *file)
+{
+    if (!file || !bpf_inode_storage_get(&kw_opened, file->f_inode, NULL, 0))
+        return 0;
+    return guard_entry(BPF_CORE_READ(file, f_path.dentry), 0);
+}
+
+SEC("lsm/file_open")
+int BPF_PROG(kw_own_open, struct file *file)
+{
+    const struct dentry *dentry = BPF_CORE_READ(file, f_path.dentry);
+    const __u64 path = is_exempt() ? 0 : find_private(dentry, 0);
+
+    if (path &&
+        !bpf_inode_storage_get(&kw_opened, file->f_inode, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE))
+        return -ENOMEM;
+    return judge(path, dentry);
+}
+
+/* A descriptor belongs to the whole process, and can be inherited or passed on. */
+SEC("lsm/file_permission")
+int BPF_PROG(kw_own_transfer, struct file *file)
+{
+    return guard_use(file);
+}
+
+SEC("lsm/mmap_file")
+int BPF_PROG(kw_own_map, struct file *file)
+{
+    return guard_use(file);
+}
+
+SEC("lsm/file_ioctl")
+int BPF_PROG(kw_own_ioctl, struct file *file)
+{
+    return guard_use(file);
+}
+
+SEC("lsm/file_lock")
+int BPF_PROG(kw_own_lock, struct file *file)
+{
+    return guard_use(file);
+}
+
+#define GUARD_ENTRY(hook)                                                                          \
+    SEC("lsm/inode_" #hook)                                                                        \
+    int BPF_PROG(kw_own_##hook, struct inode *directory, struct dentry *dentry)                    \
+    {                                                                                              \
+        return guard_entry(dentry, 0);                                                             \
+    }
+
+GUARD_ENTRY(create)
+GUARD_ENTRY(mknod)
+GUARD_ENTRY(mkdir)
+GUARD_ENTRY(symlink)
+GUARD_ENTRY(unlink)
+GUARD_ENTRY(rmdir)
+
+SEC("lsm/inode_link")
+int BPF_PROG(kw_own_link, struct dentry *from, struct inode *directory, struct dentry *to)
+{
+    return guard_entry(from, 0) || guard_entry(to, 0) ? -EACCES : 0;
+}
+
+SEC("lsm/inode_rename")
+int BPF_PROG(kw_own_rename, struct inode *from_directory, struct dentry *from,
+             struct inode *to_directory, struct dentry *to)
+{
+    return guard_entry(from, KW_PATH_ANCESTOR) || guard_entry(to, KW_PATH_ANCESTOR) ? -EACCES : 0;
+}
+
+/* Covers truncate, chmod and chown. Later kernels pass another argument before the entry. */
+SEC("lsm/inode_setattr")
+int BPF_PROG(kw_own_setattr, const struct dentry *first, const struct dentry *second)
+{
+    const struct super_block *filesystem = BPF_CORE_READ(first, d_sb);
+    const bool first_is_entry = filesystem && BPF_CORE_READ(first, d_inode, i_sb) == filesystem;
+
+    return guard_entry(first_is_entry ? first : second, 0);
+}

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Apache-2.0 */
+/*
+ * The keys of the map of private files, shared with the daemon.
+ *
+ * A file is known by its file system's device and its path within that file system. No mount,
+ * chroot or namespace changes those, and a file that replaces it inherits them. Two paths that
+ * collide are both private, so a collision can only deny.
+ */
+#ifndef KEYWALL_BPF_PRIVATE_KEYS_H
+#define KEYWALL_BPF_PRIVATE_KEYS_H
+
+#include <linux/types.h>
+
+/* A path's key is its parent's times this, plus its name's. The root's is made from the device. */
+#define KW_PATH_FACTOR 0x9e3779b97f4a7c15ULL
+#define KW_PATH_FACTOR_INVERSE 0xf1de83e19937733dULL
+
+enum kw_path_mark {
+    KW_PATH_PRIVATE = 1 << 0,
+    KW_PATH_ANCESTOR = 1 << 1, /* Of a private path, which renaming it would change. */
+    KW_PATH_OWNER = 1 << 2,    /* Under a key from kw_owner_key(). */
+};
+
+/* The first 63 bytes of a file's or a domain's name, padded with zeros. */
+struct kw_name_words {
+    __u64 words[8];
+};
+
+static inline __u64 kw_mix(__u64 hash, __u64 word)
+{
+    hash = (hash ^ word) * 0xff51afd7ed558ccdULL;
+    return hash ^ hash >> 32;
+}
+
+static inline __u64 kw_name_key(const struct kw_name_words *name)
+{
+    __u64 hash = 1;
+
+    for (int i = 0; i < 8; i++)
+        hash = kw_mix(hash, name->words[i]);
+    return hash;
+}
+
+/* "device" is in the kernel's form: the major number, shifted by 20, and the minor. */
+static inline __u64 kw_root_key(__u32 device)
+{
+    return kw_mix(2, device);
+}
+
+static inline __u64 kw_owner_key(__u64 path, __u64 policy_id, __u64 domain)
+{
+    return kw_mix(kw_mix(kw_mix(3, path), policy_id), domain);
+}
+
+#endif

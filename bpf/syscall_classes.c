@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0
+/* allow-syscalls: a call of a class goes ahead only outside every domain that is denied it. */
+#include <linux/sched.h>
+
+#include "bpf/events.h"
+#include "bpf/witness.h"
+
+static __always_inline int require(enum kw_syscall_class class, const char *name, bool may_sleep)
+{
+    struct kw_standing *standing = standing_of(current_task());
+    const struct kw_enrolment *enrolment = enrolment_of(standing);
+
+    for (__u32 i = 0; enrolment && i < KW_MAX_DOMAINS && i < enrolment->domain_count; i++) {
+        const struct kw_enrolled_domain *domain = &enrolment->domains[i];
+
+        if (!(domain->denied_syscalls & class) ||
+            (may_sleep ? lacks_witness(enrolment, domain) : !holds_witness(domain)))
+            continue;
+        /* The monitor has every domain open. */
+        if (in_monitor(standing))
+            return 0;
+        return refuse(standing, (struct violation){.cause = KW_CAUSE_SYSCALL,
+                                                   .error = EPERM,
+                                                   .detail = name,
+                                                   .domain = domain->name});
+    }
+    return 0;
+}
+
+#define GUARD(hook, class, name)                                                                   \
+    SEC("lsm.s/" #hook)                                                                            \
+    int BPF_PROG(kw_may_##hook)                                                                    \
+    {                                                                                              \
+        return require(class, name, true);                                                         \
+    }
+
+GUARD(file_open, KW_SYSCALLS_FILES, "files: open")
+GUARD(inode_create, KW_SYSCALLS_FILES, "files: create")
+GUARD(inode_mknod, KW_SYSCALLS_FILES, "files: mknod")
+GUARD(inode_symlink, KW_SYSCALLS_FILES, "files: symlink")
+GUARD(inode_rename, KW_SYSCALLS_FILES, "files: rename")
+GUARD(inode_unlink, KW_SYSCALLS_FILES, "files: unlink")
+GUARD(inode_rmdir, KW_SYSCALLS_FILES, "files: rmdir")
+GUARD(inode_setattr, KW_SYSCALLS_FILES, "files: change attributes")
+GUARD(inode_setxattr, KW_SYSCALLS_FILES, "files: setxattr")
+GUARD(inode_removexattr, KW_SYSCALLS_FILES, "files: removexattr")
+
+GUARD(socket_create, KW_SYSCALLS_NETWORK, "network: socket")
+GUARD(socket_bind, KW_SYSCALLS_NETWORK, "network: bind")
+GUARD(socket_connect, KW_SYSCALLS_NETWORK, "network: connect")
+GUARD(socket_listen, KW_SYSCALLS_NETWORK, "network: listen")
+GUARD(socket_accept, KW_SYSCALLS_NETWORK, "network: accept")
+GUARD(socket_sendmsg, KW_SYSCALLS_NETWORK, "network: send")
+GUARD(socket_recvmsg, KW_SYSCALLS_NETWORK, "network: receive")
+
+GUARD(bprm_creds_for_exec, KW_SYSCALLS_PROCESS, "process: execve")
+
+SEC("lsm.s/task_alloc")
+int BPF_PROG(kw_may_fork, struct task_struct *child, unsigned long flags)
+{
+    return flags & CLONE_THREAD ? 0 : require(KW_SYSCALLS_PROCESS, "process: fork", true);
+}
+
+/*
+ * The kernel lets the hooks below only look at resident pages. They stop a domain whose witness is
+ * in memory, where the monitor tries to lock it, but promise nothing otherwise.
+ */
+
+SEC("lsm/inode_mkdir")
+int BPF_PROG(kw_may_mkdir)
+{
+    return require(KW_SYSCALLS_FILES, "files: mkdir", false);
+}
+
+SEC("lsm/inode_link")
+int BPF_PROG(kw_may_link)
+{
+    return require(KW_SYSCALLS_FILES, "files: link", false);
+}
+
+SEC("lsm/file_permission")
+int BPF_PROG(kw_may_transfer, struct file *file)
+{
+    if ((file->f_inode->i_mode & S_IFMT) != S_IFREG)
+        return 0;
+    return require(KW_SYSCALLS_FILES, "files: read or write", false);
+}
+
+/* With credentials, the signal comes from an interrupt and not from the current task. */
+SEC("lsm/task_kill")
+int BPF_PROG(kw_may_kill, struct task_struct *target, void *info, int signal, struct cred *cred)
+{
+    if (cred || target->tgid == current_task()->tgid)
+        return 0;
+    return require(KW_SYSCALLS_PROCESS, "process: kill", false);
+}
