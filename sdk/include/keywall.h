@@ -104,7 +104,7 @@ int kw_copy_out(void *outside, const void *inside, size_t size);
 /* Stands for an object of the domain. Never 0, and not reused. */
 typedef uint64_t kw_handle;
 
-/* "type" is any number that you choose. "destroy" may be NULL. Returns 0 if the heap is full. */
+/* "type" is any number. Only "destroy" may be NULL. Returns 0 if the heap is full. */
 kw_handle kw_handle_open(void *object, unsigned type, void (*destroy)(void *object));
 /* The object, which then stays alive until kw_handle_put(); or NULL for a bad handle. */
 void *kw_handle_get(kw_handle handle, unsigned type);

@@ -26,3 +26,8 @@ endforeach()
 
 add_executable(keep-attempts attempts.c)
 target_link_libraries(keep-attempts PRIVATE Keywall::keywall)
+
+add_executable(keep-wrappers wrappers.cpp)
+set_target_properties(keep-wrappers PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
+target_compile_options(keep-wrappers PRIVATE -Wpedantic)
+target_link_libraries(keep-wrappers PRIVATE Keywall::keywall)

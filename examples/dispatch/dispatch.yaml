@@ -1,0 +1,5 @@
+version: 1
+domains:
+  dispatch:
+    sdk: program
+    outside: read-only

@@ -1,0 +1,4 @@
+version: 1
+domains:
+  vault:
+    sdk: program
