@@ -43,7 +43,6 @@ GUARD(inode_unlink, KW_SYSCALLS_FILES, "files: unlink")
 GUARD(inode_rmdir, KW_SYSCALLS_FILES, "files: rmdir")
 GUARD(inode_setattr, KW_SYSCALLS_FILES, "files: change attributes")
 GUARD(inode_setxattr, KW_SYSCALLS_FILES, "files: setxattr")
-GUARD(inode_removexattr, KW_SYSCALLS_FILES, "files: removexattr")
 
 GUARD(socket_create, KW_SYSCALLS_NETWORK, "network: socket")
 GUARD(socket_bind, KW_SYSCALLS_NETWORK, "network: bind")
@@ -70,6 +69,12 @@ SEC("lsm/inode_mkdir")
 int BPF_PROG(kw_may_mkdir)
 {
     return require(KW_SYSCALLS_FILES, "files: mkdir", false);
+}
+
+SEC("lsm/inode_removexattr")
+int BPF_PROG(kw_may_removexattr)
+{
+    return require(KW_SYSCALLS_FILES, "files: removexattr", false);
 }
 
 SEC("lsm/inode_link")

@@ -101,7 +101,7 @@ int kw_check_buffer(const void *outside, size_t size);
 int kw_copy_in(void *inside, const void *outside, size_t size);
 int kw_copy_out(void *outside, const void *inside, size_t size);
 
-/* Stands for an object of the domain. Never 0, and not reused. */
+/* Stands for an object of the domain. Never 0, and not reused before the last release. */
 typedef uint64_t kw_handle;
 
 /* "type" is any number. Only "destroy" may be NULL. Returns 0 if the heap is full. */

@@ -37,6 +37,7 @@ struct kw_domain {
     uint8_t number;
     uint8_t pkey;
     uint8_t witness_pkey; /* See sdk/privileges.h. Usually 0. */
+    bool flipped;         /* Its stacks lie in the reverse order of its slots. See domain.h. */
     /*
      * Every kind of gate is mapped for every domain. Each checks its WRPKRU against one of these:
      * "inside" for the domain's own kind, and the rights outside for any other.

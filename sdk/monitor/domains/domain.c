@@ -7,10 +7,14 @@
 #include "sdk/monitor/process/zone.h"
 #include "sdk/monitor/report.h"
 #include "sdk/monitor/sdk/privileges.h"
+#include "sdk/monitor/sdk/sdk.h"
 
 #include <sys/resource.h>
 
 #define DEFAULT_HEAP (16UL << 30)
+/* Its map is then short enough to share a page table with the stack and the first blocks. */
+#define PACKED_HEAP (1UL << 30)
+#define HUGE_PAGE (2UL << 20)
 #define GROWTH (256UL << 10)
 /* Twice the limit on threads, since a call back into a domain takes a second slot. */
 #define MAX_SLOTS 8192UL
@@ -89,7 +93,9 @@ void kw_domain_create(struct kw_domain *domain)
 {
     size_t budget = kw_address_budget();
     size_t slots = choose_slots(domain, budget / 4);
-    size_t heap = domain->rule->max_size ? domain->rule->max_size : kw_min(DEFAULT_HEAP, budget);
+    bool packed = !kw_fixed.pku && kw_is_strict(domain);
+    size_t heap = kw_min(packed ? PACKED_HEAP : DEFAULT_HEAP, budget);
+    heap = domain->rule->max_size ? domain->rule->max_size : heap;
     heap = kw_max(kw_min(heap, KW_MAX_HEAP) & -KW_UNIT, KW_UNIT);
 
     size_t stacks = slots << domain->stack_shift;
@@ -101,13 +107,17 @@ void kw_domain_create(struct kw_domain *domain)
         uintptr_t start = (uintptr_t)result;
         uintptr_t usable = start + stacks + STACK_GUARD;
         domain->arena = (struct kw_range){start, size};
-        domain->stacks = (struct kw_range){start, stacks};
+        domain->stacks = (struct kw_range){packed ? usable - stacks : start, stacks};
         domain->slots = (struct kw_slot *)usable;
         domain->control = (struct kw_control *)(usable + tables);
         domain->entries = (uintptr_t *)domain->control - KW_MAX_ENTRIES;
         domain->heap =
             (struct kw_range){(usable + tables + control + KW_UNIT - 1) & -KW_UNIT, heap};
         result = make_usable(kw_between(usable, first_extent(domain)));
+    }
+    if (packed && !kw_failed(result)) {
+        domain->flipped = true;
+        result = kw_domain_add_slot(domain) ? 0 : -ENOMEM;
     }
     if (kw_failed(result))
         kw_refuse("domain \"%s\" can't reserve %lu MiB: %s", domain->rule->name, size >> 20,
@@ -183,9 +193,11 @@ static bool is_wide(const struct kw_slot *slot)
 
 struct kw_range kw_slot_stack(const struct kw_domain *domain, const struct kw_slot *slot)
 {
-    uintptr_t base = domain->stacks.start + ((size_t)(slot - domain->slots) << domain->stack_shift);
+    size_t number = (size_t)(slot - domain->slots) ^ kw_slot_flip(domain);
+    uintptr_t base = domain->stacks.start + (number << domain->stack_shift);
     uintptr_t end = base + (1UL << domain->stack_shift);
-    return kw_between(base + STACK_GUARD, is_wide(slot) ? end : end - KW_WIDE_ARGUMENTS);
+    bool whole = domain->flipped || is_wide(slot);
+    return kw_between(base + STACK_GUARD, whole ? end : end - KW_WIDE_ARGUMENTS);
 }
 
 struct kw_slot *kw_domain_add_slot(const struct kw_domain *domain)

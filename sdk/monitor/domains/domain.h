@@ -2,6 +2,9 @@
 /*
  * A domain's memory. One reservation, the arena, holds in this order: the stacks, the slots, the
  * entry table, the control block and the heap. Pages become usable as they are needed.
+ *
+ * On the mprotect back end each separate range costs two system calls a crossing. A strict domain
+ * has no stack arguments to catch, so there the stacks go in reverse and the first meets the slots.
  */
 #ifndef KEYWALL_MONITOR_DOMAIN_H
 #define KEYWALL_MONITOR_DOMAIN_H
@@ -43,12 +46,18 @@ static inline uintptr_t kw_stack_pointer(void)
     return sp;
 }
 
+/* XORed with a slot's number to give its stack's, and back. */
+static inline size_t kw_slot_flip(const struct kw_domain *domain)
+{
+    return domain->flipped ? domain->slot_mask >> KW_SLOT_SHIFT : 0;
+}
+
 /* The slot whose stack holds the address, or NULL. */
 static inline struct kw_slot *kw_slot_at(const struct kw_domain *domain, uintptr_t address)
 {
     if (!kw_contains(domain->stacks, address))
         return NULL;
-    return &domain->slots[(address - domain->stacks.start) >> domain->stack_shift];
+    return &domain->slots[(address - domain->stacks.start) >> domain->stack_shift ^ kw_slot_flip(domain)];
 }
 
 /* The domain, or the monitor, whose stacks hold the address, or NULL. */

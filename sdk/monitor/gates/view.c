@@ -45,12 +45,18 @@ static void protect(const struct kw_domain *domain, struct kw_range range, int p
                  kw_error_text(result));
 }
 
+/* The range that runs up to the heap's extent may start with the first stack. */
+static uintptr_t main_start(const struct kw_domain *domain)
+{
+    return domain->flipped ? kw_slot_stack(domain, domain->slots).start : (uintptr_t)domain->slots;
+}
+
 static void protect_stacks_and_data(const struct kw_domain *domain, int protection)
 {
     const struct kw_control *control = domain->control;
     if (kw_has_witness_apart(domain))
         protect(domain, kw_witness_apart(domain), protection == OPEN ? OPEN : PROT_NONE);
-    for (uint32_t i = 0; i < control->slots_made; i++)
+    for (uint32_t i = domain->flipped ? 1 : 0; i < control->slots_made; i++)
         protect(domain, kw_slot_stack(domain, &domain->slots[i]), protection);
     for (size_t i = 0; i < KW_MAX_DATA_RANGES; i++) {
         if (control->data[i].size)
@@ -62,7 +68,7 @@ static void open_pages(const struct kw_domain *domain)
 {
     uintptr_t hint = __atomic_load_n(&extent_hints[domain->number], __ATOMIC_RELAXED);
     hint = kw_min(kw_max(kw_page_down(hint), domain->heap.start), kw_end(domain->heap));
-    protect(domain, kw_between((uintptr_t)domain->slots, hint), OPEN);
+    protect(domain, kw_between(main_start(domain), hint), OPEN);
     uintptr_t extent = domain->control->extent;
     if (hint < extent)
         protect(domain, kw_between(hint, extent), OPEN);
@@ -77,7 +83,7 @@ static void close_pages(const struct kw_domain *domain)
     protect_stacks_and_data(domain, closed);
     uintptr_t extent = domain->control->extent;
     extent_hints[domain->number] = extent;
-    protect(domain, kw_between((uintptr_t)domain->slots, extent), closed);
+    protect(domain, kw_between(main_start(domain), extent), closed);
 }
 
 /* Signals are blocked. */

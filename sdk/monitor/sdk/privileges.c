@@ -7,9 +7,7 @@
 
 static void check_enforceable(const struct kw_grant_domain *rule)
 {
-    /* The monitor filters a confined library's calls itself. */
-    bool needs_hooks =
-        rule->private_files.count || (rule->denied_syscalls && rule->kind != KW_KIND_CONFINE);
+    bool needs_hooks = rule->private_files.count || rule->denied_syscalls;
     const char *key = rule->private_files.count ? "private-files" : "allow-syscalls";
     if (needs_hooks && !kw_fixed.hooks)
         kw_refuse("domain \"%s\": %s needs the hooks; install the policy, and start the program "

@@ -2,7 +2,7 @@
 /*
  * The monitor's part in private-files and allow-syscalls, for a domain of any kind. The hooks tell
  * inside from outside by the witness. A read-only domain has no page that could show that, so it
- * gets one apart: in the gap below its slots, and on pku under a second key.
+ * gets one apart: at the foot of its lowest stack guard, and on pku under a second key.
  */
 #ifndef KEYWALL_MONITOR_SDK_PRIVILEGES_H
 #define KEYWALL_MONITOR_SDK_PRIVILEGES_H
@@ -22,7 +22,7 @@ static inline bool kw_has_witness_apart(const struct kw_domain *domain)
 
 static inline struct kw_range kw_witness_apart(const struct kw_domain *domain)
 {
-    return (struct kw_range){(uintptr_t)domain->slots - 2 * KW_PAGE, KW_PAGE};
+    return (struct kw_range){domain->stacks.start, KW_PAGE};
 }
 
 /* Once the domain's arena is there. Refuses to run the program if the rule can't be enforced. */
