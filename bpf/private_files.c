@@ -106,7 +106,7 @@ static __noinline __u64 find_private(const struct dentry *dentry, __u32 also)
 __noinline int kw_owns(__u64 path)
 {
     const struct kw_standing *standing = standing_of(current_task());
-    const struct kw_enrolment *enrolment = enrolment_of(standing);
+    const struct kw_enrolment *enrolment = enrolment_of(standing, current_task()->group_leader);
 
     for (__u32 i = 0; enrolment && i < KW_MAX_DOMAINS && i < enrolment->domain_count; i++) {
         const struct kw_enrolled_domain *domain = &enrolment->domains[i];

@@ -5,10 +5,30 @@
 #include "bpf/events.h"
 #include "bpf/witness.h"
 
+/* A hook that may sleep can't reach the group's leader, so each thread gets a copy. */
+SEC("lsm/task_alloc")
+int BPF_PROG(kw_copy_limits, struct task_struct *child, unsigned long flags)
+{
+    struct task_struct *task = current_task();
+    const struct kw_enrolment *enrolment = enrolment_of(standing_of(task), task);
+    struct kw_enrolment *copy;
+    __u64 denied = 0;
+
+    for (__u32 i = 0; enrolment && i < KW_MAX_DOMAINS; i++)
+        denied |= enrolment->domains[i].denied_syscalls;
+    if (!denied || !(flags & CLONE_THREAD))
+        return 0;
+    copy = bpf_task_storage_get(&kw_enrolments, child, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+    if (!copy)
+        return -ENOMEM;
+    bpf_probe_read_kernel(copy, sizeof(*copy), enrolment);
+    return 0;
+}
+
 static __always_inline int require(enum kw_syscall_class class, const char *name, bool may_sleep)
 {
     struct kw_standing *standing = standing_of(current_task());
-    const struct kw_enrolment *enrolment = enrolment_of(standing);
+    const struct kw_enrolment *enrolment = enrolment_of(standing, current_task());
 
     for (__u32 i = 0; enrolment && i < KW_MAX_DOMAINS && i < enrolment->domain_count; i++) {
         const struct kw_enrolled_domain *domain = &enrolment->domains[i];

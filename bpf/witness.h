@@ -5,11 +5,11 @@
 
 #include "bpf/state.h"
 
-static __always_inline struct kw_enrolment *enrolment_of(const struct kw_standing *standing)
+static __always_inline struct kw_enrolment *enrolment_of(const struct kw_standing *standing, struct task_struct *holder)
 {
     if (!standing || standing->stage != KW_STAGE_ENROLLED)
         return NULL;
-    return bpf_task_storage_get(&kw_enrolments, current_task()->group_leader, NULL, 0);
+    return bpf_task_storage_get(&kw_enrolments, holder, NULL, 0);
 }
 
 /* True is proof. False proves nothing, since the page may be swapped out. */

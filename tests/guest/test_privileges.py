@@ -167,6 +167,7 @@ def test_allow_syscalls(system_daemon, public_tmp):
             *call_steps(public_tmp / f"a{number}", "a", *results),
             *call_steps(public_tmp / f"b{number}", "b", "ok", "ok", "ok"),
             *call_steps(public_tmp / f"out{number}", "out", "ok", "ok", "ok"),
+            *(["thread ok", f"a:socket {results[1]}", "out:socket ok"] if backend == "pku" else []),
         )
     event = system_daemon.events()[0]
     assert (event["cause"], event["domain"], event["detail"]) == ("syscall", "a", "network: receive")

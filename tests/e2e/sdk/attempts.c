@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <keywall.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -86,22 +87,36 @@ KW_ENTRY("b", int, attempt_in_b, const char *action, const char *path)
     return attempt(action, path);
 }
 
-int main(int count, char **arguments)
+/* The word "thread" hands the rest to a new thread. */
+static void *attempt_all(void *list)
 {
-    for (int i = 1; i < count; i++) {
-        char *path = arguments[i];
+    for (char **word = list; *word; word++) {
+        pthread_t thread;
+        if (strcmp(*word, "thread") == 0) {
+            puts("ok");
+            if (pthread_create(&thread, NULL, attempt_all, word + 1) == 0)
+                pthread_join(thread, NULL);
+            break;
+        }
+        char *path = *word;
         const char *place = strsep(&path, ":");
         const char *action = strsep(&path, ":");
         int (*there)(const char *, const char *) = attempt;
         if (strcmp(place, "out") != 0) {
             int error = kw_domain_request(place, 120000);
             if (error)
-                return puts(kw_strerror(error));
+                exit(puts(kw_strerror(error)));
             there = *place == 'a' ? KW_GATE("a", attempt_in_a) : KW_GATE("b", attempt_in_b);
         }
         int error = there(action, path ? path : "");
         puts(error ? strerrorname_np(error) : "ok");
         (void)fflush(stdout);
     }
+    return NULL;
+}
+
+int main(int count, char **arguments)
+{
+    attempt_all(arguments + (count > 0));
     return 0;
 }
