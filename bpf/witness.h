@@ -5,7 +5,8 @@
 
 #include "bpf/state.h"
 
-static __always_inline struct kw_enrolment *enrolment_of(const struct kw_standing *standing, struct task_struct *holder)
+static __always_inline struct kw_enrolment *enrolment_of(const struct kw_standing *standing,
+                                                         struct task_struct *holder)
 {
     if (!standing || standing->stage != KW_STAGE_ENROLLED)
         return NULL;

@@ -22,7 +22,8 @@ public:
     [[nodiscard]] Result<> share_maps(const bpf_object_skeleton &skeleton) const;
 
     // Pins the attached links aside, swaps them in, and then drops the previous set.
-    [[nodiscard]] Result<> publish_links(const bpf_object_skeleton &skeleton, const std::string &name = "links") const;
+    [[nodiscard]] Result<> publish_links(const bpf_object_skeleton &skeleton,
+                                         const std::string &name = "links") const;
     [[nodiscard]] bool has_links(const std::string &name) const;
 
 private:

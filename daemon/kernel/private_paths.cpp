@@ -31,7 +31,8 @@ std::string unescape(std::string_view text)
 {
     std::string plain;
     for (size_t at = 0; at < text.size(); at += text[at] == '\\' ? 4 : 1)
-        plain += text[at] == '\\' ? static_cast<char>(number_in(text.substr(at + 1, 3), 8)) : text[at];
+        plain +=
+            text[at] == '\\' ? static_cast<char>(number_in(text.substr(at + 1, 3), 8)) : text[at];
     return plain;
 }
 
@@ -44,7 +45,8 @@ std::vector<Mount> parse_mounts(std::string_view mountinfo)
             continue;
         const auto device = split(fields[2], ":");
         mounts.push_back({number_in(device.front(), 10) << 20 | number_in(device.back(), 10),
-                          unescape(fields[3]), unescape(fields[4]) + (fields[4] == "/" ? "" : "/")});
+                          unescape(fields[3]),
+                          unescape(fields[4]) + (fields[4] == "/" ? "" : "/")});
     }
     return mounts;
 }
@@ -81,7 +83,8 @@ Result<PathMarks> mark_private_paths(const std::vector<HookPolicy> &policies,
     for (const HookPolicy &policy : policies) {
         for (const auto &[given, domain] : policy.private_files) {
             std::error_code error;
-            const std::string path = (std::filesystem::weakly_canonical(given, error) / "").string();
+            const std::string path =
+                (std::filesystem::weakly_canonical(given, error) / "").string();
             if (error || path == "/")
                 return fail("policy {}: can't make {} private: {}", quote(policy.name), given,
                             error ? error.message() : "it is the root directory");

@@ -4,7 +4,8 @@
 //
 //     keywall run --policy dispatch.yaml -- ./dispatch [--plain] [--corrupt]
 //
-// --corrupt plays a memory bug that writes to the table. --plain keeps the table in ordinary memory.
+// --corrupt plays a memory bug that writes to the table. --plain keeps the table in ordinary
+// memory.
 #include <keywall.hpp>
 
 #include <algorithm>

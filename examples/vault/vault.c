@@ -67,8 +67,8 @@ static void serve(char *line, const struct password *password, int plain)
         char *text = line + strlen("check ");
         if (strncmp(line, "check ", strlen("check ")) == 0) {
             size_t size = strcspn(text, "\n");
-            int right = plain ? matches(password, text, size)
-                              : KW_GATE("vault", vault_check)(text, size);
+            int right =
+                plain ? matches(password, text, size) : KW_GATE("vault", vault_check)(text, size);
             puts(right ? "right" : "wrong");
         } else if (strncmp(line, "echo ", strlen("echo ")) == 0) {
             size_t length = strtoul(line + strlen("echo "), &text, 10);

@@ -68,7 +68,7 @@ struct kw_enrolled_domain {
     __u64 arena_size;
     __u64 data_size;                   /* The libraries' writable data. */
     __u32 open_guards[KW_OPEN_CAUSES]; /* KW_GUARD() bits, by cause. */
-    __u64 denied_syscalls; /* enum kw_syscall_class */
+    __u64 denied_syscalls;             /* enum kw_syscall_class */
 };
 
 /*

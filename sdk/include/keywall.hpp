@@ -18,16 +18,19 @@ namespace keywall {
 
 namespace detail {
 template <typename T>
-constexpr bool is_word = (std::is_integral_v<T> || std::is_enum_v<T> || std::is_pointer_v<T>)&&sizeof(
-                             std::conditional_t<std::is_void_v<T>, char, T>) <= sizeof(void *);
+constexpr bool
+    is_word = (std::is_integral_v<T> || std::is_enum_v<T> ||
+               std::is_pointer_v<T>)&&sizeof(std::conditional_t<std::is_void_v<T>, char, T>) <=
+              sizeof(void *);
 } // namespace detail
 
 // Whether a gate can carry a function's arguments and its result.
 template <typename Function> inline constexpr bool fits_gate = false;
 template <typename Result, typename... Arguments>
-inline constexpr bool fits_gate<Result(Arguments...)> =
-    sizeof...(Arguments) <= 6 && (detail::is_word<Arguments> && ...) &&
-    (std::is_void_v<Result> || detail::is_word<Result>);
+inline constexpr bool fits_gate<Result(Arguments...)> = sizeof...(Arguments) <= 6 &&
+                                                        (detail::is_word<Arguments> && ...) &&
+                                                        (std::is_void_v<Result> ||
+                                                         detail::is_word<Result>);
 template <typename Result, typename... Arguments>
 inline constexpr bool fits_gate<Result(Arguments...) noexcept> = fits_gate<Result(Arguments...)>;
 

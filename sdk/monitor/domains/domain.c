@@ -14,7 +14,7 @@
 #define DEFAULT_HEAP (16UL << 30)
 /* Its map is then short enough to share a page table with the stack and the first blocks. */
 #define PACKED_HEAP (1UL << 30)
-#define HUGE_PAGE (2UL << 20)
+#define PAGE_TABLE_SPAN (2UL << 20)
 #define GROWTH (256UL << 10)
 /* Twice the limit on threads, since a call back into a domain takes a second slot. */
 #define MAX_SLOTS 8192UL
@@ -101,11 +101,13 @@ void kw_domain_create(struct kw_domain *domain)
     size_t stacks = slots << domain->stack_shift;
     size_t tables = kw_page_up(slots * sizeof(struct kw_slot)) + KW_MAX_ENTRIES * sizeof(uintptr_t);
     size_t control = sizeof(struct kw_control) + (heap >> KW_UNIT_SHIFT) * sizeof(uint32_t);
-    size_t size = stacks + STACK_GUARD + tables + kw_page_up(control) + KW_UNIT + heap;
+    size_t slack = packed ? PAGE_TABLE_SPAN : 0;
+    size_t size = slack + stacks + STACK_GUARD + tables + kw_page_up(control) + KW_UNIT + heap;
     long result = reserve(domain, size);
     if (!kw_failed(result)) {
         uintptr_t start = (uintptr_t)result;
-        uintptr_t usable = start + stacks + STACK_GUARD;
+        /* A packed range's resident pages start just into a page table, which mprotect walks. */
+        uintptr_t usable = start + stacks + (packed ? -(start + stacks) % slack : 0) + STACK_GUARD;
         domain->arena = (struct kw_range){start, size};
         domain->stacks = (struct kw_range){packed ? usable - stacks : start, stacks};
         domain->slots = (struct kw_slot *)usable;

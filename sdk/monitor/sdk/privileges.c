@@ -3,6 +3,7 @@
 
 #include "sdk/monitor/base/format.h"
 #include "sdk/monitor/domains/domain.h"
+#include "sdk/monitor/process/zone.h"
 #include "sdk/monitor/report.h"
 
 static void check_enforceable(const struct kw_grant_domain *rule)
@@ -14,8 +15,8 @@ static void check_enforceable(const struct kw_grant_domain *rule)
                   "under keywalld",
                   rule->name, key);
     if (needs_hooks && !kw_fixed.pku && kw_granted(KW_GRANT_THREADS_SHARE_VIEW))
-        kw_refuse("domain \"%s\": %s can't tell threads apart under threads-share-view",
-                  rule->name, key);
+        kw_refuse("domain \"%s\": %s can't tell threads apart under threads-share-view", rule->name,
+                  key);
 }
 
 static void make_witness_apart(const struct kw_domain *domain)
@@ -24,6 +25,8 @@ static void make_witness_apart(const struct kw_domain *domain)
     long result = kw_fixed.pku ? kw_syscall(SYS_pkey_mprotect, page.start, page.size,
                                             PROT_READ | PROT_WRITE, domain->witness_pkey)
                                : kw_mprotect(page, PROT_READ | PROT_WRITE);
+    if (!kw_failed(result))
+        result = kw_seal(page);
     if (kw_failed(result))
         kw_refuse("domain \"%s\" can't map its witness: %s", domain->rule->name,
                   kw_error_text(result));

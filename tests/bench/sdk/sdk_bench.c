@@ -30,9 +30,7 @@ static void hold(void)
     REQUIRE(kw_domain_request("bench", 120000) == KW_OK);
 }
 
-KW_ENTRY("bench", void, nothing, void)
-{
-}
+KW_ENTRY("bench", void, nothing, void) {}
 
 static void (*volatile gate)(void);
 static void (*volatile plain)(void) = nothing;
