@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: Apache-2.0
 """Lists the protected processes and their domains, with stock grpcio.
 
-    protoc -I/usr/share/keywall/proto --python_out=. keywall/v1/keywall.proto
-    PYTHONPATH=. python3 list_domains.py
+protoc -I/usr/share/keywall/proto --python_out=. keywall/v1/keywall.proto
+PYTHONPATH=. python3 list_domains.py
 """
 
 import importlib

@@ -25,7 +25,9 @@ def measure(what: str, backend: str) -> tuple[float, float]:
 @in_guest(Machine("6.12", count_instructions=True))
 def gate() -> Iterator[Row]:
     cost, plain_call = measure("gate", "pku")
-    yield Row("sdk gate, beyond a plain call", round(cost - plain_call), "instructions", target="<= 50")
+    yield Row(
+        "sdk gate, beyond a plain call", round(cost - plain_call), "instructions", target="<= 50"
+    )
     listing = run("objdump", "--disassemble=kw_strict_gate_0", MONITOR, check=True).stdout
     usual_path = re.split(r"\bret\b", listing)[0]
     yield Row("sdk gate", usual_path.count("wrpkru"), "WRPKRU", target="== 2")

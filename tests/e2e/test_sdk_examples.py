@@ -121,7 +121,9 @@ def test_python_lists_the_domains(built, daemon, tmp_path):
     with Requester() as process:
         assert process.ask("a") == "success"
         listed = run(*script, env=environment, check=True).stdout
-    lines = rf"{process.pid} a KIND_SDK [1-9]\d+ bytes requested\n{process.pid} b KIND_SDK \d+ bytes\n"
+    lines = (
+        rf"{process.pid} a KIND_SDK [1-9]\d+ bytes requested\n{process.pid} b KIND_SDK \d+ bytes\n"
+    )
     assert re.fullmatch(lines, listed)
 
 

@@ -121,7 +121,9 @@ def test_the_client_holds_an_answer_to_its_grant(daemon):
 
         for bytes_ in [*wrong, reply(right)]:
             (thread := threading.Thread(target=answer, args=[bytes_])).start()
-            assert process.ask("a").startswith("keywalld's answer" if bytes_ in wrong else "success")
+            assert process.ask("a").startswith(
+                "keywalld's answer" if bytes_ in wrong else "success"
+            )
             thread.join()
 
 

@@ -170,4 +170,8 @@ def test_allow_syscalls(system_daemon, public_tmp):
             *(["thread ok", f"a:socket {results[1]}", "out:socket ok"] if backend == "pku" else []),
         )
     event = system_daemon.events()[0]
-    assert (event["cause"], event["domain"], event["detail"]) == ("syscall", "a", "network: receive")
+    assert (event["cause"], event["domain"], event["detail"]) == (
+        "syscall",
+        "a",
+        "network: receive",
+    )
