@@ -3,17 +3,32 @@
 
 #include <map>
 
+#include "daemon/base/glob.h"
 #include "daemon/base/text.h"
 
 namespace keywall::service {
 namespace {
 
-// A shared file holds a domain's memory, so it is private without the policy saying so.
+// The hooks know no wildcards, so a key that comes later is closed by the next reload.
+std::vector<std::string> key_files(const policy::GrantDomain &domain)
+{
+    std::vector<std::string> paths;
+    for (const std::string &pattern : domain.tls_keys) {
+        if (const auto found = matching_files(pattern))
+            paths.insert(paths.end(), found->begin(), found->end());
+        else
+            log_line(found.error().message + ", so its keys stay open to other programs");
+    }
+    return paths;
+}
+
+// TLS keys, and a shared file with a domain's memory, are private without the policy saying so.
 void add_privileges(const policy::Grant &grant, HookPolicy &entry)
 {
     for (const policy::GrantDomain &domain : grant.domains) {
         entry.denies_syscalls = entry.denies_syscalls || domain.record.denied_syscalls != 0;
-        for (const auto *paths : {&domain.private_files, &domain.shared_file}) {
+        const std::vector<std::string> keys = key_files(domain);
+        for (const auto *paths : {&domain.private_files, &domain.shared_file, &keys}) {
             for (const std::string &path : *paths)
                 entry.private_files.emplace_back(path, field_text(domain.record.name));
         }

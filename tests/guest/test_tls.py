@@ -2,6 +2,7 @@
 """tls-keys under the system daemon and its hooks."""
 
 import os
+import shutil
 import signal
 from contextlib import contextmanager
 from pathlib import Path
@@ -89,3 +90,19 @@ def test_redis_needs_only_a_policy(system_daemon, site):
     assert copies > 0 and level is None
     install(system_daemon, site, {"programs": ["/usr/bin/redis-server"]})
     assert copies_in(KEYWALL, "run", "--") == (0, "full")
+
+
+def test_only_the_domain_opens_the_key_file(system_daemon, site):
+    site.issue("site", "p256")
+    key = site.hosts["site"][1]
+    # The provider doesn't know the file by this name, so only the kernel stands in the way.
+    target = key.resolve()
+    openssl = shutil.copy("/usr/bin/openssl", site.directory)
+    assert "PRIVATE KEY" in run(openssl, "pkey", "-in", target, check=True).stdout
+
+    install(system_daemon, site, {"programs": [str(openssl)]})
+    under = (KEYWALL, "run", "--", openssl, "pkey", "-in")
+    assert "PUBLIC KEY" in run(*under, key, "-pubout", check=True).stdout
+    refused = run(*under, target)
+    assert refused.returncode and "Permission denied" in refused.stderr
+    assert {event["cause"] for event in system_daemon.events()} == {"private-file"}
