@@ -34,13 +34,15 @@ int BPF_PROG(kw_sigreturn)
     return only_from_monitor("rt_sigreturn");
 }
 
-/* A kernel with private frames sets the alternate stack first, and may fail before the hook above. */
+/* A kernel with private frames sets the alternate stack first, and may fail before the hook above.
+ */
 SEC("fentry/restore_altstack")
 int BPF_PROG(kw_sigreturn_stack)
 {
     struct kw_standing *standing = keyed_standing();
 
-    return standing && keyed(standing)->guards.private_frames ? only_from_monitor("rt_sigreturn") : 0;
+    return standing && keyed(standing)->guards.private_frames ? only_from_monitor("rt_sigreturn")
+                                                              : 0;
 }
 
 /* This is the kernel's copy, so anyone may install the monitor's handler, and no gate is needed. */

@@ -15,7 +15,8 @@ int BPF_PROG(kw_remap, unsigned long address, unsigned long old_size, unsigned l
         (BPF_CORE_READ(vma, vm_flags) & VM_EXEC))
         kill_process(standing, KW_CAUSE_UNVETTED_CODE, "mremap of code");
     /* A page of the reserve would take its domain's key along. */
-    if (standing && address - keyed(standing)->guards.zone_start < keyed(standing)->guards.zone_size)
+    if (standing &&
+        address - keyed(standing)->guards.zone_start < keyed(standing)->guards.zone_size)
         kill_process(standing, KW_CAUSE_KERNEL_ROUTE, "mremap of Keywall's pages");
     return 0;
 }

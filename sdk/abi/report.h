@@ -37,7 +37,7 @@ enum kw_open_cause {
     KW_OPEN_SHARES_LIBC,
     KW_OPEN_NEIGHBOUR, /* Another domain in the process shares libc. */
     KW_OPEN_SHARED_MEMORY,
-    KW_OPEN_ROOT, /* Added by the daemon. */
+    KW_OPEN_ROOT,   /* Added by the daemon. */
     KW_OPEN_FILTER, /* A seccomp filter from before the exec. */
     KW_OPEN_CAUSES,
 };

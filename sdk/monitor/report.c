@@ -197,7 +197,7 @@ void kw_enrol(void)
         .guards =
             {
                 .rights = kw_fixed.ours,
-.private_frames = kw_frames_are_private(),
+                .private_frames = kw_frames_are_private(),
                 .confines = kw_fixed.common_pkey != 0,
                 .signal_handler = kw_monitor_action(0).handler,
                 .signal_restorer = kw_monitor_action(0).restorer,
@@ -206,8 +206,7 @@ void kw_enrol(void)
             },
     };
     memcpy(enrolment.policy, kw_fixed.grant->policy, sizeof(enrolment.policy));
-    kw_each_domain(domain)
-    {
+    kw_each_domain (domain) {
         struct kw_enrolled_domain *enrolled = &enrolment.domains[domain->number];
         *enrolled = (struct kw_enrolled_domain){
             .kind = domain->rule->kind,

@@ -2,6 +2,7 @@
 """`confine`, which needs keys. Every control is the same command without Keywall."""
 
 import errno
+import json
 import os
 import re
 import signal
@@ -12,6 +13,7 @@ import pytest
 
 from tests.e2e.libraries import compressible, outcome, with_test_profiles, write_pngs
 from tests.e2e.protected import SECRET, assert_stopped, under
+from tests.guest.system import running_daemon
 from tests.support import KEYWALL, PYTHON, ROOT, TESTBIN, background, keywall, run, wait_for
 
 USER = TESTBIN / "faulty-user"
@@ -144,6 +146,24 @@ print(packed.hex(), len(zlib.decompress(lzma.decompress(packed))))
     domains = {"db": {"protect": ["libsqlite3.so.0"]}, "z": {"protect": ["libz.so.1"]}, **LZMA}
     command = (PYTHON, "-S", "-c", script)
     assert outcome(confined(*command, domains=domains)) == outcome(run(*command, check=True))
+
+
+@newest_kernel
+def test_it_holds_under_the_system_daemon_and_its_hooks():
+    def installed(*command, **options):
+        return keywall("run", "--", *command, **options)
+
+    original = compressible(100_000)
+    with running_daemon() as daemon:
+        with_test_profiles(daemon.policies)
+        policy = {"version": 1, "match": {"programs": [str(USER), "/usr/bin/xz"]}}
+        daemon.install(json.dumps({**policy, "domains": {**DOMAINS, **LZMA}}))
+        assert installed(USER, "call", "socket").stdout == REFUSED
+        assert_died(installed(USER, "call", "heap"), "outside confined domain")
+        packed = installed("xz", "-0", input=original, text=False)
+        assert outcome(packed) == outcome(run("xz", "-0", input=original, text=False))
+        wait_for(lambda: len(daemon.events()) >= 2)
+        assert [event["cause"] for event in daemon.events()] == ["confined-call", "confined-write"]
 
 
 def free_port():

@@ -90,7 +90,8 @@ static long place_trampolines(struct job *job)
     const struct kw_elf *elf = &job->source->elf;
     uintptr_t base = job->placement->base;
     size_t size = kw_page_up(job->plan.trampoline_bound) + KW_PAGE;
-    long result = kw_outside_zone(reserve_near(kw_between(base + elf->start, base + elf->end), size), size);
+    long result =
+        kw_outside_zone(reserve_near(kw_between(base + elf->start, base + elf->end), size), size);
     if (kw_failed(result))
         return result;
     struct kw_range pages = job->placement->trampolines =
@@ -154,8 +155,7 @@ static long stage(struct job *job)
         };
         out += trampolines.size;
     }
-    each_code(job, code)
-    {
+    each_code (job, code) {
         for (uint64_t at = 0; at < code->size; at += KW_PAGE) {
             if (kind_of(&job->plan, code->address + at) == PATCHED) {
                 stage_page(job, code, at, out);
@@ -221,8 +221,7 @@ static long map_staged(const struct job *job)
         if (!kw_failed(result))
             result = kw_map_code(code, job->staged_file, 0);
     }
-    each_code(job, code)
-    {
+    each_code (job, code) {
         if (!kw_failed(result))
             result = map_runs(job, code, &staged);
     }
@@ -232,8 +231,7 @@ static long map_staged(const struct job *job)
 static long map_all(const struct job *job)
 {
     long result = 0;
-    each_code(job, code)
-    {
+    each_code (job, code) {
         if (!kw_failed(result))
             result = map_runs(job, code, NULL);
     }
@@ -244,8 +242,7 @@ static long map_all(const struct job *job)
 
 static long check_seams(const struct job *job)
 {
-    each_code(job, code)
-    {
+    each_code (job, code) {
         struct kw_range pages = {job->placement->base + code->address, kw_page_up(code->size)};
         if (kw_seams_have_sequence(pages, job->source->elf.image + code->offset, code->size))
             return refuse(job, NULL,
@@ -288,7 +285,7 @@ long kw_install(const struct kw_source *source, struct kw_placement *placement)
     long scratch = kw_scratch(KW_PLAN_SCRATCH_SIZE);
     if (kw_failed(scratch))
         return scratch;
-    each_code(&job, code)
+    each_code (&job, code)
         kw_syscall(SYS_madvise, source->view.start + code->offset, code->size, POPULATE_READ);
     long result = plan_and_map(&job, &options, (void *)scratch);
     if (job.staged_file >= 0)

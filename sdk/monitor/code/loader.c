@@ -72,8 +72,7 @@ static uintptr_t symbol_value(const struct relocator *relocator, size_t index)
 static void relocate(const struct relocator *relocator, struct kw_range table)
 {
     const struct kw_image *image = relocator->image;
-    kw_each(const Elf64_Rela, relocation, table)
-    {
+    kw_each (const Elf64_Rela, relocation, table) {
         uintptr_t place = image->base + relocation->r_offset;
         uintptr_t value = (uintptr_t)relocation->r_addend;
         unsigned long type = ELF64_R_TYPE(relocation->r_info);

@@ -10,7 +10,8 @@
 #include <sys/statvfs.h>
 
 /* Not KW_MAP_VIEW, which would tell the hooks that the monitor is inspecting the file. */
-#define PASSED_FLAGS (MAP_TYPE | MAP_FIXED | MAP_FIXED_NOREPLACE | MAP_ANONYMOUS | MAP_32BIT | MAP_NORESERVE)
+#define PASSED_FLAGS                                                                               \
+    (MAP_TYPE | MAP_FIXED | MAP_FIXED_NOREPLACE | MAP_ANONYMOUS | MAP_32BIT | MAP_NORESERVE)
 
 /* Generated code has no unwind tables to say where its instructions start, so none is rewritten. */
 long kw_make_executable(struct kw_range range, int protection)

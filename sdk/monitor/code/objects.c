@@ -23,8 +23,7 @@ static size_t used;
 
 const struct kw_object *kw_object_at(uintptr_t address)
 {
-    each_object(object)
-    {
+    each_object (object) {
         if (kw_contains(object->image.span, address))
             return object;
     }
@@ -33,8 +32,7 @@ const struct kw_object *kw_object_at(uintptr_t address)
 
 struct kw_object *kw_object_with_base(uintptr_t base)
 {
-    each_object(object)
-    {
+    each_object (object) {
         if (object->image.span.size && object->image.base == base)
             return object;
     }
@@ -52,8 +50,7 @@ static void forget(struct kw_object *object)
 static struct kw_object *record_for(struct kw_range span)
 {
     struct kw_object *free = NULL;
-    each_object(object)
-    {
+    each_object (object) {
         if (kw_overlaps(object->image.span, span))
             forget(object);
         if (!free && !object->image.span.size)

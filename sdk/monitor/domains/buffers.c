@@ -86,8 +86,7 @@ static void lend_struct(struct transfer *transfer, const struct kw_rule *rule, u
     char fields[KW_MAX_STRUCT_SIZE];
     struct kw_scope scope = {.fields = memcpy(fields, (const void *)*place, bytes.size)};
     kw_callbacks_divert(domain, rule->nested, scope);
-    kw_each_rule(field, domain, rule->nested)
-    {
+    kw_each_rule (field, domain, rule->nested) {
         if (is_buffer(field))
             lend_buffer(transfer, field, scope);
     }
@@ -130,8 +129,7 @@ static void return_struct(struct transfer *transfer, const struct kw_rule *rule)
     char fields[KW_MAX_STRUCT_SIZE];
     struct kw_scope scope = {
         .fields = memcpy(fields, (const void *)buffer->block, buffer->original.size)};
-    kw_each_rule(field, transfer->detour->domain, rule->nested)
-    {
+    kw_each_rule (field, transfer->detour->domain, rule->nested) {
         if (is_buffer(field))
             return_field(transfer, field, scope);
         else if (field->kind == KW_RULE_FIXED || field->kind == KW_RULE_CALLBACK)
@@ -149,8 +147,7 @@ static void prepare(struct transfer *transfer, struct kw_scope scope)
 {
     const struct kw_domain *domain = transfer->detour->domain;
     kw_callbacks_divert(domain, transfer->detour->rules, scope);
-    kw_each_rule(rule, domain, transfer->detour->rules)
-    {
+    kw_each_rule (rule, domain, transfer->detour->rules) {
         uintptr_t *place = kw_place(scope, rule->place);
         if (is_written_argument(rule) && rule->nested.count)
             lend_struct(transfer, rule, place);
@@ -170,8 +167,7 @@ void kw_call_with_buffers(const struct kw_detour *detour, struct kw_call *call)
     kw_confined_enter(domain, call, detour->target, transfer.blocks);
 
     transfer.count = 0;
-    kw_each_rule(rule, domain, detour->rules)
-    {
+    kw_each_rule (rule, domain, detour->rules) {
         if (is_written_argument(rule) && rule->nested.count) {
             return_struct(&transfer, rule);
         } else if (is_written_argument(rule)) {

@@ -56,8 +56,7 @@ static uintptr_t diverted(const struct kw_domain *domain, uintptr_t function,
 void kw_callbacks_divert(const struct kw_domain *domain, struct kw_rules rules,
                          struct kw_scope scope)
 {
-    kw_each_rule(rule, domain, rules)
-    {
+    kw_each_rule (rule, domain, rules) {
         uintptr_t *place = kw_place(scope, rule->place);
         if (rule->kind == KW_RULE_HOOK)
             *place = 0;
@@ -110,8 +109,7 @@ uintptr_t kw_callback_leave(const struct kw_detour *detour, struct kw_call *call
     struct kw_scope scope = {.call = call};
     struct kw_range written[KW_MAX_ARGUMENTS];
     size_t count = 0;
-    kw_each_rule(rule, domain, detour->rules)
-    {
+    kw_each_rule (rule, domain, detour->rules) {
         if (rule->kind == KW_RULE_OUT && count < KW_COUNT(written))
             written[count++] =
                 (struct kw_range){*kw_place(scope, rule->place), kw_rule_size(scope, rule)};

@@ -65,8 +65,7 @@ uintptr_t kw_chore(const struct kw_domain *domain, enum kw_chore chore, uintptr_
 /* The library's domain whose heap holds the block, or NULL. */
 static inline const struct kw_domain *heap_owner(const void *block)
 {
-    kw_each_domain(domain)
-    {
+    kw_each_domain (domain) {
         if (kw_contains(domain->heap, (uintptr_t)block))
             return gates[domain->number] || domain->rule->kind == KW_KIND_CONFINE ? domain : NULL;
     }

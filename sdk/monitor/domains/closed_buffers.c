@@ -7,8 +7,7 @@
 
 bool kw_has_closed_library(void)
 {
-    kw_each_domain(domain)
-    {
+    kw_each_domain (domain) {
         if (domain->rule->kind == KW_KIND_PROTECT && domain->rule->outside == KW_OUTSIDE_NO_ACCESS)
             return true;
     }
@@ -19,8 +18,7 @@ void kw_report_closed_buffer(struct kw_range buffer, uintptr_t code)
 {
     struct kw_violation violation = {.cause = KW_CAUSE_READ, .address = buffer.start, .code = code};
     violation.domain = kw_protected_data_owner(buffer.start, &violation.detail);
-    kw_each_domain(domain)
-    {
+    kw_each_domain (domain) {
         if (kw_contains(domain->arena, buffer.start) && kw_holds_libraries(domain)) {
             violation.domain = domain;
             violation.detail = kw_protected_library_name(domain);

@@ -26,8 +26,7 @@ static KW_PLAIN uint32_t slots_made[KW_MAX_DOMAINS];
 
 const struct kw_domain *kw_confined_with(uint32_t rights)
 {
-    kw_each_domain(domain)
-    {
+    kw_each_domain (domain) {
         if (kw_is_confined(domain) && (rights & kw_fixed.ours) == domain->inside)
             return domain;
     }
@@ -149,8 +148,7 @@ uintptr_t kw_confined_call(const struct kw_detour *detour, struct kw_call *call)
 /* Else the library could have the program write for it, or read for it in another domain. */
 static void check_arguments(const struct kw_detour *detour, struct kw_scope scope)
 {
-    kw_each_rule(rule, detour->domain, detour->rules)
-    {
+    kw_each_rule (rule, detour->domain, detour->rules) {
         struct kw_range bytes = {*kw_place(scope, rule->place), kw_rule_size(scope, rule)};
         if (rule->kind == KW_RULE_OUT && bytes.start && !kw_mirror_of(detour->domain, bytes))
             kw_gate_fault(detour->domain,

@@ -17,8 +17,7 @@ static bool prepare(const struct kw_detour *detour, struct kw_scope scope)
     const struct kw_domain *domain = detour->domain;
     bool more = false;
     kw_callbacks_divert(domain, detour->rules, scope);
-    kw_each_rule(rule, domain, detour->rules)
-    {
+    kw_each_rule (rule, domain, detour->rules) {
         uintptr_t *place = kw_place(scope, rule->place);
         if (rule->place == KW_PLACE_RESULT) {
             more = true;
@@ -45,8 +44,7 @@ static size_t result_size(const struct kw_detour *detour, const struct kw_rule *
 static void publish_results(const struct kw_detour *detour, struct kw_call *call)
 {
     const struct kw_domain *domain = detour->domain;
-    kw_each_rule(rule, domain, detour->rules)
-    {
+    kw_each_rule (rule, domain, detour->rules) {
         uintptr_t *place = kw_place((struct kw_scope){.call = call}, rule->place);
         if (*place && rule->place == KW_PLACE_RESULT)
             *place = kw_publish_result(domain, rule, *place, result_size(detour, rule, call));
@@ -67,8 +65,7 @@ static __attribute__((noinline)) uintptr_t apply_rules(const struct kw_detour *d
 {
     const struct kw_domain *domain = detour->domain;
     struct kw_scope scope = {.call = call};
-    kw_each_rule(rule, domain, detour->rules)
-    {
+    kw_each_rule (rule, domain, detour->rules) {
         uintptr_t *place = kw_place(scope, rule->place);
         if (rule->kind == KW_RULE_IN && rule->place != KW_PLACE_RESULT)
             *place = kw_original_of(domain, *place);

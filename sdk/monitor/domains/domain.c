@@ -27,8 +27,7 @@
 
 const struct kw_domain *kw_stack_owner(uintptr_t address)
 {
-    kw_each_domain(domain)
-    {
+    kw_each_domain (domain) {
         if (kw_contains(domain->stacks, address))
             return domain;
     }

@@ -57,7 +57,8 @@ static inline struct kw_slot *kw_slot_at(const struct kw_domain *domain, uintptr
 {
     if (!kw_contains(domain->stacks, address))
         return NULL;
-    return &domain->slots[(address - domain->stacks.start) >> domain->stack_shift ^ kw_slot_flip(domain)];
+    return &domain->slots[(address - domain->stacks.start) >> domain->stack_shift ^
+                          kw_slot_flip(domain)];
 }
 
 /* The domain, or the monitor, whose stacks hold the address, or NULL. */

@@ -48,7 +48,8 @@ void kw_construct(const struct kw_library *library, int count, char **arguments,
     resolve_ifuncs(library);
     if (image->init)
         ((constructor *)image->init)(count, arguments, environment);
-    kw_each(constructor *, function, image->init_array) (*function)(count, arguments, environment);
+    kw_each (constructor *, function, image->init_array)
+        (*function)(count, arguments, environment);
 }
 
 void kw_destruct(const struct kw_library *library)

@@ -51,8 +51,7 @@ long kw_mirror_add_data(const struct kw_domain *domain, struct kw_range data)
 
 uintptr_t kw_mirror_of(const struct kw_domain *domain, struct kw_range bytes)
 {
-    each_pair(pair, domain)
-    {
+    each_pair (pair, domain) {
         if (!kw_contains(pair->original, bytes.start))
             continue;
         if (bytes.size > kw_end(pair->original) - bytes.start)
@@ -64,8 +63,7 @@ uintptr_t kw_mirror_of(const struct kw_domain *domain, struct kw_range bytes)
 
 uintptr_t kw_original_of(const struct kw_domain *domain, uintptr_t address)
 {
-    each_pair(pair, domain)
-    {
+    each_pair (pair, domain) {
         if (address - pair->copy < pair->original.size)
             return pair->original.start + (address - pair->copy);
     }
@@ -103,8 +101,7 @@ uintptr_t kw_publish(const struct kw_domain *domain, const struct kw_rule *rule,
 
 void kw_publish_all(const struct kw_domain *domain, struct kw_rules rules, struct kw_scope scope)
 {
-    kw_each_rule(rule, domain, rules)
-    {
+    kw_each_rule (rule, domain, rules) {
         uintptr_t *place = kw_place(scope, rule->place);
         if (rule->kind >= KW_RULE_IN && *place)
             *place = kw_publish(domain, rule, *place, kw_rule_size(scope, rule));

@@ -27,8 +27,7 @@ static size_t used;
 static const struct kw_domain *domain_naming(const char *soname, const char *file_name,
                                              struct kw_file_id id)
 {
-    kw_each_domain(domain)
-    {
+    kw_each_domain (domain) {
         struct kw_strings names = domain->rule->libraries;
         const char *name = kw_strings_first(names);
         for (size_t i = 0; i < names.count; i++, name = kw_strings_next(name)) {
@@ -109,8 +108,7 @@ static bool is_exported_code(const struct kw_image *image, const Elf64_Sym *symb
 
 static uintptr_t measurer_for(const struct kw_library *library, struct kw_rules rules)
 {
-    kw_each_rule(rule, library->domain, rules)
-    {
+    kw_each_rule (rule, library->domain, rules) {
         if (rule->measure != KW_MEASURE_CALL)
             continue;
         const char *name = (const char *)kw_profile_of(library->domain) + rule->operand;
@@ -155,8 +153,7 @@ static void gate_exports(const struct kw_library *library)
 {
     const struct kw_image *image = &library->object->image;
     size_t cursor = 0;
-    kw_each(Elf64_Sym, symbol, image->symbols)
-    {
+    kw_each (Elf64_Sym, symbol, image->symbols) {
         if (!is_exported_code(image, symbol))
             continue;
         uintptr_t function = image->base + symbol->st_value;
@@ -184,8 +181,7 @@ static void rebind_imports(struct kw_library *library)
     library->init = (Elf64_Dyn){DT_INIT, {first + count * KW_BOUND_STUB_SIZE}};
     library->fini = (Elf64_Dyn){DT_FINI, {first + (count + 1) * KW_BOUND_STUB_SIZE}};
 
-    kw_each(Elf64_Sym, symbol, image->symbols)
-    {
+    kw_each (Elf64_Sym, symbol, image->symbols) {
         for (size_t i = 0; symbol->st_shndx == SHN_UNDEF && i < count; i++) {
             if (!kw_same(kw_symbol_name(image, symbol), kw_imports[i].name))
                 continue;
@@ -199,8 +195,7 @@ static void rebind_imports(struct kw_library *library)
 
 static bool has_resolver(struct kw_range relocations)
 {
-    kw_each(const Elf64_Rela, relocation, relocations)
-    {
+    kw_each (const Elf64_Rela, relocation, relocations) {
         if (ELF64_R_TYPE(relocation->r_info) == R_X86_64_IRELATIVE)
             return true;
     }
@@ -209,8 +204,7 @@ static bool has_resolver(struct kw_range relocations)
 
 static bool has_ifuncs(const struct kw_image *image)
 {
-    kw_each(const Elf64_Sym, symbol, image->symbols)
-    {
+    kw_each (const Elf64_Sym, symbol, image->symbols) {
         if (ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC && symbol->st_shndx != SHN_UNDEF)
             return true;
     }
@@ -296,8 +290,7 @@ static void bypass_own_gates(const struct kw_library *library)
 {
     const struct kw_image *image = &library->object->image;
     must(library, kw_mprotect(image->relro, PROT_READ | PROT_WRITE));
-    kw_each(const Elf64_Rela, relocation, image->plt_relocations)
-    {
+    kw_each (const Elf64_Rela, relocation, image->plt_relocations) {
         uintptr_t *slot = (uintptr_t *)(image->base + relocation->r_offset);
         if (!kw_contains(image->relro, (uintptr_t)slot) || (uintptr_t)slot % sizeof(*slot))
             continue;
@@ -346,8 +339,7 @@ void kw_protect_closed(const struct kw_object *object)
 
 void kw_protect_count(const struct kw_domain *domain, struct kw_enrolled_domain *enrolled)
 {
-    each_library(library)
-    {
+    each_library (library) {
         if (library->domain == domain && library->enclosed) {
             enrolled->libraries_loaded++;
             enrolled->data_size += library->object->image.data.size;
@@ -357,8 +349,7 @@ void kw_protect_count(const struct kw_domain *domain, struct kw_enrolled_domain 
 
 static const struct kw_library *library_with_data(struct kw_range range)
 {
-    each_library(library)
-    {
+    each_library (library) {
         if (library->enclosed && kw_overlaps(range, library->object->image.data))
             return library;
     }
@@ -381,11 +372,9 @@ const struct kw_domain *kw_protected_data_owner(uintptr_t address, const char **
 
 const char *kw_entry_name(const struct kw_domain *domain, size_t entry)
 {
-    each_library(library)
-    {
+    each_library (library) {
         const struct kw_image *image = &library->object->image;
-        kw_each(const Elf64_Sym, symbol, image->symbols)
-        {
+        kw_each (const Elf64_Sym, symbol, image->symbols) {
             if (image->base + symbol->st_value == kw_stub(domain, entry))
                 return kw_symbol_name(image, symbol);
         }

@@ -227,8 +227,7 @@ void kw_view_before_fork(void)
 
 void kw_view_after_fork(bool child)
 {
-    kw_each_domain(domain)
-    {
+    kw_each_domain (domain) {
         if (child)
             visitors[domain->number] = 1 + is_current(domain);
     }

@@ -47,7 +47,8 @@ static uint8_t take_any(unsigned *pool)
 static bool confines(void)
 {
     bool any = false;
-    kw_each_domain(domain) any |= kw_is_confined(domain);
+    kw_each_domain (domain)
+        any |= kw_is_confined(domain);
     return any;
 }
 
@@ -110,8 +111,7 @@ static void compute_rights(unsigned pool, unsigned spare)
             reserved |= BOTH(pkey);
     }
     kw_fixed.outside = kw_fixed.ours & ~NO_ACCESS(kw_fixed.guarded_pkey);
-    kw_each_domain(domain)
-    {
+    kw_each_domain (domain) {
         if (domain->rule->outside == KW_OUTSIDE_READ_ONLY)
             kw_fixed.outside &= ~NO_ACCESS(domain->pkey);
     }

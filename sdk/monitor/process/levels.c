@@ -26,7 +26,8 @@ static bool started_filtered;
 static const char *const reasons[KW_OPEN_CAUSES] = {
     [KW_OPEN_NO_HOOKS] = "the system daemon's hooks don't cover this process",
     [KW_OPEN_NO_KEYS] = "the back end is not pku",
-    [KW_OPEN_OLD_KERNEL] = "this kernel lacks mseal, private signal frames or a hook, or is fully preemptible",
+    [KW_OPEN_OLD_KERNEL] =
+        "this kernel lacks mseal, private signal frames or a hook, or is fully preemptible",
     [KW_OPEN_UNSAFE] = "the policy has an unsafe entry",
     [KW_OPEN_SHARES_LIBC] = "its code shares glibc with the program",
     [KW_OPEN_NEIGHBOUR] = "another domain in the process shares glibc with the program",
@@ -64,8 +65,7 @@ static void find_open_guards(const struct kw_domain *domain, __u32 open[KW_OPEN_
     if (domain->rule->shared_file.count)
         open[KW_OPEN_SHARED_MEMORY] = G(19);
     /* Outside code can take over such a domain, and the monitor works on its tables. */
-    kw_each_domain(other)
-    {
+    kw_each_domain (other) {
         if (has_no_glibc(domain) && !has_no_glibc(other))
             open[KW_OPEN_NEIGHBOUR] |= G(24);
     }
@@ -96,8 +96,7 @@ void kw_levels_start_up(void)
         missing_in_kernel |= NEED_PRIVATE_FRAMES;
     if (kw_fixed.grant->min_level < KW_LEVEL_FULL)
         return;
-    kw_each_domain(domain)
-    {
+    kw_each_domain (domain) {
         __u32 open[KW_OPEN_CAUSES] = {0};
         find_open_guards(domain, open);
         for (size_t cause = 0; cause < KW_OPEN_CAUSES; cause++) {

@@ -61,6 +61,7 @@ long kw_libc_notice(const struct kw_image *image)
     FIND(register_atfork, "__register_atfork");
     FIND(errno_location, "__errno_location");
     bool libraries = false;
-    kw_each_domain(domain) libraries |= kw_holds_libraries(domain);
+    kw_each_domain (domain)
+        libraries |= kw_holds_libraries(domain);
     return take_over(image, libraries);
 }

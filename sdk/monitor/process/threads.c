@@ -122,8 +122,7 @@ long kw_before_fork(void)
 {
     if (forking)
         return -EINVAL;
-    kw_each_domain(domain)
-    {
+    kw_each_domain (domain) {
         kw_domain_borrow(domain);
         kw_acquire(&domain->control->heap.lock);
     }
@@ -142,8 +141,7 @@ long kw_after_fork(void)
     if (forking) {
         if (!kw_fixed.pku)
             kw_view_after_fork(child);
-        kw_each_domain(domain)
-        {
+        kw_each_domain (domain) {
             kw_release(&domain->control->heap.lock);
             kw_domain_return(domain);
         }

@@ -30,19 +30,22 @@ long kw_seal(struct kw_range range)
     /* Undoes any advice that was given while the pages were unsealed. Sealing allows these. */
     if (!kw_failed(result))
         result = kw_syscall(SYS_madvise, range.start, range.size, MADV_KEEPONFORK);
-    return kw_failed(result) ? result : kw_syscall(SYS_madvise, range.start, range.size, MADV_DOFORK);
+    return kw_failed(result) ? result
+                             : kw_syscall(SYS_madvise, range.start, range.size, MADV_DOFORK);
 }
 
 /* A reserve can't be sealed, so nothing that lies there is trusted. */
 long kw_zone_commit(struct kw_range range, int pkey)
 {
     kw_touch_witness();
-    long result = kw_syscall(SYS_mmap, range.start, range.size, PROT_NONE, RESERVED | MAP_FIXED, -1);
+    long result =
+        kw_syscall(SYS_mmap, range.start, range.size, PROT_NONE, RESERVED | MAP_FIXED, -1);
     kw_syscall(SYS_madvise, range.start, range.size, MADV_NOHUGEPAGE);
     if (!kw_failed(result))
         result = kw_syscall(SYS_madvise, range.start, range.size, MADV_DONTDUMP);
     if (!kw_failed(result))
-        result = kw_syscall(SYS_pkey_mprotect, range.start, range.size, PROT_READ | PROT_WRITE, pkey);
+        result =
+            kw_syscall(SYS_pkey_mprotect, range.start, range.size, PROT_READ | PROT_WRITE, pkey);
     return kw_failed(result) ? result : kw_seal(range);
 }
 

@@ -37,14 +37,14 @@ static void construct(const struct kw_domain *domain)
         const struct kw_image *image = &strict->libraries[i - 1].image;
         if (image->init)
             ((constructor *)image->init)(0, none, none);
-        kw_each(constructor *, function, image->init_array) (*function)(0, none, none);
+        kw_each (constructor *, function, image->init_array)
+            (*function)(0, none, none);
     }
 }
 
 static void destruct(const struct kw_domain *domain)
 {
-    kw_each_private_library(domain, library)
-    {
+    kw_each_private_library (domain, library) {
         const kw_function *functions = (const kw_function *)library->image.fini_array.start;
         for (size_t i = library->image.fini_array.size / sizeof(*functions); i > 0; i--)
             functions[i - 1]();
@@ -93,8 +93,7 @@ static void wipe(const struct kw_domain *domain)
 {
     struct kw_control *control = domain->control;
     struct kw_slot *own = kw_slot_at(domain, kw_stack_pointer());
-    kw_each_private_library(domain, library)
-    {
+    kw_each_private_library (domain, library) {
         char *data = (char *)library->image.data.start;
         size_t initial = library->initial.size;
         memcpy(data, (const void *)library->initial.start, initial);

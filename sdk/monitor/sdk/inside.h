@@ -13,8 +13,7 @@ _Noreturn void kw_not_inside(void);
 static inline const struct kw_domain *kw_self(void)
 {
     uintptr_t sp = kw_stack_pointer();
-    kw_each_domain(domain)
-    {
+    kw_each_domain (domain) {
         if (kw_contains(domain->stacks, sp) && kw_is_strict(domain))
             return domain;
     }

@@ -13,8 +13,7 @@ static KW_PLAIN long turns[KW_MAX_DOMAINS];
 
 static const struct kw_domain *named(const char *name)
 {
-    kw_each_domain(domain)
-    {
+    kw_each_domain (domain) {
         if (name ? kw_is_strict(domain) && kw_same(domain->rule->name, name)
                  : domain->rule->kind == KW_KIND_TLS_KEYS)
             return domain;

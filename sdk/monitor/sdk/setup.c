@@ -83,8 +83,7 @@ static void map_library(const struct kw_domain *domain, const char *path)
 
 static uintptr_t resolve(const char *name, const void *context)
 {
-    kw_each_private_library((const struct kw_domain *)context, library)
-    {
+    kw_each_private_library ((const struct kw_domain *)context, library) {
         const Elf64_Sym *symbol = kw_image_next(&library->image, name, NULL);
         if (symbol && ELF64_ST_BIND(symbol->st_info) != STB_LOCAL &&
             ELF64_ST_TYPE(symbol->st_info) != STT_GNU_IFUNC)
@@ -110,8 +109,7 @@ static void enclose(const struct kw_domain *domain, struct kw_private_library *l
 static void use_program(struct kw_strict *strict)
 {
     strict->headers = (struct kw_range){kw_auxv(AT_PHDR), kw_auxv(AT_PHNUM) * sizeof(Elf64_Phdr)};
-    kw_each(const Elf64_Phdr, header, strict->headers)
-    {
+    kw_each (const Elf64_Phdr, header, strict->headers) {
         if (header->p_type == PT_PHDR)
             strict->base = strict->headers.start - header->p_vaddr;
     }
@@ -145,8 +143,7 @@ static void set_up(const struct kw_domain *domain)
         map_library(domain, path);
     if (!strict->library_count)
         use_program(strict);
-    kw_each_private_library(domain, library)
-    {
+    kw_each_private_library (domain, library) {
         enclose(domain, library);
         must(domain, library->path, kw_seal(library->image.span));
         must(domain, library->path, kw_seal(library->trampolines));
@@ -160,8 +157,7 @@ static void set_up(const struct kw_domain *domain)
 void kw_strict_start_up(void)
 {
     bool loaded = false;
-    kw_each_domain(domain)
-    {
+    kw_each_domain (domain) {
         if (!kw_is_strict(domain) || kw_is_keyless(domain))
             continue;
         kw_domain_borrow(domain);
@@ -179,8 +175,7 @@ void kw_strict_count(const struct kw_domain *domain, struct kw_enrolled_domain *
     if (kw_is_keyless(domain))
         enrolled->witness = 0;
     enrolled->data_size += kw_stricts[domain->number].shared.size;
-    kw_each_private_library(domain, library)
-    {
+    kw_each_private_library (domain, library) {
         enrolled->libraries_loaded++;
         enrolled->data_size += library->image.data.size;
     }
@@ -188,12 +183,10 @@ void kw_strict_count(const struct kw_domain *domain, struct kw_enrolled_domain *
 
 const struct kw_domain *kw_strict_owner(struct kw_range range)
 {
-    kw_each_domain(domain)
-    {
+    kw_each_domain (domain) {
         if (kw_overlaps(range, kw_stricts[domain->number].shared))
             return domain;
-        kw_each_private_library(domain, library)
-        {
+        kw_each_private_library (domain, library) {
             if (kw_overlaps(range, library->image.data))
                 return domain;
         }

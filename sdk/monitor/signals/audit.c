@@ -116,8 +116,7 @@ bool kw_step_finished(struct kw_frame *frame, struct kw_local *local)
         return true; /* A string instruction traps at each round. */
     if (kw_fixed.pku)
         kw_fp_set_rights(frame->context.fp, kw_fp_rights(frame->context.fp) | step->opened);
-    kw_each_domain(domain)
-    {
+    kw_each_domain (domain) {
         if (!kw_fixed.pku && (step->opened >> domain->number & 1))
             kw_view_return(domain);
     }

@@ -73,8 +73,7 @@ static bool widen(const struct kw_frame *frame, const struct kw_domain *domain, 
 static const struct kw_domain *domain_at(uintptr_t address, const char **library)
 {
     const struct kw_domain *owner = kw_protected_data_owner(address, library);
-    kw_each_domain(domain)
-    {
+    kw_each_domain (domain) {
         if (kw_contains(domain->arena, address) ||
             domain == kw_strict_owner((struct kw_range){address, 1})) {
             *library = kw_protected_library_name(domain);

@@ -54,7 +54,8 @@ static int key_for(bool private)
 
 static long make_usable(struct kw_range range, bool private)
 {
-    return kw_fixed.pku ? kw_zone_commit(range, key_for(private)) : kw_mprotect(range, PROT_READ | PROT_WRITE);
+    return kw_fixed.pku ? kw_zone_commit(range, key_for(private))
+                        : kw_mprotect(range, PROT_READ | PROT_WRITE);
 }
 
 /*
@@ -73,7 +74,8 @@ static bool probe_frames(bool private)
     uint64_t only = ~(KW_SIGNAL_BIT(SIGURG) | KW_SIGNAL_BIT(SIGSEGV));
     uint64_t mask = 0;
     stack_t altstack = kw_signal_stack_of(kw_thread_number(0));
-    long result = kw_syscall(SYS_pkey_mprotect, stack.start, stack.size, PROT_READ | PROT_WRITE, key_for(private));
+    long result = kw_syscall(SYS_pkey_mprotect, stack.start, stack.size, PROT_READ | PROT_WRITE,
+                             key_for(private));
     if (kw_failed(result) || kw_failed(kw_syscall(SYS_sigaltstack, &altstack)))
         return false;
     for (size_t i = 0; i < KW_COUNT(signals); i++)

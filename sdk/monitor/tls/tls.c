@@ -29,8 +29,7 @@ static struct {
 
 static const struct kw_grant_domain *tls_rule(void)
 {
-    kw_each_domain(domain)
-    {
+    kw_each_domain (domain) {
         if (domain->rule->kind == KW_KIND_TLS_KEYS)
             return domain->rule;
     }

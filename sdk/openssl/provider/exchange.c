@@ -21,8 +21,7 @@ static const char *const nist_names[COUNT(groups)] = {NULL, NULL, "P-256", "P-38
 
 const struct group *group_with_number(int number)
 {
-    each_group(group)
-    {
+    each_group (group) {
         if (group->number == number)
             return group;
     }
@@ -59,8 +58,7 @@ int list_groups(void *provider, const char *capability, OSSL_CALLBACK *callback,
     (void)provider;
     if (!monitor->rule.session_keys || strcasecmp(capability, "TLS-GROUP") != 0)
         return 1;
-    each_group(group)
-    {
+    each_group (group) {
         const char *alias = nist_names[group - groups];
         if (!offer(group, group->tls_name, callback, data) ||
             (alias && !offer(group, alias, callback, data)))
@@ -103,8 +101,7 @@ int set_generation_params(void *context, const OSSL_PARAM params[])
         return 1;
     if (!OSSL_PARAM_get_utf8_string_ptr(param, &name))
         return 0;
-    each_group(group)
-    {
+    each_group (group) {
         if (group->type == generation->type && strcasecmp(group->name, name) == 0)
             generation->group = group;
     }

@@ -62,8 +62,9 @@ class Guest(Job):
 
     def _qemu_command(self) -> list[str]:
         machine = self._machine
-        accelerator = "tcg,thread=single"
-        command = ["qemu-system-x86_64", "-accel", accelerator, "-nic", "none"]
+        # With a thread for each CPU, QEMU 7.2 can run a breakpoint that the kernel has already
+        # removed while it patches its text, and the guest dies of int3.
+        command = ["qemu-system-x86_64", "-accel", "tcg,thread=single", "-nic", "none"]
         command += ["-nodefaults", "-no-user-config", "-no-reboot", "-display", "none"]
         command += ["-cpu", ",".join(filter(None, (CPU, machine.cpu))), "-m", "2G"]
         if machine.count_instructions:

@@ -48,6 +48,11 @@ while read -r path; do
         mkdir -p ".$path"
         mount -o bind "/host$path" ".$path"
     fi
+    # Tests run programs from the checkout as other users.
+    while [ -n "$path" ]; do
+        [ -n "$(find ".$path" -maxdepth 0 -perm -001)" ] || chmod o+x ".$path"
+        path=${path%/*}
+    done
 done <run/job/visible
 
 mkdir -p usr/lib/modules

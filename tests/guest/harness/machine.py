@@ -16,13 +16,11 @@ class Machine:
     cpu: str = ""  # added to QEMU's -cpu, such as "pks=off"
     cmdline: str = ""  # added to the kernel's command line, such as "pti=on"
     count_instructions: bool = False  # one CPU, whose TSC advances by one for each instruction
-    one_thread: bool = False  # the CPUs take turns, which makes patching the kernel's code safe
     boot: str = ""  # a name that keeps tests with lasting effects in a boot of their own
 
     def __str__(self) -> str:
         counting = "icount" if self.count_instructions else ""
-        turns = "one-thread" if self.one_thread else ""
-        words = (self.kernel, self.cpu, self.cmdline, counting, turns, self.boot)
+        words = (self.kernel, self.cpu, self.cmdline, counting, self.boot)
         return " ".join(filter(None, words))
 
 

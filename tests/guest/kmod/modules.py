@@ -28,8 +28,7 @@ FINIT_MODULE, DELETE_MODULE = 313, 176
 MARKS = [
     # The documented warning: once per boot, at the module's first key fault.
     pytest.mark.kernel_warning(r"at arch/x86/mm/fault\.c:\d+ (do_kern_addr|exc_page)"),
-    # Each load patches busy code in the kernel.
-    pytest.mark.machine(one_thread=True),
+    pytest.mark.machine(boot="kmod"),
 ]
 ON_PKK = pytest.mark.machine(cpu="pks=off", cmdline="pti=on syscall.x32=y")
 ON_BOTH = pytest.mark.parametrize("kind", ["pks", pytest.param("pkk", marks=ON_PKK)])
