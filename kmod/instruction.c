@@ -78,6 +78,15 @@ static bool repeats(const struct insn *insn)
 	return memchr(insn->prefixes.bytes, 0xf3, sizeof(insn->prefixes.bytes));
 }
 
+static bool steers(const struct insn *insn)
+{
+	u8 opcode = insn->opcode.bytes[0];
+
+	if (insn->vex_prefix.nbytes)
+		return false;
+	return opcode == 0x8f || (opcode == 0xff && X86_MODRM_REG(insn->modrm.value) >= 2);
+}
+
 bool kw_instruction_decode(struct kw_instruction *instruction, const struct pt_regs *regs)
 {
 	u8 bytes[MAX_INSN_SIZE];
@@ -94,6 +103,7 @@ bool kw_instruction_decode(struct kw_instruction *instruction, const struct pt_r
 	instruction->length = insn.length;
 	instruction->reach = width_of(&insn);
 	instruction->copies = (insn.opcode.bytes[0] & ~1) == 0xa4;
+	instruction->steers = steers(&insn);
 	stores = (insn.opcode.bytes[0] & ~1) == 0xaa;
 	/* A CPU may do many rounds of a fast string operation before it traps. */
 	if ((instruction->copies || stores) && repeats(&insn) && !(regs->flags & X86_EFLAGS_DF))

@@ -10,6 +10,8 @@ struct kw_instruction {
 	unsigned long reach;
 	/* It has two memory operands, at rsi and rdi. */
 	bool copies;
+	/* It pushes, pops, calls or jumps, so the code after it can't run without it. */
+	bool steers;
 };
 
 /* Decodes the instruction at regs->ip. The caller has made text readable. */

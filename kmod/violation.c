@@ -101,7 +101,7 @@ bool kw_violation_stop(struct kw_incident *incident, const struct kw_instruction
 	kw_event_report(incident);
 	if (incident->outcome == KW_KERNEL_KILLED)
 		kill_current(regs);
-	if (fixup || is_stuck(incident))
+	if (fixup || instruction->steers || is_stuck(incident))
 		return false;
 	regs->ip += instruction->length;
 	return true;

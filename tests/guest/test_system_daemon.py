@@ -78,6 +78,20 @@ def test_the_hooks_hold_after_kill_9_and_the_next_daemon_recovers(system_daemon,
     assert system_daemon.processes() == []
 
 
+def test_a_stopped_daemon_blocks_no_exec_and_opens_no_guard(system_daemon, probe):
+    system_daemon.process.send_signal(signal.SIGSTOP)
+    assert results(TESTBIN / "hook_probe", *RAW_CODE, env={}) == ["ok"] * len(RAW_CODE)
+    assert results(*RUN, probe, *RAW_CODE, env={}) == ["EACCES"] * len(RAW_CODE)
+    assert run(probe, "grant").returncode == 127
+
+    system_daemon.process.send_signal(signal.SIGCONT)
+    assert len(verdicts(system_daemon)) == len(RAW_CODE) + 1
+    system_daemon.process.terminate()
+    assert system_daemon.process.wait() == 0
+    assert results(*RUN, probe, *RAW_CODE, env={}) == ["EACCES"] * len(RAW_CODE)
+    assert run(probe, "grant").returncode == 127
+
+
 def test_protection_follows_the_program_and_leaves_its_children(system_daemon, probe):
     other = f"exec={TESTBIN / 'hook_probe'}"
     steps = (RAW_CODE[0], "fork", f"exec={probe}", RAW_CODE[0], "fork", other, RAW_CODE[0])

@@ -27,6 +27,7 @@ from tests.guest.kmod.device import (
     policy,
 )
 from tests.guest.kmod.modules import (
+    FILES,
     MARKS,
     ON_BOTH,
     ON_PKK,
@@ -147,7 +148,17 @@ def test_panic_on_warn_is_refused_at_load_and_safe_afterwards(device):
     assert keyed_pages() == 0
 
 
-@pytest.mark.machine(kernel="6.1", cpu="pku=off,pks=off")
+def test_a_kernel_that_lacks_a_symbol_is_refused(device, tmp_path):
+    """The module is made to ask for a name that this kernel doesn't have."""
+    unload("keywall")
+    module = tmp_path / "keywall.ko"
+    module.write_bytes(FILES["keywall"].read_bytes().replace(b"proc_dostring", b"proc_nostring"))
+    assert run("insmod", module).returncode and not is_loaded("keywall")
+    assert "unknown kernel: it has no symbol proc_nostring" in last_words()
+    assert keyed_pages() == 0
+
+
+@pytest.mark.machine(kernel="6.1", cpu="pku=off,pks=off", boot="")
 def test_a_cpu_without_keys_is_refused():
     with pytest.raises(OSError, match=os.strerror(errno.ENODEV)):
         load("keywall")

@@ -5,9 +5,10 @@ import subprocess
 
 import pytest
 
+from tests.e2e.protected import under
 from tests.guest.kmod.device import RefusedError, policy
 from tests.guest.kmod.modules import MARKS, ON_PKK, PKEYS, selftest_region
-from tests.support import background, run
+from tests.support import PYTHON, background, run
 
 pytestmark = MARKS
 
@@ -56,3 +57,12 @@ def test_pkk_refuses_a_key_that_a_process_holds(device):
             device.apply(policy([selftest_region(pkey=1)]))
         assert usable_keys() == list(range(1, 16))
         device.apply(policy([selftest_region()]))
+
+
+@pytest.mark.machine(kernel="6.12")
+def test_the_monitor_keeps_the_reserved_keys_closed(device, tmp_path):
+    script = "from ctypes import CDLL; c = CDLL(None); c.pkey_set(3, 0); print(c.pkey_get(3) & 1)"
+    command = (PYTHON, "-S", "-c", script)
+    device.apply(policy())
+    assert run(*command).stdout == "0\n"
+    assert under(tmp_path, "pku", {"z": {"protect": ["libz.so.1"]}}, *command).stdout == "1\n"
