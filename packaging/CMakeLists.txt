@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: Apache-2.0
+add_subdirectory(completions)
+add_subdirectory(man)

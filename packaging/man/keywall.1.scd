@@ -1,0 +1,191 @@
+keywall(1) "Keywall" "Keywall Manual"
+
+; SPDX-License-Identifier: Apache-2.0
+
+# NAME
+
+keywall - isolate libraries and keys inside processes
+
+# SYNOPSIS
+
+*keywall* _VERB_ [_OPTION_...] [_OPERAND_...]
+
+*keywall* *--help* | *--version*
+
+# DESCRIPTION
+
+Keywall runs an unmodified program with its TLS keys or some of its libraries
+in a separate memory _domain_, enforced by the CPU's protection keys, or by
+*mprotect*(2) where there are none. A _policy_ says which program gets which
+domains; see *keywall-policy*(5). *keywall* tries policies out, rolls them out,
+and shows what *keywalld*(8) enforces.
+
+A _NAME_ is that of a file in _/etc/keywall/policies.d_, without its ending.
+
+# OPTIONS
+
+*--json*
+	Write JSON, on one line. Each verb that lists this option takes it.
+
+*-h*, *--help*
+	Show the verbs, or after a verb its options.
+
+*--version*
+	Show the version.
+
+# VERBS
+
+## keywall run [--policy FILE] -- CMD [ARG...]
+
+Runs _CMD_ under the installed policy that matches it, also while the daemon is
+down. _CMD_ keeps the caller's streams and gets its signals, and *run* ends as
+_CMD_ did. Static and set-user-ID programs are refused.
+
+*--policy* _FILE_
+	Use this policy, whatever its *match* says, and a private daemon. This
+	needs no privilege and loads no hooks.
+
+## keywall check [--json] [FILE...]
+
+Checks policies, or directories of them, against this host; by default the
+installed ones. Reports every error as _file_:_line_:_column_: _message_. Needs
+no daemon.
+
+## keywall status [--json] [NAME]
+
+Shows whether the hooks run, the policies, and the protected processes with
+their levels. Also lists the processes that match a policy but run unprotected,
+or under an older one.
+
+## keywall domains [--json] [PID]
+
+Shows each protected process's domains: back end, level, key, size and
+libraries.
+
+## keywall events [--json] [--follow]
+
+Shows the latest violations, and how many were lost.
+
+*-f*, *--follow*
+	Wait for new events. With *--json*, each batch is a line.
+
+## keywall why [--json] NAME
+
+Explains the policy's latest violation: what was stopped, the rule's file and
+line, and a remedy.
+
+## keywall enable [--json] [--audit] NAME
+
+Gives each of the policy's units a drop-in, computed from its effective
+settings, and restarts it. If the service doesn't come up, the change is rolled
+back.
+
+*--audit*
+	Report violations and let them through, as *mode: audit* would. The
+	policy's file is not changed.
+
+## keywall disable [--json] NAME
+
+Undoes *enable*. Works while the daemon is down.
+
+## keywall reload [--json]
+
+Loads the installed policies again, all or nothing. A process gets the new ones
+at its next exec.
+
+## keywall doctor [--json]
+
+Says what holds on this host, and how to get the rest.
+
+## keywall metrics
+
+Writes the daemon's counters in the Prometheus text form.
+
+## keywall verify [--json] [--key-log FILE] NAME [PID...]
+
+Counts the copies of the policy's TLS keys outside their domain, in the given
+processes or in all that the policy matches. _NAME_ may also be a policy's
+file. Needs the right to read the keys and the processes, and prints no secret.
+
+*--key-log* _FILE_
+	Also look for the secrets in a client's *SSLKEYLOGFILE*.
+
+## keywall learn [--json] [--libraries LIST] [--output DIR] -- CMD [ARG...]
+
+Runs _CMD_ once in audit mode, and drafts a policy on standard output. The
+output of _CMD_ goes to standard error.
+
+*--libraries* _LIST_
+	Try these sonames, separated by commas, and not those that the program
+	links.
+
+*-o*, *--output* _DIR_
+	Also write the policy and its profiles to this directory.
+
+## keywall scan [--json] FILE...
+
+Lists the byte sequences in x86-64 ELF files that could change a thread's
+rights: *wrpkru*, *xrstor* and *wrfsbase*. Finding some is not a failure.
+
+## keywall rewrite [--json] IN --output OUT
+
+Writes an equivalent ELF file without those sequences, or lists what it can't
+remove and writes nothing.
+
+*-o*, *--output* _OUT_
+	The file to write.
+
+## keywall version
+
+Shows the version.
+
+# EXIT STATUS
+
+0 on success, 1 on failure and 2 on bad usage, except:
+
+*run*
+	That of _CMD_; 125 if Keywall failed or refused; 126 if _CMD_ is not
+	executable; 127 if it was not found.
+
+*verify*
+	0 if there are no copies, 1 if there are any, 2 if it could not search.
+
+# ENVIRONMENT
+
+*KEYWALL_RUNTIME_DIR*
+	Where to find the daemon, by default _/run/keywall_. *run* sets it, so
+	that inside *run --policy* the other verbs reach the private daemon.
+
+*LD_LIBRARY_PATH*
+	Where *run --policy* looks first for a policy's libraries.
+
+# FILES
+
+_/etc/keywall/policies.d_
+	The installed policies.
+
+_/usr/share/keywall/policies_
+	Ready policies, to copy from.
+
+# EXAMPLES
+
+Draft a policy, and try it:
+
+```
+keywall learn -- xz -k FILE > xz.yaml
+keywall run --policy xz.yaml -- xz -kf FILE
+```
+
+Keep nginx from its own private keys:
+
+```
+cp /usr/share/keywall/policies/nginx.yaml /etc/keywall/policies.d
+keywall check
+keywall enable nginx
+keywall verify nginx
+```
+
+# SEE ALSO
+
+*keywall*(3), *keywall-policy*(5), *keywall-profile*(5), *keywalld*(8),
+*pkeys*(7)
