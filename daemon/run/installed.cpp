@@ -1,30 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "daemon/run/installed.h"
 
-#include <set>
-
 #include "daemon/base/files.h"
 #include "daemon/base/text.h"
 #include "daemon/service/runtime_dir.h"
+#include "daemon/systemd/unit.h"
 
 namespace keywall::run {
-namespace {
-
-// The names on the way to this process's cgroup.
-std::set<std::string> own_cgroups()
-{
-    std::set<std::string> names;
-    const std::string text = read_file("/proc/self/cgroup", 1 << 20).value_or("");
-    for (const std::string_view line : split(text, "\n")) {
-        if (!line.starts_with("0::"))
-            continue;
-        for (const std::string_view name : split(line, "/"))
-            names.emplace(name);
-    }
-    return names;
-}
-
-} // namespace
 
 Result<int> run_installed(const Command &command)
 {
@@ -36,12 +18,13 @@ Result<int> run_installed(const Command &command)
     if (!matches)
         return fail(matches.error());
 
-    const std::set<std::string> cgroups = own_cgroups();
+    const std::string unit =
+        systemd::unit_in_cgroups(read_file("/proc/self/cgroup", 1 << 20).value_or(""));
     std::string near_miss;
     for (const service::PublishedMatch &match : *matches) {
         if (match.program != command.program.path)
             continue;
-        if (match.unit.empty() || cgroups.contains(match.unit))
+        if (match.unit.empty() || match.unit == unit)
             return execute(command, match.grant_file, directory.path());
         near_miss =
             fmt::format(" here (policy {} matches it only in {})", quote(match.policy), match.unit);

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 #include <cctype>
-#include <map>
+#include <set>
 
 #include "daemon/base/files.h"
 #include "daemon/base/text.h"
@@ -39,31 +39,6 @@ std::vector<std::string> logical_lines(std::string_view text)
     return lines;
 }
 
-struct Service {
-    std::vector<std::string> commands;
-    std::map<std::string, std::string> settings;
-
-    void read(std::string_view text)
-    {
-        bool in_service = false;
-        for (const std::string_view line : logical_lines(text)) {
-            if (line.starts_with('['))
-                in_service = line == "[Service]";
-            const size_t equals = line.find('=');
-            if (!in_service || equals == std::string_view::npos)
-                continue;
-            const std::string key(trim(line.substr(0, equals)));
-            const std::string value(trim(line.substr(equals + 1)));
-            if (key != "ExecStart")
-                settings[key] = value;
-            else if (value.empty())
-                commands.clear();
-            else
-                commands.push_back(value);
-        }
-    }
-};
-
 Result<std::string> program_of(std::string_view command)
 {
     const bool is_quoted = command.starts_with('"') || command.starts_with('\'');
@@ -93,6 +68,49 @@ bool is_unit_name(std::string_view text)
     };
     return (text.ends_with(".service") || text.ends_with(".scope")) && text.size() < 256 &&
            text[0] != '.' && text[0] != '@' && std::all_of(text.begin(), text.end(), is_allowed);
+}
+
+std::string unit_in_cgroups(std::string_view text)
+{
+    for (const std::string_view line : split(text, "\n")) {
+        if (!line.starts_with("0::/"))
+            continue;
+        for (const std::string_view name : split(line.substr(4), "/")) {
+            // systemd puts "_" before a name that could clash with a controller's files.
+            if (!name.ends_with(".slice"))
+                return std::string(name.substr(name.starts_with('_') ? 1 : 0));
+        }
+    }
+    return "";
+}
+
+void Settings::read(std::string_view text)
+{
+    bool is_wanted = false;
+    for (const std::string_view line : logical_lines(text)) {
+        if (line.starts_with('['))
+            is_wanted = line == "[Service]" || line == "[Unit]";
+        const size_t equals = line.find('=');
+        if (!is_wanted || equals == std::string_view::npos)
+            continue;
+        auto &values = values_[std::string(trim(line.substr(0, equals)))];
+        if (const std::string_view value = trim(line.substr(equals + 1)); value.empty())
+            values.clear();
+        else
+            values.emplace_back(value);
+    }
+}
+
+std::vector<std::string> Settings::list(const std::string &key) const
+{
+    const auto found = values_.find(key);
+    return found == values_.end() ? std::vector<std::string>() : found->second;
+}
+
+std::string Settings::last(const std::string &key) const
+{
+    const std::vector<std::string> values = list(key);
+    return values.empty() ? "" : values.back();
 }
 
 UnitFiles::UnitFiles(const std::string &root)
@@ -146,7 +164,8 @@ std::vector<std::string> UnitFiles::drop_ins(const std::string &unit) const
     const auto collect = [&](const std::string &directory, const std::string &owner) {
         const std::string path = fmt::format("{}/{}.d", directory, owner);
         for (const std::string &name : list_directory(path).value_or(std::vector<std::string>())) {
-            if (name.ends_with(".conf") && !name.starts_with('.'))
+            if (name.ends_with(".conf") && !name.starts_with('.') &&
+                !name.starts_with(drop_in_prefix))
                 by_name.emplace(name, fmt::format("{}/{}", path, name));
         }
     };
@@ -164,7 +183,19 @@ std::vector<std::string> UnitFiles::drop_ins(const std::string &unit) const
     return files;
 }
 
-Result<std::vector<std::string>> UnitFiles::programs(const std::string &unit) const
+std::vector<std::string> UnitFiles::services() const
+{
+    std::set<std::string> names;
+    for (const std::string &directory : directories_) {
+        for (const auto &name : list_directory(directory).value_or(std::vector<std::string>())) {
+            if (name.ends_with(".service") && is_unit_name(name))
+                names.insert(real_name(name));
+        }
+    }
+    return {names.begin(), names.end()};
+}
+
+Result<Settings> UnitFiles::settings(const std::string &unit) const
 {
     const std::string file = main_file(real_name(unit));
     if (file.empty())
@@ -174,22 +205,31 @@ Result<std::vector<std::string>> UnitFiles::programs(const std::string &unit) co
 
     std::vector<std::string> files = drop_ins(real_name(unit));
     files.insert(files.begin(), file);
-    Service service;
+    Settings settings;
     for (const std::string &path : files) {
         const auto text = read_file(path, max_unit_file_size);
         if (!text)
             return fail(text.error());
-        service.read(*text);
+        settings.read(*text);
     }
-    if (service.commands.empty())
+    return settings;
+}
+
+Result<std::vector<std::string>> UnitFiles::programs(const std::string &unit) const
+{
+    const auto service = settings(unit);
+    if (!service)
+        return fail(service.error());
+    const std::vector<std::string> commands = service->list("ExecStart");
+    if (commands.empty())
         return fail("{} has no ExecStart", quote(unit));
     for (const char *setting : {"RootDirectory", "RootImage", "ExecSearchPath"}) {
-        if (!service.settings[setting].empty())
+        if (!service->last(setting).empty())
             return fail("{} sets {}, so its program's path is unknown", quote(unit), setting);
     }
 
     std::vector<std::string> paths;
-    for (const std::string &command : service.commands) {
+    for (const std::string &command : commands) {
         const auto path = program_of(command);
         if (!path)
             return fail(path.error(), "{}", quote(unit));

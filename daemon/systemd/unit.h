@@ -2,6 +2,7 @@
 // Reads unit files as systemd does, so that policies can be checked offline and early in boot.
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,6 +14,26 @@ namespace keywall::systemd {
 // Whether the text names a service or a scope.
 bool is_unit_name(std::string_view text);
 
+// Keywall's own drop-ins start with this, so that they apply last.
+constexpr std::string_view drop_in_prefix = "zz-keywall-";
+
+// "/system.slice/a.service/b" gives "a.service": the first name that is not a slice, as in the
+// hooks. The text is that of /proc/PID/cgroup. Empty if the task is in no unit.
+std::string unit_in_cgroups(std::string_view text);
+
+// The [Unit] and [Service] sections, whose keys differ.
+class Settings {
+public:
+    void read(std::string_view text);
+    // Every value of a key since the last empty one, which resets it.
+    [[nodiscard]] std::vector<std::string> list(const std::string &key) const;
+    // Empty if the key is not set.
+    [[nodiscard]] std::string last(const std::string &key) const;
+
+private:
+    std::map<std::string, std::vector<std::string>> values_;
+};
+
 class UnitFiles {
 public:
     // "root" is put before each of systemd's directories.
@@ -20,6 +41,12 @@ public:
 
     // The name that the unit's cgroup has: an alias gives the unit that it points to.
     [[nodiscard]] std::string real_name(const std::string &unit) const;
+
+    // Every service and template that has a file, without aliases.
+    [[nodiscard]] std::vector<std::string> services() const;
+
+    // After every drop-in but Keywall's own.
+    [[nodiscard]] Result<Settings> settings(const std::string &unit) const;
 
     // The absolute path in each ExecStart, after drop-ins. Never empty.
     [[nodiscard]] Result<std::vector<std::string>> programs(const std::string &unit) const;
