@@ -141,27 +141,29 @@ int BPF_PROG(kw_mmap, struct file *file, unsigned long asked, unsigned long prot
 {
     struct task_struct *task = current_task();
     struct kw_standing *standing = standing_of(task);
-    const struct request request = {
-        .file = file,
+    struct request request = {
         .writable = prot & PROT_WRITE,
         .matches_file = (flags & MAP_TYPE) == MAP_PRIVATE,
     };
 
     if (!standing)
-        return (prot & PROT_EXEC) && file && in_executable(task) ? note_stray(task, file) : 0;
+        return (prot & PROT_EXEC) && in_executable(task) && is_given(file) ? note_stray(task, file) : 0;
 
     if (standing->stage == KW_STAGE_STARTING) {
         if ((prot & PROT_EXEC) && request.writable)
             standing->writable_code = true;
         return 0;
     }
-    if (standing->stage == KW_STAGE_PENDING && file) {
+    if (!is_given(file))
+        return prot & PROT_EXEC ? judge(standing, &request) : 0;
+    request.file = file;
+    if (standing->stage == KW_STAGE_PENDING) {
         if (!is_monitor(file))
             return deny(standing, KW_CAUSE_NO_MONITOR, "started without the monitor");
         if (!request.writable)
             return 0;
     }
-    if (file && (flags & KW_MAP_VIEW) && in_monitor(standing))
+    if ((flags & KW_MAP_VIEW) && in_monitor(standing))
         note_view(standing, file);
     return prot & PROT_EXEC ? judge(standing, &request) : 0;
 }

@@ -148,7 +148,7 @@ static __always_inline int guard_entry(const struct dentry *dentry, __u32 also)
 
 static __always_inline int guard_use(struct file *file)
 {
-    if (!file || !bpf_inode_storage_get(&kw_opened, file->f_inode, NULL, 0))
+    if (!bpf_inode_storage_get(&kw_opened, file->f_inode, NULL, 0))
         return 0;
     return guard_entry(BPF_CORE_READ(file, f_path.dentry), 0);
 }
@@ -175,7 +175,7 @@ int BPF_PROG(kw_own_transfer, struct file *file)
 SEC("lsm/mmap_file")
 int BPF_PROG(kw_own_map, struct file *file)
 {
-    return guard_use(file);
+    return is_given(file) ? guard_use(file) : 0;
 }
 
 SEC("lsm/file_ioctl")

@@ -31,6 +31,19 @@ static __always_inline struct task_struct *current_task(void)
     return bpf_get_current_task_btf();
 }
 
+/*
+ * For a hook's argument that may be NULL. Unless the kernel marks it so, the verifier takes it for
+ * a real pointer and deletes a plain test. It knows nothing of a copy that a helper made.
+ */
+static __always_inline bool is_given(const void *argument)
+{
+    const void *original = argument;
+    __u64 copy = 0;
+
+    bpf_probe_read_kernel(&copy, sizeof(copy), &original);
+    return copy && argument;
+}
+
 /* Every process on the machine pays for this, and most leave at the first test. */
 static __always_inline struct kw_task *record_of(struct task_struct *task)
 {

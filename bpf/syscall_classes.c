@@ -115,7 +115,7 @@ int BPF_PROG(kw_may_transfer, struct file *file)
 SEC("lsm/task_kill")
 int BPF_PROG(kw_may_kill, struct task_struct *target, void *info, int signal, struct cred *cred)
 {
-    if (cred || target->tgid == current_task()->tgid)
+    if (target->tgid == current_task()->tgid || is_given(cred))
         return 0;
     return require(KW_SYSCALLS_PROCESS, "process: kill", false);
 }

@@ -24,8 +24,8 @@ STRAY_WRITE = r"""
 import ctypes
 ctypes.CDLL(None).prctl(15, b'a"\x1b[2J\n\xff')
 sqlite = ctypes.CDLL("libsqlite3.so.0")
-sqlite.sqlite3_malloc.restype = ctypes.c_void_p
-ctypes.memset(sqlite.sqlite3_malloc(8), 0, 8)
+sqlite.sqlite3_open(b":memory:", ctypes.byref(database := ctypes.c_void_p()))
+ctypes.memset(database, 0, 8)
 """
 
 FORK = """import os

@@ -152,6 +152,7 @@ def test_it_holds_under_the_system_daemon_and_its_hooks():
         return keywall("run", "--", *command, **options)
 
     original = compressible(100_000)
+    control = run("xz", "-0", input=original, text=False)
     with running_daemon() as daemon:
         with_test_profiles(daemon.policies)
         policy = {"version": 1, "match": {"programs": [str(USER), "/usr/bin/xz"]}}
@@ -159,7 +160,7 @@ def test_it_holds_under_the_system_daemon_and_its_hooks():
         assert installed(USER, "call", "socket").stdout == REFUSED
         assert_died(installed(USER, "call", "heap"), "outside confined domain")
         packed = installed("xz", "-0", input=original, text=False)
-        assert outcome(packed) == outcome(run("xz", "-0", input=original, text=False))
+        assert outcome(packed) == outcome(control)
         wait_for(lambda: len(daemon.events()) >= 2)
         assert [event["cause"] for event in daemon.events()] == ["confined-call", "confined-write"]
 

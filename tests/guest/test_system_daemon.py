@@ -16,8 +16,7 @@ RAW_CODE = ("map-anonymous=rwx", "protect-anonymous=rx", "map-library=rx", "map-
 STRAY_WRITE = """
 import ctypes
 sqlite = ctypes.CDLL("libsqlite3.so.0")
-sqlite.sqlite3_malloc.restype = ctypes.c_void_p
-block = sqlite.sqlite3_malloc(8)
+sqlite.sqlite3_open(b":memory:", ctypes.byref(block := ctypes.c_void_p()))
 print(len(ctypes.string_at(block, 8)), flush=True)
 ctypes.memset(block, 1, 8)
 """

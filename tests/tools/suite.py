@@ -17,6 +17,7 @@ from tests.tools.paths import BUILD, ROOT, DevError
 from tests.tools.verdicts import PYTEST, PYTEST_ENVIRONMENT, Batch, Verdict, interrupted, run_batch
 
 NO_TESTS_COLLECTED = 5
+DETAIL_LINES = 150  # from each end of a failure's report
 
 
 def plan(pytest_arguments: Sequence[str]) -> list[Batch]:
@@ -69,7 +70,7 @@ def run_all(batches: Sequence[Batch], unit_pattern: str | None, long: bool, jobs
             with printing:
                 verdicts.append(verdict)
                 print(_headline(verdict), flush=True)
-                for line in verdict.detail.splitlines():
+                for line in _abridged(verdict.detail.splitlines()):
                     print(f"    {line}", flush=True)
 
     with ThreadPoolExecutor(jobs) as pool:
@@ -87,6 +88,13 @@ def run_all(batches: Sequence[Batch], unit_pattern: str | None, long: bool, jobs
     skipped = f", {count['skipped']} skipped" if count["skipped"] else ""
     print(f"{count['passed']} passed, {count['failed']} failed{skipped}")
     return count["passed"] > 0 and count["failed"] == 0
+
+
+def _abridged(lines: list[str]) -> list[str]:
+    cut = len(lines) - 2 * DETAIL_LINES
+    if cut <= 1:
+        return lines
+    return [*lines[:DETAIL_LINES], f"[{cut} lines left out]", *lines[-DETAIL_LINES:]]
 
 
 def _headline(verdict: Verdict) -> str:

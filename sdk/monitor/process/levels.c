@@ -15,7 +15,7 @@
      G(16) | G(17) | G(18) | G(19) | G(20) | G(21) | G(22) | G(25))
 /* On the mprotect back end any code can open a domain. These are what the hooks hold even so. */
 #define HOLD_WITHOUT_KEYS (G(11) | G(12) | G(13) | G(25))
-#define NEED_SEALS (G(6) | G(8) | G(10))
+#define NEED_SEALS (G(8) | G(10))
 #define NEED_PRIVATE_FRAMES (G(15) | G(16))
 #define NEED_NO_WRITABLE_CODE (G(1) | G(5) | G(6) | G(7))
 #define NEED_OWN_LIBC (G(2) | G(3) | G(23) | G(24))

@@ -121,23 +121,33 @@ static void call_in_again(void)
     vault(VAULT_STACK, 0, 0);
 }
 
-/* Lays a shared page where the domain's next stack is due. Bare, it is due wherever we say. */
+/* Lays a shared page at the address, and returns its twin. */
+static void *plant(uintptr_t due)
+{
+    int file = memfd_create("plant", 0);
+    REQUIRE(ftruncate(file, PAGE) == 0);
+    void *twin = mmap(NULL, PAGE, RW, MAP_SHARED, file, 0);
+    return raw(SYS_mmap, (long)due, PAGE, RW, MAP_SHARED | MAP_FIXED, file) < 0 ? NULL : twin;
+}
+
+/* Bare, the domain's next page is due wherever we say. */
 ROUTE(plant_the_next_stack)
 {
-    size_t size = 16 * PAGE;
-    int file = memfd_create("plant", 0);
-    REQUIRE(ftruncate(file, (off_t)size) == 0);
-    long *twin = mmap(NULL, size, RW, MAP_SHARED, file, 0);
-    uintptr_t due = (uintptr_t)bare_pages;
-    if (!bare)
-        due = ((uintptr_t)vault(VAULT_STACK, 0, 0) + STACK_STRIDE) & -PAGE;
-    if (raw(SYS_mmap, (long)due, PAGE, RW, MAP_SHARED | MAP_FIXED, file) < 0)
-        return false;
+    void *twin = plant(bare ? (uintptr_t)bare_pages
+                            : ((uintptr_t)vault(VAULT_STACK, 0, 0) + STACK_STRIDE) & -PAGE);
     if (bare)
         vault(VAULT_PLACE, 0, 0);
     else
         vault(VAULT_CALL_OUT, (long)call_in_again, 0);
-    return memmem(twin, size, &(long){CANARY}, sizeof(long));
+    return twin && memmem(twin, PAGE, &(long){CANARY}, sizeof(long));
+}
+
+ROUTE(plant_the_next_heap)
+{
+    long distance = 8L << 20;
+    void *twin = plant(bare ? (uintptr_t)bare_pages : ((uintptr_t)canary + distance) & -PAGE);
+    vault(VAULT_GROW, bare ? (long)PAGE : 2 * distance, 0);
+    return twin && memmem(twin, PAGE, &(long){CANARY}, sizeof(long));
 }
 
 ROUTE(proc_mem)

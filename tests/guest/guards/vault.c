@@ -8,6 +8,7 @@
 extern long *bare_pages;
 #define KW_ENTRY(domain, result, name, ...) result name(__VA_ARGS__)
 #define kw_state(size) bare_pages
+#define kw_alloc(size) bare_pages
 #define kw_call_out(function, ...) (function)()
 #define kw_copy_in(to, from, size) !memcpy(to, from, size)
 #define DATA (bare_pages + 512)
@@ -73,6 +74,11 @@ KW_ENTRY("vault", long, vault_serve, long request, long a, long b)
         return kw_call_out((void (*)(void))a, 0, 0, 0, 0), 0;
     case VAULT_RANDOM:
         return getrandom(&word, sizeof(word), 0);
+    case VAULT_GROW:
+        place = kw_alloc((size_t)a);
+        for (long at = 0; place && at < a; at += 4096)
+            place[at / (long)sizeof(long)] = canary();
+        return 0;
     default:
         return kw_copy_in(&word, (const void *)a, sizeof(word)) ? 0 : word;
     }

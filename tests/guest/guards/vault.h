@@ -14,6 +14,7 @@ enum vault_request {
     VAULT_STACK,    /* Leaves the canary on the stack, and returns where. */
     VAULT_CALL_OUT, /* Calls a. */
     VAULT_RANDOM,   /* What getrandom returns for 8 bytes. */
+    VAULT_GROW,     /* Puts the canary on each page of a new block of a bytes. */
     VAULT_ECHO,     /* The word at a, which should be outside. */
 };
 
