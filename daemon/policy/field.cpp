@@ -18,16 +18,6 @@ namespace {
 
 constexpr std::string_view digits = "0123456789";
 
-// Decimal only, with no leading zero: YAML readers differ on whether 010 is eight or ten.
-std::optional<uint64_t> parse_decimal(std::string_view text)
-{
-    uint64_t value = 0;
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-    if (error != std::errc() || end != text.end() || (text.size() > 1 && text[0] == '0'))
-        return std::nullopt;
-    return value;
-}
-
 bool is_clean(std::string_view text)
 {
     while (!text.empty()) {
@@ -56,6 +46,15 @@ template <typename T> const T *find_name(const std::vector<T> &table, std::strin
 }
 
 } // namespace
+
+std::optional<uint64_t> parse_decimal(std::string_view text)
+{
+    uint64_t value = 0;
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+    if (error != std::errc() || end != text.end() || (text.size() > 1 && text[0] == '0'))
+        return std::nullopt;
+    return value;
+}
 
 bool is_name(std::string_view text)
 {
@@ -180,6 +179,17 @@ std::optional<unsigned> Field::choice(const std::vector<Choice> &choices) const
     return found->value;
 }
 
+std::optional<bool> Field::boolean() const
+{
+    // YAML has three spellings of each.
+    if (node_->text == "True" || node_->text == "TRUE")
+        return true;
+    if (node_->text == "False" || node_->text == "FALSE")
+        return false;
+    const auto value = choice({{"true", 1}, {"false", 0}});
+    return value ? std::optional(*value != 0) : std::nullopt;
+}
+
 std::vector<Field> Field::items(bool may_be_empty) const
 {
     if (node_->type == Node::Type::scalar)
@@ -220,8 +230,6 @@ void Field::read_keys(const std::vector<Key> &keys) const
             diagnostics_->error(field.key_position_,
                                 fmt::format("unknown key {}; {}", quote(field.key_),
                                             suggestion(field.key_, names_of(keys))));
-        else if (!key->read)
-            field.key_error("this key is not supported by this release");
         else
             key->read(field);
     }

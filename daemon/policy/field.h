@@ -15,7 +15,7 @@ namespace keywall::policy {
 
 class Field;
 
-// A key that a map may hold. One with no reader is known, but refused by this release.
+// A key that a map may hold.
 struct Key {
     std::string_view name;
     std::function<void(const Field &)> read;
@@ -49,6 +49,7 @@ public:
     // In bytes, from "4096" or "64MiB".
     [[nodiscard]] std::optional<uint64_t> size() const;
     [[nodiscard]] std::optional<unsigned> choice(const std::vector<Choice> &choices) const;
+    [[nodiscard]] std::optional<bool> boolean() const;
 
     // The items of a list; a lone scalar counts as a list of one. "[]" is an error unless allowed.
     [[nodiscard]] std::vector<Field> items(bool may_be_empty = false) const;
@@ -68,6 +69,9 @@ private:
     std::string key_;
     Position key_position_;
 };
+
+// Decimal only, with no leading zero: YAML readers differ on whether 010 is eight or ten.
+std::optional<uint64_t> parse_decimal(std::string_view text);
 
 // Letters, digits and "_.@+-", starting with a letter, a digit or "_", and short enough for a
 // grant.

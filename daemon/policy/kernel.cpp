@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
 #include <fstream>
 #include <set>
 
@@ -26,12 +25,12 @@ std::optional<std::pair<unsigned, unsigned>> parse_range(std::string_view text)
 {
     std::vector<unsigned> bounds;
     for (const std::string_view part : split(text, "-")) {
-        const auto [end, error] = std::from_chars(part.begin(), part.end(), bounds.emplace_back());
-        if (error != std::errc{} || end != part.end())
+        const auto key = parse_decimal(part);
+        if (!key || *key < 1 || *key > last_pkey)
             return std::nullopt;
+        bounds.push_back(*key);
     }
-    if (bounds.empty() || bounds.size() > 2 || bounds.front() < 1 ||
-        bounds.front() > bounds.back() || bounds.back() > last_pkey)
+    if (bounds.size() > 2 || bounds.front() > bounds.back())
         return std::nullopt;
     return std::pair{bounds.front(), bounds.back()};
 }

@@ -181,9 +181,38 @@ bool report_tabs(const std::vector<std::string_view> &lines, size_t line, Diagno
     return true;
 }
 
+unsigned column_of(std::string_view line, size_t offset)
+{
+    const auto starts_character = [](char byte) { return (byte & 0xc0) != 0x80; };
+    return 1 + std::count_if(line.begin(), line.begin() + offset, starts_character);
+}
+
+// What comes along when text is copied from a web page, or from JSON with comments. YAML takes it
+// for a value, and so fails later. Returns whether there is any, up to "last".
+bool report_pasted(const std::vector<std::string_view> &lines, size_t last,
+                   Diagnostics &diagnostics)
+{
+    for (unsigned index = 0; index <= last && index < lines.size(); index++) {
+        const std::string_view line = lines[index].substr(0, lines[index].find('#'));
+        const char *advice = R"(this is not a comment in YAML or JSON; start it with "#")";
+        size_t start = line.find_first_not_of(" \t");
+        if (trim(line).starts_with("```"))
+            advice = "a Markdown code fence; remove this line";
+        else if (!trim(line).starts_with("//") && !trim(line).starts_with("/* "))
+            start = line.find("// ");
+        if (start != std::string_view::npos) {
+            diagnostics.error({index + 1, column_of(line, start)}, advice);
+            return true;
+        }
+    }
+    return false;
+}
+
 void report_syntax(const yaml_parser_t &parser, const std::string &text, Diagnostics &diagnostics)
 {
-    if (report_tabs(split(text, "\n"), parser.problem_mark.line, diagnostics))
+    const std::vector<std::string_view> lines = split(text, "\n");
+    if (report_pasted(lines, parser.problem_mark.line, diagnostics) ||
+        report_tabs(lines, parser.problem_mark.line, diagnostics))
         return;
     const std::string problem = parser.problem != nullptr ? parser.problem : "out of memory";
     const std::string context = parser.context != nullptr ? parser.context : "";
@@ -192,6 +221,9 @@ void report_syntax(const yaml_parser_t &parser, const std::string &text, Diagnos
 
     if (context.ends_with("quoted scalar") && problem.starts_with("found unexpected"))
         diagnostics.error(start, "this quote is never closed");
+    else if (problem.find("escape") != std::string::npos)
+        diagnostics.error(place, "YAML has no such escape; write the character itself, and a "
+                                 "backslash twice");
     else if (context.ends_with("flow sequence"))
         diagnostics.error(start, fmt::format("this list lacks a \",\" or its \"]\" before {}:{}",
                                              place.line, place.column));

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// The policy language. To support a key, give its row a reader; for a word, give it a value.
+// The policy language. policies/policy.schema.json states it too, and a test compares the two.
 #include "daemon/policy/parse.h"
 
 #include <algorithm>
@@ -111,7 +111,8 @@ Domain read_domain(const Field &field)
              domain.kind = KW_KIND_CONFINE;
              list_into(domain.libraries, library_fault)(value);
          }},
-        {"callable", choice_into(domain.is_callable, {{"true", 1}, {"false", 0}})},
+        {"callable",
+         [&](const Field &value) { domain.is_callable = value.boolean().value_or(true); }},
         {"tls-keys", [&](const Field &value) { read_tls_keys(value, domain); }},
         {"sdk", [&](const Field &value) { read_sdk(value, domain); }},
         {"outside", choice_into(domain.outside, {{"no-access", KW_OUTSIDE_NO_ACCESS},
@@ -193,6 +194,7 @@ void read_version(const Field &field)
 void read_root(const Field &root, Policy &policy)
 {
     root.read_keys({
+        {"$schema", [](const Field &) {}}, // For editors.
         {"version", read_version},
         {"match", [&](const Field &field) { read_match(field, policy); }},
         {"mode", flag_into(policy.flags, {{"enforce", 0}, {"audit", KW_GRANT_AUDIT}})},
@@ -202,7 +204,9 @@ void read_root(const Field &root, Policy &policy)
         {"jit", flag_into(policy.flags, {{"deny", 0}, {"inspect", KW_GRANT_JIT_INSPECT}})},
         {"children",
          flag_into(policy.flags, {{"release", 0}, {"inherit", KW_GRANT_CHILDREN_INHERIT}})},
-        {"return-addresses", nullptr},
+        {"return-addresses",
+         flag_into(policy.flags,
+                   {{"unchanged", 0}, {"shadow", std::nullopt}, {"sign", std::nullopt}})},
         {"unsafe", [&](const Field &field) { read_unsafe(field, policy); }},
         {"domains", [&](const Field &field) { read_domains(field, policy); }},
         {"kernel",

@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <deque>
+#include <filesystem>
 
 #include "daemon/base/fd.h"
 #include "daemon/base/files.h"
@@ -14,6 +16,8 @@
 
 namespace keywall::policy {
 namespace {
+
+namespace fs = std::filesystem;
 
 std::string ending_of(const std::string &name)
 {
@@ -44,46 +48,77 @@ Result<> check_writers(const struct stat &status, const std::string &what)
     return {};
 }
 
-// Whoever can write a directory above a file can swap the file, unless the directory is sticky.
-Result<> check_parents(const std::string &path)
+// In a sticky directory, others can add entries but can't replace those of its owner.
+Result<> check_parent(const fs::path &directory)
 {
-    auto parent = real_path(path);
-    if (!parent)
-        return fail(parent.error());
-    while (*parent != "/") {
-        *parent = directory_name(*parent);
-        struct stat status {};
-        if (::stat(parent->c_str(), &status) != 0)
-            return fail_errno("can't check {}", *parent);
-        if ((status.st_mode & S_ISVTX) != 0)
-            status.st_mode &= ~(S_IWGRP | S_IWOTH);
-        if (auto checked = check_writers(status, "the directory " + *parent); !checked)
+    struct stat status {};
+    if (::stat(directory.c_str(), &status) != 0)
+        return fail_errno("can't check {}", directory.native());
+    if ((status.st_mode & S_ISVTX) != 0)
+        status.st_mode &= ~(S_IWGRP | S_IWOTH);
+    return check_writers(status, "the directory " + directory.native());
+}
+
+// Whoever can change a directory or a link on the way to a file can swap the file. So this follows
+// the path as the kernel does.
+Result<> check_way(const std::string &path)
+{
+    constexpr int max_links = 40;
+    std::error_code error;
+    fs::path target = fs::absolute(path, error);
+    std::deque<fs::path> rest(target.begin(), target.end());
+    fs::path here = "/";
+    for (int links = 0; !rest.empty() && !error;) {
+        if (auto checked = check_parent(here); !checked)
             return checked;
+        const fs::path next = (here / rest.front()).lexically_normal();
+        rest.pop_front();
+        struct stat status {};
+        if (::lstat(next.c_str(), &status) != 0)
+            return fail_errno("can't find {}", next.native());
+        if (!S_ISLNK(status.st_mode)) {
+            here = next;
+            continue;
+        }
+        if (++links > max_links)
+            return fail("{} leads through too many links", path);
+        if (status.st_uid != 0 && status.st_uid != ::geteuid())
+            return fail("the link {} belongs to uid {}; run: chown -h root", next.native(),
+                        status.st_uid);
+        target = fs::read_symlink(next, error);
+        rest.insert(rest.begin(), target.begin(), target.end());
     }
+    if (error)
+        return fail("can't follow {}: {}", path, error.message());
     return {};
 }
 
 } // namespace
+
+Result<> check_trusted_directory(const std::string &directory)
+{
+    struct stat status {};
+    if (::stat(directory.c_str(), &status) != 0)
+        return fail_errno("can't check {}", directory);
+    return check_writers(status, "the directory");
+}
 
 Result<PolicyFiles> list_policy_files(const std::string &directory)
 {
     const auto names = list_directory(directory);
     if (!names)
         return fail(names.error());
-    struct stat status {};
-    if (::stat(directory.c_str(), &status) != 0)
-        return fail_errno("can't check {}", directory);
-    if (const auto checked = check_writers(status, "the directory"); !checked)
+    if (const auto checked = check_trusted_directory(directory); !checked)
         return fail(checked.error());
-    if (const auto checked = check_parents(directory); !checked)
+    if (const auto checked = check_way(directory); !checked)
         return fail(checked.error());
 
     PolicyFiles files;
     for (const std::string &name : *names) {
-        if (is_leftover(name))
+        if (is_leftover(name) || name == profile_directory)
             continue;
         const std::string ending = ending_of(name);
-        const bool is_policy = ending == ".yaml" || ending == ".yml" || ending == ".json";
+        const bool is_policy = std::ranges::find(file_endings, ending) != file_endings.end();
         (is_policy ? files.paths : files.skipped)
             .push_back(fmt::format("{}{}{}", directory, directory.ends_with('/') ? "" : "/", name));
     }
@@ -105,7 +140,7 @@ Result<std::string> read_trusted_file(const std::string &path, size_t limit)
     constexpr int flags = O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK;
     Fd file(::open(path.c_str(), flags | O_NOFOLLOW));
     if (!file && errno == ELOOP) {
-        if (const auto checked = check_parents(path); !checked)
+        if (const auto checked = check_way(path); !checked)
             return fail(checked.error());
         file.reset(::open(path.c_str(), flags));
     }

@@ -2,6 +2,7 @@
 // Which files in a directory are policies, and whether they can be trusted.
 #pragma once
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,8 @@
 namespace keywall::policy {
 
 constexpr const char *default_directory = "/etc/keywall/policies.d";
+constexpr const char *profile_directory = "profiles.d";
+inline constexpr std::array file_endings{".yaml", ".yml", ".json"};
 constexpr size_t max_policies = 10'000;
 
 struct PolicyFiles {
@@ -18,6 +21,9 @@ struct PolicyFiles {
 };
 
 // Refuses a directory that anyone can change but root and the caller.
+Result<> check_trusted_directory(const std::string &directory);
+
+// Refuses such a directory too, and one that others could swap for another.
 Result<PolicyFiles> list_policy_files(const std::string &directory);
 
 // Reads a file that the caller has named. It may be a pipe. Errors name no file.

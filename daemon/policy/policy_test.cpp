@@ -6,6 +6,7 @@
 
 #include "daemon/policy/load.h"
 #include "daemon/policy/parse.h"
+#include "daemon/policy/suggest.h"
 
 namespace keywall::policy {
 namespace {
@@ -79,10 +80,22 @@ TEST(Policy, EachSettingSetsItsFlag)
         return policy.flags;
     };
     EXPECT_EQ(flags("mode: enforce\njit: deny\nchildren: release\nunsafe: []"), 0U);
+    EXPECT_EQ(flags("return-addresses: unchanged"), 0U);
     EXPECT_EQ(flags("jit: inspect"), KW_GRANT_JIT_INSPECT);
     EXPECT_EQ(flags("children: inherit"), KW_GRANT_CHILDREN_INHERIT);
     EXPECT_EQ(flags("unsafe: [writable-code]"), KW_GRANT_WRITABLE_CODE);
     EXPECT_EQ(flags("unsafe: [threads-share-view]"), KW_GRANT_THREADS_SHARE_VIEW);
+}
+
+TEST(Policy, ABooleanHasEachOfItsYamlSpellings)
+{
+    for (const std::string word : {"true", "True", "TRUE", "false", "False", "FALSE"}) {
+        Diagnostics diagnostics("p.yaml");
+        const Grant grant =
+            compile("  a: {tls-keys: /a, session-keys: " + word + "}\n", 0, diagnostics);
+        ASSERT_TRUE(diagnostics.empty());
+        EXPECT_EQ(grant.domains.at(0).record.flags, word.size() == 4 ? KW_DOMAIN_SESSION_KEYS : 0);
+    }
 }
 
 TEST(Policy, PkuIsRefusedOnlyWithoutTheFeature)
@@ -95,6 +108,15 @@ TEST(Policy, PkuIsRefusedOnlyWithoutTheFeature)
     check_backend(policy, false, diagnostics);
     ASSERT_EQ(diagnostics.count(), 1U);
     EXPECT_TRUE(diagnostics.sorted()[0].text().starts_with("p.yaml:2:10: backend: pku needs"));
+}
+
+TEST(Suggestion, IsTheNearestWithinThreeEdits)
+{
+    const std::vector<std::string_view> words{"max-processes", "max-size", "a"};
+    for (const char *slip : {"MAX-SIZE", "x-size", "my-max-size", "max-size-in", "max_siez"})
+        EXPECT_EQ(nearest(slip, words), "max-size") << slip;
+    for (const char *other : {"size", "the-max-size", "mux_siez", "max-size-max", "xy"})
+        EXPECT_EQ(nearest(other, words), std::nullopt) << other;
 }
 
 class Units : public testing::Test {

@@ -2,6 +2,7 @@
 #include "daemon/policy/profile_files.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -12,6 +13,23 @@
 
 namespace keywall::policy {
 namespace {
+
+bool may_exist(const std::string &path)
+{
+    struct stat status {};
+    return ::lstat(path.c_str(), &status) == 0 || errno == EACCES;
+}
+
+std::vector<std::string> files_for(const Library &library, const std::string &directory)
+{
+    std::vector<std::string> paths;
+    for (const char *ending : file_endings) {
+        std::string path = fmt::format("{}/{}{}", directory, base_name(library.soname), ending);
+        if (may_exist(path))
+            paths.push_back(std::move(path));
+    }
+    return paths;
+}
 
 void check_fit(const Profile &profile, const Library &library, Diagnostics &diagnostics)
 {
@@ -24,7 +42,7 @@ void check_fit(const Profile &profile, const Library &library, Diagnostics &diag
     const auto check = [&](const std::string &name, Position position) {
         if (diagnostics.full() || std::binary_search(names.begin(), names.end(), name))
             return;
-        const auto close = nearest(name, names);
+        const auto close = diagnostics.count() < max_searches ? nearest(name, names) : std::nullopt;
         diagnostics.error(position,
                           fmt::format("{} exports no function {}; {}", library.path, quote(name),
                                       close ? "did you mean " + quote(*close) + "?"
@@ -50,9 +68,19 @@ ProfileFinder::ProfileFinder()
 ProfileFinder::Checked ProfileFinder::read(const Library &library, const std::string &local) const
 {
     for (const std::string &directory : {local, std::string("/etc/keywall/profiles.d"), shipped_}) {
-        const std::string path = fmt::format("{}/{}.yaml", directory, base_name(library.soname));
-        if (struct stat status{}; ::lstat(path.c_str(), &status) != 0 && errno != EACCES)
+        if (!may_exist(directory))
             continue;
+        // Even with no file in it: removing a profile changes what a domain holds.
+        if (const auto checked =
+                directory == shipped_ ? Result<>() : check_trusted_directory(directory);
+            !checked)
+            return {std::nullopt, {{directory, {}, checked.error().message}}};
+        const std::vector<std::string> paths = files_for(library, directory);
+        if (paths.empty())
+            continue;
+        const std::string &path = paths.front();
+        if (paths.size() > 1 && ::access(paths[1].c_str(), F_OK) == 0)
+            return {std::nullopt, {{path, {}, paths[1] + " is for the same library; remove one"}}};
         Diagnostics diagnostics(path);
         const auto bytes =
             directory == shipped_ ? read_named_file(path) : read_trusted_file(path, max_file_size);
@@ -69,7 +97,7 @@ ProfileFinder::Checked ProfileFinder::read(const Library &library, const std::st
 
 const Profile *ProfileFinder::find(const Library &library, Diagnostics &policy)
 {
-    const std::pair key(library.path, directory_name(policy.file()) + "/profiles.d");
+    const std::pair key(library.path, directory_name(policy.file()) + "/" + profile_directory);
     auto found = checked_.find(key);
     if (found == checked_.end())
         found = checked_.emplace(key, read(library, key.second)).first;

@@ -17,8 +17,9 @@ class ProfileFinder {
 public:
     ProfileFinder();
 
-    // SONAME.yaml from the first of: profiles.d beside the policy, /etc/keywall/profiles.d, and
-    // the shipped profiles. Null if there is none, or if it has errors, which are reported.
+    // SONAME.yaml, .yml or .json from the first of: profiles.d beside the policy,
+    // /etc/keywall/profiles.d, and the shipped profiles. Null if there is none, or if it has
+    // errors, which are reported.
     const Profile *find(const Library &library, Diagnostics &policy);
 
     const std::string &compile(const std::vector<const Profile *> &profiles, const Domain &domain);

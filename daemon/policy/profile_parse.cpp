@@ -116,9 +116,11 @@ void check_name(const Rule &rule, const Map &known, const char *what, Diagnostic
     if (known.contains(rule.name) || diagnostics.full())
         return;
     std::vector<std::string_view> names;
-    names.reserve(known.size());
-    for (const auto &entry : known)
-        names.push_back(entry.first);
+    if (diagnostics.count() < max_searches) {
+        names.reserve(known.size());
+        for (const auto &entry : known)
+            names.push_back(entry.first);
+    }
     const auto close = nearest(rule.name, names);
     diagnostics.error(rule.position,
                       fmt::format("{} is not under \"{}\"; {}", quote(rule.name), what,

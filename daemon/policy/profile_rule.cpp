@@ -43,12 +43,15 @@ public:
         return word;
     }
 
+    // Takes nothing unless a number that fits comes next.
     bool number(uint32_t &value)
     {
         rest_ = trim(rest_);
         const auto [end, error] = std::from_chars(rest_.begin(), rest_.end(), value);
+        if (error != std::errc())
+            return false;
         rest_.remove_prefix(end - rest_.begin());
-        return error == std::errc();
+        return true;
     }
 
 private:

@@ -19,7 +19,7 @@ const Result<Program> &Resolver::inspect(const std::string &path)
     return found->second;
 }
 
-// The kernel runs a script's interpreter, so a match on the script's path would never fire.
+// Started as "INTERPRETER SCRIPT", a script would run unprotected, and nothing would say so.
 Result<std::string> Resolver::matchable(const std::string &path)
 {
     const auto &program = inspect(path);

@@ -8,6 +8,10 @@
 
 namespace keywall::policy {
 
+// Where a file or a library supplies the candidates, only this many errors get a search: one for
+// each would take time in the square of the size.
+constexpr size_t max_searches = 5;
+
 // The candidate that "word" is most likely a slip for, if any is close.
 std::optional<std::string_view> nearest(std::string_view word,
                                         const std::vector<std::string_view> &candidates);

@@ -54,8 +54,8 @@ void read_tls_keys(const Field &field, Domain &domain)
 
 void read_session_keys(const Field &field, Domain &domain)
 {
-    if (const auto value = field.choice({{"false", 0}, {"true", 1}}))
-        domain.session_keys = {*value != 0, field.key_position()};
+    if (const auto value = field.boolean())
+        domain.session_keys = {*value, field.key_position()};
 }
 
 void check_tls_domains(const Policy &policy, Diagnostics &diagnostics)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "daemon/policy/tree.h"
 
+#include <algorithm>
 #include <map>
 #include <sstream>
 #include <utility>
@@ -19,11 +20,31 @@ namespace {
 
 // yaml-cpp has left the outline. Throwing is the only way to stop it.
 struct Disagreement : std::exception {};
+// Maps that are written inside each other's merge keys copy their entries at every level.
+struct TooManyMerged : std::exception {};
 
 bool spells_null(const Step &step)
 {
     return step.plain && (step.text.empty() || step.text == "~" || step.text == "null" ||
                           step.text == "Null" || step.text == "NULL");
+}
+
+// Between brackets, yaml-cpp ends a value at any "?". So it is shown a stand-in for those that are
+// inside a word.
+constexpr char stand_in = '_';
+
+std::string hide_question_marks(std::string text)
+{
+    for (size_t i = 1; i < text.size(); i++) {
+        if (text[i] == '?' && std::string_view(" \t\n[{,:").find(text[i - 1]) == std::string::npos)
+            text[i] = stand_in;
+    }
+    return text;
+}
+
+bool is_shown_as(char byte, char shown)
+{
+    return byte == shown || (byte == '?' && shown == stand_in);
 }
 
 // Builds the tree from yaml-cpp's events, each of which must be the outline's next step. That
@@ -55,9 +76,9 @@ public:
                   const std::string &value) override
     {
         const Step &step = follow(Step::Type::scalar);
-        if (step.text != value)
+        if (!std::ranges::equal(step.text, value, is_shown_as))
             throw Disagreement();
-        add(make(Node::Type::scalar, value), anchor, step.plain && value == "<<");
+        add(make(Node::Type::scalar, step.text), anchor, step.plain && value == "<<");
     }
 
     void OnAlias(const YAML::Mark & /*mark*/, YAML::anchor_t anchor) override
@@ -126,6 +147,9 @@ private:
         Open closed = std::move(open_.back());
         open_.pop_back();
         for (const NodePointer &source : closed.merged) {
+            merged_ += source->entries.size();
+            if (merged_ > max_nodes)
+                throw TooManyMerged();
             for (const Entry &entry : source->entries) {
                 if (closed.keys.emplace(entry.key, entry.position).second)
                     closed.node->entries.push_back(entry);
@@ -183,6 +207,7 @@ private:
     const std::vector<Step> &steps_;
     Diagnostics &diagnostics_;
     size_t next_ = 0;
+    size_t merged_ = 0;
     Position position_;
     std::vector<Open> open_;
     std::map<YAML::anchor_t, NodePointer> anchors_;
@@ -194,12 +219,18 @@ NodePointer build(const std::string &text, const std::vector<Step> &steps, Diagn
     constexpr int max_empty_documents = 16;
     Builder builder(steps, diagnostics);
     try {
-        std::istringstream stream(text);
+        std::istringstream stream(hide_question_marks(text));
         YAML::Parser parser(stream);
         for (int i = 0; i <= max_empty_documents && parser.HandleNextDocument(builder); i++) {
             if (builder.root())
                 return builder.root();
         }
+    } catch (const TooManyMerged &) {
+        diagnostics.error(
+            builder.position(),
+            fmt::format("more than the limit of {} nodes, counting what merge keys copy",
+                        max_nodes));
+        return nullptr;
     } catch (const Disagreement &) {
         // Reported below, as is yaml-cpp's refusal of what libyaml took.
     } catch (const YAML::Exception &) {

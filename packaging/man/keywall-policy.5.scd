@@ -65,6 +65,9 @@ the first of several values is the default.
 *children:* release | inherit
 	Whether other programs that it executes stay protected.
 
+*return-addresses:* unchanged
+	This release refuses *shadow* and *sign*.
+
 *unsafe:* _some of_ writable-code, threads-share-view
 	Allows writable code; allows threads on the *mprotect* back end. Either
 	caps the level at *basic*.
@@ -75,7 +78,8 @@ the first of several values is the default.
 *kernel:*
 	See *KERNEL*.
 
-*return-addresses* belongs to the language, but this release refuses it.
+*$schema:*
+	For editors, and otherwise ignored.
 
 # DOMAINS
 
@@ -174,8 +178,8 @@ kernel:
 # FILES
 
 Policies end in _.yaml_, _.yml_ or _.json_. Hidden files and the leftovers of
-editors and dpkg are skipped. A policy, its directory and those above must
-belong to root, and be writable by nobody else.
+editors and dpkg are skipped. A policy, and each directory and link on the way
+to it, must belong to root, and be writable by nobody else.
 
 UTF-8, UTF-16, byte order marks, CRLF, document markers, anchors and merge keys
 all mean the same as plain YAML. Duplicate keys, empty values, tags, a second

@@ -112,8 +112,8 @@ _FUNCTION_*()*
 
 # FILES
 
-The first of these that has _SONAME.yaml_ wins. In the first two, a file that
-other users can change is refused.
+The first of these that has _SONAME.yaml_, _.yml_ or _.json_ wins. The first
+two, and their files, are refused if other users can change them.
 
 - _profiles.d_, beside the policy
 - _/etc/keywall/profiles.d_

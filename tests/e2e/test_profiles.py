@@ -93,6 +93,7 @@ def check_profile(directory, text, mode=0o644):
         ("functions: {inflate: {1: callback x}}", "2:26", '"x" is not under "callbacks"'),
         ("functions: {inflate: {1: calback}}", "2:26", 'did you mean "callback"?'),
         ("functions: {inflate: {1: out}}", "2:26", "needs a size"),
+        ("functions: {zError: {returns: string 4294967296}}", "2:31", "words left over"),
         ("functions: {inflate: {15: hook}}", "2:23", "from 1 to 14"),
         ("functions: {inflate: {1: out int(0)}}", "2:26", "no argument from 1 to 14"),
         ("functions: {inflate: {1: out zError()}}", "2:26", "only the size of a result"),

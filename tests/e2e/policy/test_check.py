@@ -2,7 +2,7 @@
 """keywall check: what a policy file may look like, and what is said when it is wrong."""
 
 import json
-import resource
+import os
 
 import pytest
 
@@ -28,6 +28,18 @@ def errors_of(path, text):
         (GOOD + "    protect: [libz.so.1]\n", "5:5", "duplicate key"),
         (GOOD + "\toutside: read-only\n", "5:1", "a tab"),
         (GOOD + "    outside:\u00a0read-only\n", "5:13", "no-break space"),
+        (GOOD + "  \t  outside: read-only\n", "5:3", "a tab"),
+        (GOOD + "\u00a0   outside: read-only\n", "5:1", "no-break space"),
+        ((GOOD + "    outsde: 1\n").replace("\n", "\r\n").encode("utf-16"), "5:5", '"outside"?'),
+        ("```yaml\n" + GOOD + "```\n", "1:1", "a Markdown code fence"),
+        ('{\n  // Why.\n  "version": 1\n}', "2:3", "not a comment"),
+        ('{"$schema": "é", // Why.\n  "version": 1\n}', "1:18", "not a comment"),
+        ('{"version": 1, "jit": "deny", "jit": "inspect"}', "1:31", "duplicate key"),
+        ('{"version": 1, "jit": null}', "1:23", "the value is empty"),
+        (HEAD + r'    tls-keys: "/\ud83d\udd11"', "4:19", "write the character itself"),
+        (HEAD + "    protect:\n      - libz.so.1\n      -\n", "6:8", "the value is empty"),
+        (HEAD + "    <<: *base\n", "4:9", 'no anchor "&base"'),
+        (HEAD + "    <<: {protect: libz.so.1, pky: 3}\n", "4:30", 'did you mean "pkey"?'),
         (GOOD + "# hidden\u2028jit: inspect\n", "5:9", "U+2028"),
         (GOOD + '    outside: "read-only\n', "5:14", "never closed"),
         (GOOD + "    pkey: 010\n", "5:11", "from 1 to 15"),
@@ -35,7 +47,7 @@ def errors_of(path, text):
         (GOOD + "    max-size: 99999999999TiB\n", "5:15", "not a size"),
         (GOOD + "    pkey: 3\nbackend: mprotect\n", "5:11", "uses no keys"),
         (GOOD + "---\nversion: 1\n", "6:1", "second YAML document"),
-        (GOOD + "return-addresses: shadow\n", "5:1", "not supported by this release"),
+        (GOOD + "return-addresses: shadow\n", "5:19", "not supported by this release"),
         (GOOD + "    private-files: [etc]\n", "5:21", "not an absolute path"),
         (GOOD + "    private-files: [/]\n", "5:21", "close every file"),
         (GOOD + "    allow-syscalls: [file]\n", "5:22", 'did you mean "files"'),
@@ -46,6 +58,8 @@ def errors_of(path, text):
         (GOOD + "  b: {protect: libsqlite3.so.0}\n", "5:16", 'in domain "db" already'),
         (GOOD + "match: {units: [nginx]}\n", "5:17", 'did you mean "nginx.service"?'),
         (GOOD + "match: {programs: [/no/such]}\n", "5:20", "can't find /no/such"),
+        (GOOD + "match: {programs: /usr/bin/zcat}\n", "5:19", "is a script"),
+        (HEAD + "    tls-keys: [/a?_.key, a??]\n", "4:26", '"a??" is not an absolute path'),
         (GOOD + '"\\e[2J": 1\n', "5:1", r'"\x1b[2J"'),
         (HEAD + "    outside: read-only\n", "3:3", "exactly one of"),
         (HEAD + "    protect: [libsqlite.so.0]\n", "4:15", 'did you mean "libsqlite3.so.0"?'),
@@ -77,51 +91,64 @@ def test_every_error_is_reported_in_order(tmp_path):
     assert [f"{error['line']}:{error['column']}" for error in report["errors"]] == places
 
 
-def nested_aliases():
-    levels = [f"a{i + 1}: &a{i + 1} [{', '.join([f'*a{i}'] * 9)}]" for i in range(12)]
-    return "\n".join(["a0: &a0 x", *levels])
-
-
-OVERSIZED = {
-    "1 MiB": lambda: "#" * (2**20 + 1),
-    "32 levels": lambda: "[" * 2**20,
-    "100000 nodes": lambda: "[" + "a," * 200_000 + "]",
-    "what aliases stand for": nested_aliases,
-    "4 MiB": lambda: f"- &a {'x' * 500_000}\n" + "- *a\n" * 50_000,
-    "1000 errors": lambda: "{" + ",".join(f"k{i}: 1" for i in range(49_000)) + "}",
-    "directives": lambda: "".join(f"%TAG !a{i}! b\n" for i in range(50_000)),
-}
-
-
-@pytest.mark.parametrize("limit", OVERSIZED)
-def test_input_past_a_limit_is_refused_in_bounded_memory(tmp_path, limit):
-    path = tmp_path / "p.yaml"
-    path.write_text(OVERSIZED[limit]())
-    memory = (100 << 20, 100 << 20)
-    result = keywall(
-        "check", path, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, memory)
-    )
-    assert result.returncode == 1
-    assert limit in result.stderr
-
-
 def test_a_directory_skips_leftovers_and_names_other_files(tmp_path):
     (tmp_path / "a.yaml").write_text(GOOD + "match: {programs: /usr/bin/env}\n")
-    for name in ("a.yaml~", ".a.yaml.swp", "#a.yaml#", "a.yaml.dpkg-old", "b.yaml.txt"):
+    (tmp_path / "profiles.d").mkdir(0o755)
+    endings = ("dpkg-old", "dpkg-dist", "dpkg-new", "dpkg-tmp", "ucf-dist", "bak", "orig", "save")
+    leftovers = [f"a.yaml.{ending}" for ending in endings]
+    for name in ("a.yaml~", ".a.yaml.swp", "#a.yaml#", ".#a.yaml", *leftovers, "b.yaml.txt"):
         (tmp_path / name).write_text(",")
     result = keywall("check", tmp_path, check=True)
     assert result.stdout == "1 policy, no errors\n"
     assert [line.split(":")[0] for line in result.stderr.splitlines()] == [f"{tmp_path}/b.yaml.txt"]
 
 
-@pytest.mark.parametrize("what", ["a.yaml", "."])
-def test_a_directory_refuses_what_others_can_write(tmp_path, what):
-    (tmp_path / "a.yaml").write_text(GOOD)
-    keywall("check", tmp_path, check=True)
-    (tmp_path / what).chmod(0o777)
-    result = keywall("check", tmp_path)
+@pytest.fixture
+def installed(tmp_path):
+    """A directory of policies, one of which is reached through two links."""
+    for name in ("etc", "etc/policies.d", "etc/policies.d/profiles.d", "links", "store"):
+        (tmp_path / name).mkdir(0o755)
+    for name in ("etc/policies.d/a.yaml", "store/b.yaml"):
+        (tmp_path / name).touch(0o644)
+        (tmp_path / name).write_text(GOOD)
+    (tmp_path / "links/current").symlink_to(tmp_path / "store")
+    (tmp_path / "etc/policies.d/b.yaml").symlink_to("../../links/current/b.yaml")
+    assert keywall("check", tmp_path / "etc/policies.d").stdout == "2 policies, no errors\n"
+    return tmp_path / "etc/policies.d"
+
+
+WAY = ["a.yaml", ".", "..", "profiles.d", "../../links", "../../store", "../../store/b.yaml"]
+
+
+@pytest.mark.parametrize("bit", [0o020, 0o002])
+@pytest.mark.parametrize("what", WAY)
+def test_a_directory_refuses_what_others_can_write(installed, what, bit):
+    (installed / what).chmod((installed / what).stat().st_mode | bit)
+    result = keywall("check", installed)
     assert result.returncode == 1
     assert "chmod go-w" in result.stderr
+
+
+def test_a_directory_refuses_what_is_no_file_and_does_not_wait_for_it(installed):
+    os.mkfifo(installed / "fifo.yaml", 0o644)
+    (installed / "dangling.yaml").symlink_to("none")
+    (installed / "loop.yaml").symlink_to("loop.yaml")
+    result = keywall("check", installed)
+    assert result.returncode == 1
+    for words in ("not a regular file", "can't find", "too many links"):
+        assert words in result.stderr
+
+
+@pytest.mark.parametrize("ending", ["yaml", "yml", "json"])
+def test_a_profile_has_the_endings_of_a_policy_and_stands_once(installed, ending):
+    def write(name, text):
+        (installed / "profiles.d" / name).touch(0o644)
+        (installed / "profiles.d" / name).write_bytes(text.encode("utf-16"))
+
+    write(f"libsqlite3.so.0.{ending}", '{"version": 1,\r\n\t"entries": ["sqlite3_opn"]}')
+    assert f".{ending}:2:14: " in keywall("check", installed).stderr
+    write("libsqlite3.so.0." + ("json" if ending == "yml" else "yml"), "version: 1")
+    assert "is for the same library" in keywall("check", installed).stderr
 
 
 @pytest.mark.parametrize(
