@@ -6,3 +6,4 @@ file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/profiles ${PROJECT_BINARY_DIR}/shar
 file(GLOB ready CONFIGURE_DEPENDS *.yaml)
 install(DIRECTORY profiles DESTINATION share/keywall)
 install(FILES ${ready} DESTINATION share/keywall/policies)
+install(FILES policy.schema.json DESTINATION share/keywall)
