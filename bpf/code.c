@@ -6,6 +6,7 @@
 #include <linux/personality.h>
 
 #include "bpf/events.h"
+#include "bpf/privilege.h"
 #include "bpf/rules.h"
 #include "sdk/abi/hook_calls.h"
 
@@ -33,13 +34,9 @@ static __always_inline bool is_sealed(const struct inode *inode)
 static __always_inline bool is_stable(const struct file *file)
 {
     const struct inode *inode = BPF_CORE_READ(file, f_inode);
-    const unsigned mode = BPF_CORE_READ(inode, i_mode);
 
-    if ((mode & S_IFMT) != S_IFREG)
-        return false;
-    return (BPF_CORE_READ(inode, i_uid.val) == 0 && !(mode & (S_IWGRP | S_IWOTH)) &&
-            BPF_CORE_READ(inode, i_sb, s_magic) != FUSE_SUPER_MAGIC) ||
-           is_sealed(inode);
+    return (BPF_CORE_READ(inode, i_mode) & S_IFMT) == S_IFREG &&
+           (is_roots_file(inode) || is_sealed(inode));
 }
 
 static __always_inline void note_view(struct kw_standing *standing, const struct file *file)
@@ -147,7 +144,8 @@ int BPF_PROG(kw_mmap, struct file *file, unsigned long asked, unsigned long prot
     };
 
     if (!standing)
-        return (prot & PROT_EXEC) && in_executable(task) && is_given(file) ? note_stray(task, file) : 0;
+        return (prot & PROT_EXEC) && in_executable(task) && is_given(file) ? note_stray(task, file)
+                                                                           : 0;
 
     if (standing->stage == KW_STAGE_STARTING) {
         if ((prot & PROT_EXEC) && request.writable)

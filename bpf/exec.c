@@ -79,6 +79,7 @@ static __always_inline void choose(const struct linux_binprm *bprm, struct file 
         rule = unit;
     if (rule) {
         *next = standing_from(rule, KW_STAGE_STARTING, KW_ORIGIN_PROGRAM);
+        next->vouched_for = rule != unit && is_on_roots_mount(file);
         return;
     }
 
@@ -93,6 +94,7 @@ static __always_inline void choose(const struct linux_binprm *bprm, struct file 
         *next = standing_from(rule, KW_STAGE_STARTING, now->origin);
     else if (rule->grant_flags & KW_GRANT_CHILDREN_INHERIT)
         *next = standing_from(rule, KW_STAGE_STARTING, KW_ORIGIN_INHERITED);
+    next->vouched_for = next->origin == KW_ORIGIN_PROGRAM && now->vouched_for;
 }
 
 /* In a secure exec, ld.so ignores LD_AUDIT. */
@@ -119,6 +121,13 @@ int BPF_PROG(kw_match, struct linux_binprm *bprm, struct file *file)
             record->next = next;
         return 0;
     }
+
+    /*
+     * A loader runs before the monitor, and could enrol in its place. Whoever writes the program
+     * names the loader, and whoever owns the namespace decides what lies at either's path.
+     */
+    next.vouched_for = (next.vouched_for || is_roots_file(file->f_inode)) &&
+                       is_roots_namespace(BPF_CORE_READ(task, real_cred, user_ns));
 
     if (is_privileged(bprm, file) &&
         deny(&next, KW_CAUSE_NO_MONITOR, "a set-uid or otherwise privileged program"))

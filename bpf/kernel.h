@@ -49,6 +49,7 @@ typedef struct {
 
 struct user_namespace {
     int level;
+    kuid_t owner;
 };
 
 struct cred {
@@ -62,11 +63,16 @@ struct super_block {
     __u32 s_dev;
 };
 
+struct hlist_head {
+    struct hlist_node *first;
+};
+
 struct inode {
     unsigned short i_mode;
     kuid_t i_uid;
     unsigned long i_ino;
     struct super_block *i_sb;
+    struct hlist_head i_dentry;
 };
 
 struct shmem_inode_info {
@@ -83,9 +89,28 @@ struct dentry {
     struct dentry *d_parent;
     struct inode *d_inode;
     struct super_block *d_sb;
+    union {
+        struct hlist_node {
+            struct hlist_node *next;
+        } d_alias;
+    } d_u;
+};
+
+struct vfsmount {
+    int mnt_flags;
+};
+
+struct mnt_namespace {
+    struct user_namespace *user_ns;
+};
+
+struct mount {
+    struct vfsmount mnt;
+    struct mnt_namespace *mnt_ns;
 };
 
 struct path {
+    struct vfsmount *mnt;
     struct dentry *dentry;
 };
 

@@ -53,10 +53,11 @@ struct kw_standing {
     __u64 policy_id;
     __u64 witness;
     __u32 grant_flags;
-    __u32 reported;      /* A bit for each kw_cause that has had an event. */
-    __u32 stage;         /* enum kw_stage */
-    __u16 origin;        /* enum kw_origin */
-    __u16 writable_code; /* The program itself has a writable, executable segment. */
+    __u32 reported;     /* A bit for each kw_cause that has had an event. */
+    __u32 stage;        /* enum kw_stage */
+    __u16 origin;       /* enum kw_origin */
+    __u8 writable_code; /* The program itself has a writable, executable segment. */
+    __u8 vouched_for;   /* Root chose the program and its loader, so the enrolment is true. */
 };
 
 /* What the guards know of an enrolled task. All zeros before that. */

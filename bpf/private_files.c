@@ -7,6 +7,8 @@
 
 /* Deeper than any path that the kernel can name. */
 #define MAX_DEPTH 4096
+/* For a path that was renamed during the walk. Nobody owns it. */
+#define MOVED 1
 
 struct path_set {
     __uint(type, BPF_MAP_TYPE_HASH);
@@ -90,24 +92,52 @@ static long look_and_remove_name(__u32 depth, struct walk *walk)
     return 0;
 }
 
-/* The key of the nearest private path at or above the entry, or 0. */
-static __noinline __u64 find_private(const struct dentry *dentry, __u32 also)
+/* Global, as is kw_owns(), so that the verifier checks it only once for each hook. */
+__noinline __u64 kw_walk(__u64 entry, __u32 also)
 {
+    const struct dentry *dentry = (const void *)entry;
     struct walk walk = {.dentry = dentry, .weight = 1, .wanted = KW_PATH_PRIVATE | also};
+    const __u64 root = kw_root_key(BPF_CORE_READ(dentry, d_sb, s_dev));
 
     bpf_loop(MAX_DEPTH, add_name, &walk, 0);
-    walk.key += kw_root_key(BPF_CORE_READ(dentry, d_sb, s_dev)) * walk.weight;
+    walk.key += root * walk.weight;
     walk.dentry = dentry;
     bpf_loop(MAX_DEPTH, look_and_remove_name, &walk, 0);
-    return walk.found ? walk.key : 0;
+    if (walk.found)
+        return walk.key;
+    return walk.key == root ? 0 : MOVED;
 }
 
-/* Global, so that the verifier checks it once for each hook and not once for each path there. */
+/* The key of the nearest private path at or above the entry, or 0. */
+static __always_inline __u64 find_private(const struct dentry *dentry, __u32 also)
+{
+    __u64 path = MOVED;
+
+    for (int tries = 0; tries < 4 && path == MOVED; tries++)
+        path = kw_walk(as_number(dentry), also);
+    return path;
+}
+
+/* On Linux 6.1, overlayfs opens the real file under the overlay's name for it. */
+static __always_inline const struct dentry *real_entry(const struct file *file)
+{
+    const struct dentry *dentry = BPF_CORE_READ(file, f_path.dentry);
+    const struct inode *inode = BPF_CORE_READ(file, f_inode);
+    const void *alias;
+
+    if (BPF_CORE_READ(dentry, d_inode) == inode)
+        return dentry;
+    alias = BPF_CORE_READ(inode, i_dentry.first);
+    return alias ? alias - bpf_core_field_offset(struct dentry, d_u.d_alias) : dentry;
+}
+
 __noinline int kw_owns(__u64 path)
 {
     const struct kw_standing *standing = standing_of(current_task());
     const struct kw_enrolment *enrolment = enrolment_of(standing, current_task()->group_leader);
 
+    if (!standing || !standing->vouched_for)
+        return false;
     for (__u32 i = 0; enrolment && i < KW_MAX_DOMAINS && i < enrolment->domain_count; i++) {
         const struct kw_enrolled_domain *domain = &enrolment->domains[i];
         const __u64 key = kw_owner_key(path, standing->policy_id, key_of_name(domain->name));
@@ -127,42 +157,51 @@ static __always_inline bool is_exempt(void)
            (!standing_of(task) && may_debug_anything(task->real_cred));
 }
 
-static __always_inline int judge(__u64 path, const struct dentry *dentry)
+/* The mode that counts is that of the file's policy, not of the caller's. */
+static __always_inline int judge(__u64 path, const struct dentry *dentry, __u32 also)
 {
     struct kw_standing *standing;
+    struct kw_standing judged;
+    bool audited;
+    int answer;
 
     if (!path || kw_owns(path))
         return 0;
+    audited = (marks_of(path) & (KW_PATH_AUDITED | also)) == KW_PATH_AUDITED;
     standing = standing_of(current_task());
     if (!standing)
-        return -EACCES;
-    return refuse(standing, (struct violation){.cause = KW_CAUSE_PRIVATE_FILE,
-                                               .error = EACCES,
-                                               .detail = BPF_CORE_READ(dentry, d_name.name)});
+        return audited ? 0 : -EACCES;
+    judged = *standing;
+    judged.grant_flags = audited ? KW_GRANT_AUDIT : 0;
+    answer = refuse(&judged, (struct violation){.cause = KW_CAUSE_PRIVATE_FILE,
+                                                .error = EACCES,
+                                                .detail = BPF_CORE_READ(dentry, d_name.name)});
+    standing->reported = judged.reported;
+    return answer;
 }
 
 static __always_inline int guard_entry(const struct dentry *dentry, __u32 also)
 {
-    return is_exempt() ? 0 : judge(find_private(dentry, also), dentry);
+    return is_exempt() ? 0 : judge(find_private(dentry, also), dentry, also);
 }
 
 static __always_inline int guard_use(struct file *file)
 {
     if (!bpf_inode_storage_get(&kw_opened, file->f_inode, NULL, 0))
         return 0;
-    return guard_entry(BPF_CORE_READ(file, f_path.dentry), 0);
+    return guard_entry(real_entry(file), 0);
 }
 
 SEC("lsm/file_open")
 int BPF_PROG(kw_own_open, struct file *file)
 {
-    const struct dentry *dentry = BPF_CORE_READ(file, f_path.dentry);
+    const struct dentry *dentry = real_entry(file);
     const __u64 path = is_exempt() ? 0 : find_private(dentry, 0);
 
     if (path &&
         !bpf_inode_storage_get(&kw_opened, file->f_inode, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE))
         return -ENOMEM;
-    return judge(path, dentry);
+    return judge(path, dentry, 0);
 }
 
 /* A descriptor belongs to the whole process, and can be inherited or passed on. */
@@ -190,24 +229,25 @@ int BPF_PROG(kw_own_lock, struct file *file)
     return guard_use(file);
 }
 
-#define GUARD_ENTRY(hook)                                                                          \
+#define GUARD_ENTRY(hook, also)                                                                    \
     SEC("lsm/inode_" #hook)                                                                        \
     int BPF_PROG(kw_own_##hook, struct inode *directory, struct dentry *dentry)                    \
     {                                                                                              \
-        return guard_entry(dentry, 0);                                                             \
+        return guard_entry(dentry, also);                                                          \
     }
 
-GUARD_ENTRY(create)
-GUARD_ENTRY(mknod)
-GUARD_ENTRY(mkdir)
-GUARD_ENTRY(symlink)
-GUARD_ENTRY(unlink)
-GUARD_ENTRY(rmdir)
+GUARD_ENTRY(create, 0)
+GUARD_ENTRY(mknod, 0)
+GUARD_ENTRY(mkdir, 0)
+GUARD_ENTRY(unlink, 0)
+GUARD_ENTRY(rmdir, 0)
+/* A link in the place of a directory above would lead the domain to a file that isn't private. */
+GUARD_ENTRY(symlink, KW_PATH_ANCESTOR)
 
 SEC("lsm/inode_link")
 int BPF_PROG(kw_own_link, struct dentry *from, struct inode *directory, struct dentry *to)
 {
-    return guard_entry(from, 0) || guard_entry(to, 0) ? -EACCES : 0;
+    return guard_entry(from, 0) || guard_entry(to, KW_PATH_ANCESTOR) ? -EACCES : 0;
 }
 
 SEC("lsm/inode_rename")

@@ -19,6 +19,7 @@ enum kw_path_mark {
     KW_PATH_PRIVATE = 1 << 0,
     KW_PATH_ANCESTOR = 1 << 1, /* Of a private path, which renaming it would change. */
     KW_PATH_OWNER = 1 << 2,    /* Under a key from kw_owner_key(). */
+    KW_PATH_AUDITED = 1 << 3,  /* Private only to policies in audit mode. */
 };
 
 /* The first 63 bytes of a file's or a domain's name, padded with zeros. */

@@ -3,6 +3,7 @@
 #define KEYWALL_BPF_PRIVILEGE_H
 
 #include <linux/capability.h>
+#include <linux/magic.h>
 
 #include "bpf/kernel.h"
 
@@ -13,6 +14,30 @@ static __always_inline bool may_debug_anything(const struct cred *cred)
 
     bpf_probe_read_kernel(&capabilities, sizeof(capabilities), &cred->cap_effective);
     return (capabilities & (1U << CAP_SYS_PTRACE)) && cred->user_ns->level == 0;
+}
+
+/* The machine's own, or one that root made, as systemd does for PrivateUsers. */
+static __always_inline bool is_roots_namespace(const struct user_namespace *users)
+{
+    const int level = BPF_CORE_READ(users, level);
+
+    return users && (level == 0 || (level == 1 && BPF_CORE_READ(users, owner.val) == 0));
+}
+
+static __always_inline bool is_roots_file(const struct inode *inode)
+{
+    return BPF_CORE_READ(inode, i_uid.val) == 0 &&
+           !(BPF_CORE_READ(inode, i_mode) & (S_IWGRP | S_IWOTH)) &&
+           BPF_CORE_READ(inode, i_sb, s_magic) != FUSE_SUPER_MAGIC;
+}
+
+/* Through /proc/PID/root, a file can be reached in another mount namespace than the task's. */
+static __always_inline bool is_on_roots_mount(const struct file *file)
+{
+    const struct mount *mount =
+        (const void *)BPF_CORE_READ(file, f_path.mnt) - bpf_core_field_offset(struct mount, mnt);
+
+    return is_roots_namespace(BPF_CORE_READ(mount, mnt_ns, user_ns));
 }
 
 #endif

@@ -31,17 +31,22 @@ static __always_inline struct task_struct *current_task(void)
     return bpf_get_current_task_btf();
 }
 
+/* The verifier knows nothing of a copy that a helper made. */
+static __always_inline __u64 as_number(const void *pointer)
+{
+    __u64 copy = 0;
+
+    bpf_probe_read_kernel(&copy, sizeof(copy), &pointer);
+    return copy;
+}
+
 /*
  * For a hook's argument that may be NULL. Unless the kernel marks it so, the verifier takes it for
- * a real pointer and deletes a plain test. It knows nothing of a copy that a helper made.
+ * a real pointer and deletes a plain test.
  */
 static __always_inline bool is_given(const void *argument)
 {
-    const void *original = argument;
-    __u64 copy = 0;
-
-    bpf_probe_read_kernel(&copy, sizeof(copy), &original);
-    return copy && argument;
+    return as_number(argument) && argument;
 }
 
 /* Every process on the machine pays for this, and most leave at the first test. */

@@ -1,5 +1,5 @@
 # Debian's nginx, with its private keys where nginx itself can't read them. See docs/tls.md.
-# nginx is refused any key that is not listed here, and no other service can open one that is.
+# nginx is refused any key that is not listed here. Only root can open one that is.
 version: 1
 match:
   units: [nginx.service]

@@ -113,10 +113,15 @@ Result<std::vector<Finding>> search(const policy::LoadedPolicy &loaded,
     for (const pid_t process : *processes) {
         const std::string program(trim(proc_file(process, "comm")));
         auto copies = keywall::verify::count_copies(process, secrets);
-        if (copies)
-            findings.push_back({process, program, std::move(*copies)});
-        else if (copies.error().code != ESRCH || !given.empty())
+        if (!copies && (copies.error().code != ESRCH || !given.empty()))
             return fail(copies.error());
+        if (!copies)
+            continue;
+        findings.push_back({process, program, std::move(*copies)});
+        if (findings.back().total() == 0 &&
+            proc_file(process, "maps").find("/keywall-monitor.so") == std::string::npos)
+            return fail("{}[{}] runs without Keywall, and may hold an older key than the files do",
+                        printable(program), process);
     }
     if (findings.empty())
         return fail("found no process that {} matches; run this as root, or give process ids",

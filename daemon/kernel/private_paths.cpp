@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "daemon/kernel/private_paths.h"
 
+#include <algorithm>
 #include <charconv>
 #include <filesystem>
+#include <functional>
 
 #include "bpf/private_keys.h"
 #include "daemon/base/text.h"
@@ -58,19 +60,34 @@ std::uint64_t key_of_name(std::string_view name)
     return kw_name_key(&words);
 }
 
-void mark(PathMarks &marks, const Mount &mount, std::string_view rest, std::uint64_t policy,
+bool audits(const HookPolicy &policy)
+{
+    return (policy.grant_flags & KW_GRANT_AUDIT) != 0;
+}
+
+// Enforcing policies come first. What one of them covers, no audit may loosen.
+void mark(PathMarks &marks, const Mount &mount, std::string_view rest, const HookPolicy &policy,
           std::string_view domain)
 {
+    const auto is_enforced = [&](std::uint64_t key) {
+        const auto found = marks.find(key);
+        return found != marks.end() &&
+               (found->second & (KW_PATH_PRIVATE | KW_PATH_AUDITED)) == KW_PATH_PRIVATE;
+    };
     const std::string path = mount.root + "/" + std::string(rest);
     std::uint64_t key = kw_root_key(mount.device);
     for (const std::string_view name : split(path, "/")) {
         if (name.empty())
             continue;
-        marks[key] |= KW_PATH_ANCESTOR;
+        if (!audits(policy))
+            marks[key] |= KW_PATH_ANCESTOR;
+        else if (is_enforced(key))
+            return;
         key = key * KW_PATH_FACTOR + key_of_name(name);
     }
-    marks[key] |= KW_PATH_PRIVATE;
-    marks[kw_owner_key(key, policy, key_of_name(domain))] |= KW_PATH_OWNER;
+    if (!is_enforced(key))
+        marks[key] |= KW_PATH_PRIVATE | (audits(policy) ? KW_PATH_AUDITED : 0);
+    marks[kw_owner_key(key, policy_id(policy.name), key_of_name(domain))] |= KW_PATH_OWNER;
 }
 
 } // namespace
@@ -80,7 +97,9 @@ Result<PathMarks> mark_private_paths(const std::vector<HookPolicy> &policies,
 {
     const std::vector<Mount> mounts = parse_mounts(mountinfo);
     PathMarks marks;
-    for (const HookPolicy &policy : policies) {
+    std::vector<std::reference_wrapper<const HookPolicy>> ordered(policies.begin(), policies.end());
+    std::ranges::partition(ordered, std::not_fn(audits));
+    for (const HookPolicy &policy : ordered) {
         for (const auto &[given, domain] : policy.private_files) {
             std::error_code error;
             const std::string path =
@@ -91,8 +110,8 @@ Result<PathMarks> mark_private_paths(const std::vector<HookPolicy> &policies,
             // Every mount that could hold the path, so that which of them is on top doesn't matter.
             for (const Mount &mount : mounts) {
                 if (path.starts_with(mount.place))
-                    mark(marks, mount, std::string_view(path).substr(mount.place.size()),
-                         policy_id(policy.name), domain);
+                    mark(marks, mount, std::string_view(path).substr(mount.place.size()), policy,
+                         domain);
             }
         }
     }

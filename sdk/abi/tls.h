@@ -48,6 +48,7 @@ static inline struct kw_tls_rule kw_tls_rule_of(const struct kw_grant *grant,
     X(LIBSSL, SSL_CTX_new)                                                                         \
     X(LIBSSL, SSL_CTX_new_ex)                                                                      \
     X(LIBSSL, SSL_new)                                                                             \
+    X(LIBSSL, SSL_set_options)                                                                     \
     X(LIBSSL, SSL_CTX_use_PrivateKey)                                                              \
     X(LIBSSL, SSL_use_PrivateKey)                                                                  \
     X(LIBSSL, SSL_CTX_use_cert_and_key)                                                            \

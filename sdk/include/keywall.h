@@ -51,14 +51,40 @@ typedef void (*kw_function)(void);
             ".balign 4\n"                                                                          \
             ".long 8, 2f - 1f, 1\n"                                                                \
             ".asciz \"Keywall\"\n"                                                                 \
-            "1: .long kw_entry." #name " - .\n"                                                    \
+            "1: .long kw_trimmed." #name " - .\n"                                                  \
             ".asciz \"" domain "\", \"" #name "\"\n"                                               \
             "2: .balign 4\n"                                                                       \
             ".popsection");                                                                        \
     __attribute__((used, visibility("hidden")))                                                    \
     result name(__VA_ARGS__) __asm__("kw_entry." #name);                                           \
+    __attribute__((used, visibility("hidden")))                                                    \
+    uintptr_t kw_trimmed_##name(KW_WORDS_) __asm__("kw_trimmed." #name);                           \
+    uintptr_t kw_trimmed_##name(KW_WORDS_)                                                         \
+    {                                                                                              \
+        kw_function kw_body = (kw_function)(name);                                                 \
+        __asm__("" : "+r"(kw_body));                                                               \
+        return ((uintptr_t(*)(KW_WORDS_))kw_body)(kw_a, kw_b, kw_c, kw_d, kw_e, kw_f) &            \
+               KW_BITS_(result);                                                                   \
+    }                                                                                              \
     result name(__VA_ARGS__)
 #define KW_SEVENTH_(a, b, c, d, e, f, g, ...) g
+#define KW_WORDS_                                                                                  \
+    uintptr_t kw_a, uintptr_t kw_b, uintptr_t kw_c, uintptr_t kw_d, uintptr_t kw_e, uintptr_t kw_f
+
+/* The bits of the result's register that hold the result. The rest could be left from a secret. */
+#define KW_LOW_(size) (UINTPTR_MAX >> 8 * (sizeof(uintptr_t) - (size)))
+#ifdef __cplusplus
+extern "C++" {
+template <class Result> inline constexpr uintptr_t kw_bits_ = KW_LOW_(sizeof(Result));
+template <> inline constexpr uintptr_t kw_bits_<void> = 0;
+}
+#define KW_BITS_(result) kw_bits_<result>
+#else
+#define KW_IF_VOID_(type, then, otherwise)                                                         \
+    _Generic((__typeof__(type) *)0, void * : (then), default : (otherwise))
+#define KW_BITS_(result)                                                                           \
+    KW_IF_VOID_(result, 0, KW_LOW_(sizeof(*KW_IF_VOID_(result, "", (__typeof__(result) *)0))))
+#endif
 
 /* ---- Outside a domain ---- */
 

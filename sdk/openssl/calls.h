@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /*
  * Everything that the provider can ask of the domain. Each call takes one request, and returns a
- * size or a handle, or else a negative errno or kw_tls_error. None returns a key or a secret.
+ * size or a handle, or else a negative errno or kw_tls_error. None returns a private key; for
+ * session secrets, see Limits in docs/tls.md.
  */
 #ifndef KEYWALL_OPENSSL_CALLS_H
 #define KEYWALL_OPENSSL_CALLS_H

@@ -76,6 +76,11 @@ def test_no_secret_stays_in_a_register_or_on_the_stack(keep):
     assert output(keep("registers")) == "0 0 0 1"
 
 
+@both_forms
+def test_no_secret_stays_beside_a_narrow_result(keep, form):
+    assert output(keep("narrow_results", form=form)) == f"0 {SECRET[-2:]}"
+
+
 def test_a_callback_runs_outside(keep):
     assert output(keep("callback_reads", outside="read-only")) == SECRET
     assert_stopped(keep("callback_reads"), "read", "a")

@@ -152,7 +152,8 @@ def test_bad_messages_and_idle_connections_leave_the_daemon_answering(daemon):
     assert daemon.call(REQUEST, name * 9000) == grpc.StatusCode.RESOURCE_EXHAUSTED
     gzipped = daemon.call(REQUEST, name * 9000, compression=grpc.Compression.Gzip)
     assert gzipped == grpc.StatusCode.UNIMPLEMENTED
-    assert isinstance(daemon.call(REQUEST, b"\xff\xff"), grpc.StatusCode)
+    refusals = (grpc.StatusCode.INTERNAL, grpc.StatusCode.UNIMPLEMENTED)
+    assert daemon.call(REQUEST, b"\xff\xff") in refusals
 
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 4096), most))

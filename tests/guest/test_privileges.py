@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from tests.e2e.keep import PROGRAMS, domains
-from tests.support import KEYWALL, PYTHON, TESTBIN, run
+from tests.support import KEYWALL, MONITOR, PYTHON, TESTBIN, run
 
 RUN = (KEYWALL, "run", "--")
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
@@ -23,9 +23,9 @@ print(len(open(sys.argv[1], "rb").read(4)))
 """
 
 
-def install(daemon, program, rules, backend="pku", name="policy"):
+def install(daemon, program, rules, backend="pku", name="policy", **more):
     match = {"programs": [str(program)]}
-    policy = {"version": 1, "backend": backend, "match": match, "domains": rules}
+    policy = {"version": 1, "backend": backend, "match": match, "domains": rules, **more}
     daemon.install(json.dumps(policy), name)
 
 
@@ -109,8 +109,57 @@ def test_private_files(system_daemon, public_tmp):
     install(system_daemon, ATTEMPTS, two_domains())
     assert cat(own / "deep/key", **NOBODY)
 
+    check_impostors(system_daemon, public_tmp)
+    check_audit_mode(system_daemon, public_tmp)
     check_a_protected_library(system_daemon, public_tmp)
     check_a_shared_file(system_daemon, public_tmp)
+
+
+def check_impostors(daemon, directory):
+    """Code that a user chose doesn't get the domain's files, nor does a detour to them."""
+    own = make_tree(directory / "impostors")
+    top, opening = own.parents[1], f"a:open:{own}/deep/key"
+    users_copy = shutil.copy(ATTEMPTS, top)
+    shutil.chown(users_copy, 65534)
+    roots_copy = shutil.copy(ATTEMPTS, directory)
+    (top / "view").mkdir()
+    overlay = f"mount -t overlay -o lowerdir={own.parent}:/usr/include none {top}/view"
+    namespace = ("unshare", "-Urm")
+
+    def attempts():
+        def says(*command):
+            return run(*command, cwd="/", **NOBODY).stdout.split()[-1:]
+
+        return [
+            says(*RUN, ATTEMPTS, opening),
+            says(*RUN, ATTEMPTS, f"out:become:{roots_copy}", opening),
+            says(*RUN, ATTEMPTS, f"out:become:{users_copy}", opening),
+            says(*namespace, "env", f"LD_AUDIT={MONITOR}", ATTEMPTS, opening),
+            says(*namespace, "sh", "-c", f"{overlay} && cat {top}/view/own/deep/key"),
+            says("sh", "-c", f"ln -s /tmp {top}/absent && rm {top}/absent && echo linked"),
+        ]
+
+    install(daemon, ATTEMPTS, two_domains(), children="inherit")
+    assert attempts() == [["ok"]] * 4 + [["secret"], ["linked"]]
+    rules = two_domains(private_files=[str(own), f"{top}/absent/key"])
+    install(daemon, ATTEMPTS, rules, children="inherit")
+    assert attempts() == [["ok"], ["ok"], ["EACCES"], ["EACCES"], [], []]
+
+
+def check_audit_mode(daemon, directory):
+    """What counts is the mode of the file's policy."""
+    enforced, audited = (make_tree(directory / name) for name in ("enforced", "audited"))
+    owner = shutil.copy(ATTEMPTS, directory / "owner")
+    install(daemon, owner, two_domains(private_files=[str(enforced)]), name="owner")
+    rules = two_domains(private_files=[str(audited), f"{enforced}/deep", str(enforced.parent)])
+    install(daemon, ATTEMPTS, rules, mode="audit")
+    check(
+        f"out:open:{audited}/deep/key ok",
+        f"a:open:{enforced}/deep/key EACCES",
+        f"out:rename:{enforced.parent} EACCES",
+    )
+    assert [event["outcome"] for event in daemon.events()[-3:]] == ["audit", "denial", "denial"]
+    assert cat(audited / "deep/key", **NOBODY) and not cat(enforced / "deep/key", **NOBODY)
 
 
 def check_a_protected_library(daemon, directory):

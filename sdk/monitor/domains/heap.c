@@ -327,7 +327,8 @@ void kw_heap_reset(const struct kw_domain *domain, uint32_t kept)
     }
     memset(heap->runs, 0, sizeof(heap->runs));
     memset(heap->map + kept, 0, (heap->top - kept) * sizeof(*heap->map));
-    kw_wipe_pages(kw_between((uintptr_t)kw_unit_address(domain, kept), domain->control->extent));
+    kw_wipe_pages(kw_between((uintptr_t)kw_unit_address(domain, kept),
+                             (uintptr_t)kw_unit_address(domain, heap->clean)));
     heap->top = heap->clean = kept;
     kw_unlock(&heap->lock, mask);
 }

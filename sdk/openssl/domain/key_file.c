@@ -33,13 +33,13 @@ static long read_all(int descriptor, char **text)
     *text = kw_alloc((size_t)status.st_size + 1);
     if (!*text)
         return -ENOMEM;
-    long size = 0;
-    for (ssize_t got = 1; got && size < status.st_size; size += got) {
-        got = read(descriptor, *text + size, (size_t)(status.st_size - size));
-        if (got < 0)
-            return -errno;
-    }
-    return size;
+    /*
+     * One call, since outside code can swap the descriptor or move its offset. Between two, it
+     * could splice a few bytes of the key onto text of its own, and guess them from the public
+     * half.
+     */
+    ssize_t size = pread(descriptor, *text, (size_t)status.st_size, 0);
+    return size < 0 ? -errno : size;
 }
 
 static long open_file(struct key_file *file, struct kw_tls_bytes path)

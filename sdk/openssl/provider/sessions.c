@@ -55,15 +55,26 @@ static void turn_down(atomic_bool *said, const char *what)
         say("was refused %s, since session keys stay in domain \"%s\"", what, monitor->rule.domain);
 }
 
-static SSL *new_connection(SSL_CTX *context)
+static uint64_t without_kernel_tls(uint64_t options)
 {
     static atomic_bool said;
-    SSL *connection = ORIGINAL(SSL_new)(context);
-    if (connection && (SSL_get_options(connection) & SSL_OP_ENABLE_KTLS)) {
-        SSL_clear_options(connection, SSL_OP_ENABLE_KTLS);
+    if (options & SSL_OP_ENABLE_KTLS)
         turn_down(&said, "kernel TLS");
-    }
+    return options & ~SSL_OP_ENABLE_KTLS;
+}
+
+static SSL *new_connection(SSL_CTX *context)
+{
+    SSL *connection = ORIGINAL(SSL_new)(context);
+    if (connection)
+        SSL_clear_options(connection, ~without_kernel_tls(SSL_get_options(connection)));
     return connection;
+}
+
+/* nginx copies a context's options again once it knows the server's name. */
+static uint64_t set_options(SSL *connection, uint64_t options)
+{
+    return ORIGINAL(SSL_set_options)(connection, without_kernel_tls(options));
 }
 
 static void set_key_log(SSL_CTX *context, SSL_CTX_keylog_cb_func callback)
@@ -93,6 +104,7 @@ static long set_callback(SSL_CTX *context, int which, void (*callback)(void))
 void detour_sessions(void)
 {
     DETOUR(SSL_new, new_connection);
+    DETOUR(SSL_set_options, set_options);
     DETOUR(SSL_CTX_set_keylog_callback, set_key_log);
     DETOUR(SSL_CTX_set_tlsext_ticket_key_evp_cb, set_ticket_keys);
     DETOUR(SSL_CTX_callback_ctrl, set_callback);

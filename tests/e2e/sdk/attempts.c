@@ -87,7 +87,7 @@ KW_ENTRY("b", int, attempt_in_b, const char *action, const char *path)
     return attempt(action, path);
 }
 
-/* The word "thread" hands the rest to a new thread. */
+/* The word "thread" hands the rest to a new thread, and the action "become" to another program. */
 static void *attempt_all(void *list)
 {
     for (char **word = list; *word; word++) {
@@ -101,6 +101,8 @@ static void *attempt_all(void *list)
         char *path = *word;
         const char *place = strsep(&path, ":");
         const char *action = strsep(&path, ":");
+        if (strcmp(action, "become") == 0)
+            exit(execv(path, word));
         int (*there)(const char *, const char *) = attempt;
         if (strcmp(place, "out") != 0) {
             int error = kw_domain_request(place, 120000);

@@ -71,6 +71,14 @@ SCENARIO(registers)
     printf("%d\n", call_gate(secrets_on_entry) > 5);
 }
 
+SCENARIO(narrow_results)
+{
+    HOLD("a");
+    long nothing = ((long (*)(void))(kw_function)ENTRY(keep_return_nothing))();
+    long byte = ((long (*)(void))(kw_function)ENTRY(keep_return_a_byte))();
+    printf("%lx %lx\n", nothing, byte);
+}
+
 static volatile int signalled;
 static volatile long seen_in_frame;
 

@@ -166,6 +166,18 @@ KW_ENTRY(DOMAIN, long, keep_return, void)
     return 0;
 }
 
+KW_ENTRY(DOMAIN, void, keep_return_nothing, void)
+{
+    __asm__ volatile("" : : "a"(SECRET));
+}
+
+KW_ENTRY(DOMAIN, char, keep_return_a_byte, void)
+{
+    long whole = SECRET;
+    __asm__("" : "+a"(whole));
+    return (char)whole;
+}
+
 KW_ENTRY(DOMAIN, long, keep_spin_until, const volatile int *flag)
 {
     SPREAD_SECRET();

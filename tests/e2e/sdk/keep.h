@@ -26,6 +26,8 @@ long keep_read_around(kw_handle handle, kw_function callback);
 long keep_call_out(kw_function function, long a, long b);
 long keep_call_gate(long (*gate)(void));
 long keep_return(void);
+void keep_return_nothing(void);
+char keep_return_a_byte(void);
 long keep_spin_until(const volatile int *flag);
 long keep_thread(void *(*start)(void *), void *argument);
 /* Moves one unit between two shared counters, and may stop half way. Returns their sum. */

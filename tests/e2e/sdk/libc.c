@@ -71,7 +71,10 @@ static long check_locks(void)
         CHECK(pthread_once(&once, count_once) == 0 && pthread_rwlock_rdlock(&rwlock) == 0);
     for (int i = 0; i < 2; i++)
         CHECK(pthread_rwlock_unlock(&rwlock) == 0);
-    CHECK(pthread_rwlock_wrlock(&rwlock) == 0 && pthread_rwlock_unlock(&rwlock) == 0);
+    CHECK(pthread_rwlock_wrlock(&rwlock) == 0 && pthread_rwlock_tryrdlock(&rwlock) == EBUSY);
+    CHECK(pthread_rwlock_unlock(&rwlock) == 0 && pthread_rwlock_tryrdlock(&rwlock) == 0);
+    CHECK(pthread_rwlock_trywrlock(&rwlock) == EBUSY && pthread_rwlock_unlock(&rwlock) == 0);
+    CHECK(pthread_rwlock_trywrlock(&rwlock) == 0 && pthread_rwlock_unlock(&rwlock) == 0);
     CHECK(once_count == 1 && pthread_key_create(&key, NULL) == 0 && !pthread_getspecific(key));
     CHECK(pthread_setspecific(key, &key) == 0 && pthread_getspecific(key) == &key);
     return 0;

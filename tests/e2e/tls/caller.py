@@ -10,7 +10,8 @@ import struct
 import sys
 from pathlib import Path
 
-READ_FILE, LOAD_KEY, CLOSE, SIGN, _, GENERATE, _, EXTRACT, EXPAND, _, MAC = range(11)
+READ_FILE, LOAD_KEY, CLOSE, SIGN, DECRYPT, GENERATE, AGREE = range(7)
+EXTRACT, EXPAND, PRF, MAC, NEW_CIPHER, RECORD, TICKET = range(7, 14)
 SHA256, X25519 = 672, 1034
 
 library = ctypes.CDLL(sys.argv[1])
@@ -53,6 +54,11 @@ def sign(handle=key, value=digest, signature=room):
     return call(SIGN, handle, SHA256, 0, *value, *signature)
 
 
+def record(text, output, tag):
+    cipher = call(NEW_CIPHER, 1 << 32, *buffer(bytes(16)))
+    return call(RECORD, cipher, 0, 0, 0, 0, *text, output, tag)
+
+
 answers = {
     "good signature": sign(),
     "good file": call(READ_FILE, *buffer(path), *room),
@@ -66,6 +72,17 @@ answers = {
     "huge input": sign(value=(digest[0], -1)),
     "made-up handle": sign(handle=key + 1000),
     "handle of another type": sign(handle=exchange_key),
+    "record into the domain": record(digest, inside, room[0]),
+    "record from the domain": record((inside, 32), room[0], room[0]),
+    "tag into the domain": record(digest, room[0], inside),
+    "good record": record(digest, room[0], room[0] + 64),
+    "ticket into the domain": call(TICKET, *[1] * 7, *digest, inside),
+    "ticket from the domain": call(TICKET, *[1] * 7, inside, 32, room[0]),
+    "cipher key inside": call(NEW_CIPHER, 1 << 32, inside, 16),
+    "peer inside": call(AGREE, exchange_key, inside, 32, *room),
+    "agreement with the private key": call(AGREE, key, *digest, *room),
+    "decryption with an exchange key": call(DECRYPT, exchange_key, 0, *digest, *room),
+    "secret inside": call(PRF, SHA256, inside, 48, *buffer(b"client finished"), room[0], 12),
     "unknown call": enter(1000, 0),
     "closed handle": enter(CLOSE, key) or sign(),
 }

@@ -15,6 +15,7 @@ def test_bad_requests_are_refused_and_stand_ins_serve_one_use(site, backend):
 
     answers = report["answers"]
     assert answers.pop("good signature") > 0 and answers.pop("good file") > 0
+    assert answers.pop("good record") >= 0
     not_listed = [answers.pop("unlisted file"), answers.pop("file beyond the pattern")]
     assert not_listed == [-4998, -4998]
     assert set(answers.values()) <= {-5000, -4999}, answers

@@ -3,6 +3,7 @@
 
 import json
 import os
+import shutil
 import signal
 import ssl
 from pathlib import Path
@@ -41,6 +42,15 @@ def test_without_keywall_every_key_is_in_every_process(site):
     assert all(f" of {key}\n" in text for key in keys)
 
 
+def test_an_unprotected_server_does_not_pass_with_a_key_that_has_left_the_disk(site):
+    site.issue("site", "p256")
+    site.under("auto")
+    with site.serving():
+        site.issue("site", "p256", number=2)
+        result = keywall("verify", site.policy, site.master)
+    assert result.returncode == 2 and "runs without Keywall" in result.stderr
+
+
 def test_three_clients_are_served_with_every_kind_of_key(site, backend, session_keys):
     add_every_kind_of_key(site)
     with protected(site, backend, session_keys):
@@ -60,7 +70,10 @@ def test_sessions_resume_in_another_worker(site, backend, session_keys, tickets)
     site.add("site", "p256")
     site.settings = f"ssl_session_tickets {tickets};"
     with protected(site, backend, session_keys):
+        log = site.directory / "keys.log"
         clients = [site.client("site", version) for version in VERSIONS.values()]
+        for client in clients:
+            client.keylog_filename = log
         firsts = [site.connect("site", client) for client in clients]
         old = site.settled_workers()
         for worker in old:
@@ -69,7 +82,29 @@ def test_sessions_resume_in_another_worker(site, backend, session_keys, tickets)
         for client, first in zip(clients, firsts, strict=True):
             with first, site.connect("site", client, first.session) as second:
                 assert (first.session_reused, second.session_reused) == (False, True)
+        assert site.copies(*(["--key-log", log] if session_keys else [])) == NONE
+
+
+def test_s_client_and_gnutls_resume(site, backend, session_keys):
+    site.add("site", "p256")
+    saved = site.directory / "session"
+    with protected(site, backend, session_keys):
+        for version in VERSIONS:
+            only = f"-tls{version.replace('.', '_')}"
+            assert "\nNew, " in site.s_client("site", only, "-sess_out", saved).stdout
+            assert "\nReused, " in site.s_client("site", only, "-sess_in", saved).stdout
+            only = f"--priority=NORMAL:-VERS-ALL:+VERS-TLS{version}"
+            gnutls = site.gnutls("site", only, "--resume", "--waitresumption")
+            assert "This is a resumed session" in gnutls.stdout, gnutls
         assert site.copies() == NONE
+
+
+def copies_with_a_connection_open(site, session_keys):
+    log = site.directory / "keys.log"
+    client = site.client("site")
+    client.keylog_filename = log
+    with site.connect("site", client):
+        return site.copies(*(["--key-log", log] if session_keys else []))
 
 
 def test_client_certificates_are_checked(site, backend, session_keys):
@@ -83,6 +118,12 @@ def test_client_certificates_are_checked(site, backend, session_keys):
             limit = ("--tls-max", version)
             assert site.curl("site", *limit, "--cert", certificate, "--key", key).stdout == PAGE
             assert "No required SSL certificate" in site.curl("site", *limit).stdout
+            only = f"-tls{version.replace('.', '_')}"
+            assert PAGE in site.s_client("site", only, "-cert", certificate, "-key", key).stdout
+            only = f"--priority=NORMAL:-VERS-ALL:+VERS-TLS{version}"
+            pair = ("--x509certfile", certificate, "--x509keyfile", key)
+            assert PAGE in site.gnutls("site", only, *pair).stdout
+        assert site.copies() == NONE
 
 
 def test_every_rsa_padding_works(site, backend):
@@ -108,10 +149,13 @@ def test_keys_stay_inside_through_renewal_and_binary_upgrade(site, backend, sess
     site.issue("site", "p256")
     with protected(site, backend, session_keys):
         before = site.certificate("site").read_text()
+        # verify looks for every key that the policy's patterns find, and so for this one too.
+        (site.directory / "keys").mkdir()
+        shutil.copy(site.hosts["site"][1], site.directory / "keys/retired.key")
         site.issue("site", "rsa", number=2)
         site.reload()
-        assert site.certificate("site").read_text() != before and site.serves_every_host()
-        assert site.copies() == NONE
+        assert site.certificate("site").read_text() != before
+        assert copies_with_a_connection_open(site, session_keys) == NONE
 
         old = site.master
         try:
@@ -120,8 +164,7 @@ def test_keys_stay_inside_through_renewal_and_binary_upgrade(site, backend, sess
             site.settled_workers()
         finally:
             site.stop(old)
-        assert site.serves_every_host()
-        assert site.copies() == NONE
+        assert copies_with_a_connection_open(site, session_keys) == NONE
 
 
 def test_a_failed_reload_leaves_the_old_keys_at_work(site, backend):

@@ -143,3 +143,16 @@ def test_a_threaded_program_keeps_its_own_cryptography_and_logs_no_key(site, bac
     result = run(*site.under(backend, True, unsafe=unsafe), *command, log, check=True)
     assert result.stdout == control.stdout
     assert "was refused key logging" in result.stderr and "SECRET" not in log.read_text()
+
+
+def test_kernel_tls_cannot_be_switched_on_later(site, backend, session_keys):
+    site.add("site", "p256")
+    script = """
+from ctypes import CDLL, c_void_p
+ssl = CDLL("libssl.so.3")
+ssl.TLS_method.restype = ssl.SSL_CTX_new.restype = ssl.SSL_new.restype = c_void_p
+connection = ssl.SSL_new(c_void_p(ssl.SSL_CTX_new(c_void_p(ssl.TLS_method()))))
+print(ssl.SSL_set_options(c_void_p(connection), 8) & 8)
+"""
+    result = run(*site.under(backend, session_keys), PYTHON, "-I", "-c", script, check=True)
+    assert result.stdout == ("0\n" if session_keys else "8\n")

@@ -75,6 +75,25 @@ static int own_pthread_rwlock_wrlock(uint32_t *word)
     return take(word, ~WAITERS, WRITER);
 }
 
+static int try_to_take(uint32_t *word, uint32_t obstacles, uint32_t share)
+{
+    for (uint32_t seen; !((seen = __atomic_load_n(word, __ATOMIC_RELAXED)) & obstacles);) {
+        if (__sync_bool_compare_and_swap(word, seen, seen + share))
+            return 0;
+    }
+    return EBUSY;
+}
+
+static int own_pthread_rwlock_tryrdlock(uint32_t *word)
+{
+    return try_to_take(word, WRITER, 1);
+}
+
+static int own_pthread_rwlock_trywrlock(uint32_t *word)
+{
+    return try_to_take(word, ~WAITERS, WRITER);
+}
+
 static int own_pthread_rwlock_unlock(uint32_t *word)
 {
     uint32_t share = __atomic_load_n(word, __ATOMIC_RELAXED) & WRITER ? WRITER : 1;
@@ -149,6 +168,8 @@ const struct kw_export kw_thread_exports[] = {
     KW_EXPORT("pthread_rwlock_destroy", destroy),
     KW_OWN(pthread_rwlock_rdlock),
     KW_OWN(pthread_rwlock_wrlock),
+    KW_OWN(pthread_rwlock_tryrdlock),
+    KW_OWN(pthread_rwlock_trywrlock),
     KW_OWN(pthread_rwlock_unlock),
     KW_OWN(pthread_once),
     KW_EXPORT("pthread_self", kw_own_slot),
