@@ -34,6 +34,7 @@ add_library(keywall_policy STATIC
   policy/profile_rule.cpp
   policy/program.cpp
   policy/resolve.cpp
+  policy/returns.cpp
   policy/sdk.cpp
   policy/suggest.cpp
   policy/tls.cpp

@@ -94,6 +94,12 @@ void fill(v1::Process &message, const Process &process)
         return;
     message.set_enrolled(true);
     message.set_backend(static_cast<v1::Backend>(enrolment->backend));
+    static_assert(int{v1::RETURNS_SIGN} == KW_RETURNS_SIGN);
+    message.set_return_addresses(static_cast<v1::Returns>(enrolment->returns));
+    message.set_covered_functions(enrolment->covered_functions);
+    if (enrolment->returns != KW_RETURNS_UNCHANGED && process.grant &&
+        (process.grant->flags & KW_GRANT_AUDIT) == 0)
+        message.set_level(v1::LEVEL_BASIC);
     for (size_t index = 0; index < enrolment->domain_count; index++) {
         v1::Domain &domain = *message.add_domains();
         fill(domain, process, index);

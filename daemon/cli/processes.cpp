@@ -81,6 +81,21 @@ void print_open_guards(const Processes &processes)
         fmt::print("\nOpen guards, by cause:\n{}\n", join({lines.begin(), lines.end()}, "\n"));
 }
 
+void print_returns(const Processes &processes)
+{
+    std::vector<std::string> lines;
+    for (const v1::Process &process : processes) {
+        if (process.return_addresses() != v1::RETURNS_UNCHANGED)
+            lines.push_back(
+                fmt::format("  {}[{}]: {}, {} {} covered", printable(base_name(process.program())),
+                            process.pid(), word_for(Returns_Name(process.return_addresses())),
+                            process.covered_functions(),
+                            process.covered_functions() == 1 ? "function" : "functions"));
+    }
+    if (!lines.empty())
+        fmt::print("\nReturn addresses:\n{}\n", join(lines, "\n"));
+}
+
 void write_open_guards(Json &json, const v1::Domain &domain)
 {
     json.key("open_guards").begin_array();
@@ -150,6 +165,7 @@ void print_processes(const Processes &processes)
         }
     }
     print_table(std::move(rows));
+    print_returns(processes);
     print_open_guards(processes);
 }
 
@@ -162,6 +178,8 @@ void write_processes(Json &json, const Processes &processes)
         json.key("grant").string(process.grant()).key("enrolled").boolean(process.enrolled());
         json.key("backend").string(word_for(Backend_Name(process.backend())));
         json.key("level").string(word_for(Level_Name(process.level())));
+        json.key("return_addresses").string(word_for(Returns_Name(process.return_addresses())));
+        json.key("covered_functions").number(process.covered_functions());
         json.key("domains").begin_array();
         for (const v1::Domain &domain : process.domains())
             write_domain(json, domain);

@@ -33,7 +33,10 @@ void assign_keys(const Policy &policy, KeySet reserved, Grant &grant, Diagnostic
     const bool confines =
         std::any_of(policy.domains.begin(), policy.domains.end(),
                     [](const Domain &one) { return one.kind == KW_KIND_CONFINE; });
-    const size_t room = usable - std::min(usable, monitor_keys + (confines ? 1 : 0));
+    const bool shadows = policy.returns.value == KW_RETURNS_SHADOW;
+    const size_t room =
+        usable - std::min(usable, monitor_keys + (confines ? 1 : 0) + (shadows ? 1 : 0));
+    const char *taker = confines ? "confine" : "return-addresses";
     const auto can_go_without = [](const Domain &domain) {
         return domain.kind == KW_KIND_SDK && !domain.pkey;
     };
@@ -42,7 +45,7 @@ void assign_keys(const Policy &policy, KeySet reserved, Grant &grant, Diagnostic
         if (!can_go_without(domain) && ++taken > room) {
             diagnostics.error(domain.position,
                               fmt::format("{}: no key is left; {} leaves room for {} domains",
-                                          domain.name, reserved != 0 ? "reserved-pkeys" : "confine",
+                                          domain.name, reserved != 0 ? "reserved-pkeys" : taker,
                                           room));
             return;
         }

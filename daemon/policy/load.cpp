@@ -10,6 +10,7 @@
 #include "daemon/policy/kernel.h"
 #include "daemon/policy/parse.h"
 #include "daemon/policy/policy_files.h"
+#include "daemon/policy/returns.h"
 #include "daemon/policy/tree.h"
 
 namespace keywall::policy {
@@ -68,6 +69,7 @@ PolicySet compile(std::vector<Draft> drafts, const LoadOptions &options, KeySet 
     std::set<uint64_t> ids;
     for (auto &[loaded, diagnostics] : drafts) {
         check_backend(loaded.policy, options.has_pku, diagnostics);
+        check_returns(loaded.policy, options.has_pku, diagnostics);
         if (diagnostics.empty() && loaded.policy.governs_processes) {
             const GrantTarget target{programs_of(loaded.matches), options.report_socket, reserved};
             loaded.grant = compile_grant(loaded.policy, target, diagnostics);

@@ -45,6 +45,7 @@ struct Policy {
     std::vector<Located<std::string>> programs;
     Located<kw_backend> backend;
     kw_level min_level = KW_LEVEL_BASIC;
+    Located<kw_returns> returns;
     uint32_t flags = 0; // enum kw_grant_flag
     std::vector<Domain> domains;
     std::shared_ptr<const KernelPolicy> kernel; // Null if it has no such section.

@@ -11,6 +11,7 @@
 #include "daemon/base/text.h"
 #include "daemon/policy/field.h"
 #include "daemon/policy/kernel.h"
+#include "daemon/policy/returns.h"
 #include "daemon/policy/sdk.h"
 #include "daemon/policy/tls.h"
 #include "daemon/systemd/unit.h"
@@ -204,9 +205,7 @@ void read_root(const Field &root, Policy &policy)
         {"jit", flag_into(policy.flags, {{"deny", 0}, {"inspect", KW_GRANT_JIT_INSPECT}})},
         {"children",
          flag_into(policy.flags, {{"release", 0}, {"inherit", KW_GRANT_CHILDREN_INHERIT}})},
-        {"return-addresses",
-         flag_into(policy.flags,
-                   {{"unchanged", 0}, {"shadow", std::nullopt}, {"sign", std::nullopt}})},
+        {"return-addresses", [&](const Field &field) { read_returns(field, policy); }},
         {"unsafe", [&](const Field &field) { read_unsafe(field, policy); }},
         {"domains", [&](const Field &field) { read_domains(field, policy); }},
         {"kernel",
@@ -264,7 +263,8 @@ Policy parse_policy(std::string_view bytes, Diagnostics &diagnostics)
 
     if (tree->type == Node::Type::map && !root.has("version"))
         root.error("the version is missing; start the file with \"version: 1\"");
-    policy.governs_processes = root.has("domains") || root.has("jit");
+    policy.governs_processes =
+        root.has("domains") || root.has("jit") || policy.returns.value != KW_RETURNS_UNCHANGED;
     if (diagnostics.empty() && !policy.governs_processes && !root.has("kernel"))
         root.error("this policy asks for nothing; add \"domains\"");
     return policy;

@@ -118,7 +118,7 @@ std::string program_of(const Fd &directory)
 
 bool is_well_formed(const kw_enrolment &enrolment)
 {
-    if (enrolment.domain_count > KW_MAX_DOMAINS ||
+    if (enrolment.domain_count > KW_MAX_DOMAINS || enrolment.returns > KW_RETURNS_SIGN ||
         (enrolment.backend != KW_BACKEND_PKU && enrolment.backend != KW_BACKEND_MPROTECT))
         return false;
     const std::span domains(enrolment.domains, enrolment.domain_count);

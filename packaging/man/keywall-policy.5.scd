@@ -27,9 +27,9 @@ domains:
     outside: read-only
 ```
 
-Only *version* is required, but a policy without *domains*, *jit* or *kernel*
-asks for nothing, and is an error. A lone value counts as a list of one. Below,
-the first of several values is the default.
+Only *version* is required, but a policy without *domains*, *jit*, *kernel* or
+*return-addresses* asks for nothing, and is an error. A lone value counts as a
+list of one. Below, the first of several values is the default.
 
 # TOP LEVEL
 
@@ -65,8 +65,10 @@ the first of several values is the default.
 *children:* release | inherit
 	Whether other programs that it executes stay protected.
 
-*return-addresses:* unchanged
-	This release refuses *shadow* and *sign*.
+*return-addresses:* unchanged | shadow | sign
+	Protects them in a program that was built for it. *shadow* needs x86-64,
+	protection keys and *keywall-gcc*(1). *sign* needs arm64 and
+	*-mbranch-protection=pac-ret*.
 
 *unsafe:* _some of_ writable-code, threads-share-view
 	Allows writable code; allows threads on the *mprotect* back end. Either

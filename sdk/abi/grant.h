@@ -42,6 +42,7 @@ enum kw_backend { KW_BACKEND_AUTO, KW_BACKEND_PKU, KW_BACKEND_MPROTECT };
 enum kw_level { KW_LEVEL_NONE, KW_LEVEL_BASIC, KW_LEVEL_FULL };
 enum kw_kind { KW_KIND_PROTECT = 1, KW_KIND_CONFINE, KW_KIND_TLS_KEYS, KW_KIND_SDK };
 enum kw_outside { KW_OUTSIDE_NO_ACCESS, KW_OUTSIDE_READ_ONLY };
+enum kw_returns { KW_RETURNS_UNCHANGED, KW_RETURNS_SHADOW, KW_RETURNS_SIGN };
 
 enum kw_grant_flag {
     KW_GRANT_AUDIT = 1 << 0,
@@ -49,6 +50,9 @@ enum kw_grant_flag {
     KW_GRANT_CHILDREN_INHERIT = 1 << 2,
     KW_GRANT_WRITABLE_CODE = 1 << 3,
     KW_GRANT_THREADS_SHARE_VIEW = 1 << 4,
+    /* "return-addresses". At most one is set. */
+    KW_GRANT_SHADOW_RETURNS = 1 << 5,
+    KW_GRANT_SIGN_RETURNS = 1 << 6,
 };
 
 enum kw_grant_domain_flag {

@@ -71,6 +71,8 @@ struct kw_enrolled_domain {
     __u64 denied_syscalls;             /* enum kw_syscall_class */
 };
 
+#define KW_MAX_COVERED ((1U << 22) - 1)
+
 /*
  * Sent at start, again when a protected library comes or goes, and by the child of a fork where
  * no hooks run. The latest replaces the earlier ones. Domains stand in the grant's order.
@@ -78,9 +80,11 @@ struct kw_enrolled_domain {
 struct kw_enrolment {
     struct kw_report_header header;
     char policy[KW_NAME_SIZE];
-    __u64 witness; /* The monitor's. Fixed by the first enrolment after an exec. */
-    __u8 backend;  /* enum kw_backend, never auto. */
-    __u8 unused[3];
+    __u64 witness;     /* The monitor's. Fixed by the first enrolment after an exec. */
+    __u32 backend : 8; /* enum kw_backend, never auto. */
+    __u32 returns : 2; /* enum kw_returns */
+    /* Those whose return address is protected, in all loaded files; at most KW_MAX_COVERED. */
+    __u32 covered_functions : 22;
     __u32 domain_count;
     struct kw_guarded guards;
     struct kw_enrolled_domain domains[KW_MAX_DOMAINS];
@@ -104,6 +108,7 @@ enum kw_cause {
     KW_CAUSE_CONFINED_CALL,  /* A system call by a confined library. */
     KW_CAUSE_PRIVATE_FILE,   /* From outside the domain that owns it. */
     KW_CAUSE_SYSCALL,        /* Of a class that the domain is not allowed. */
+    KW_CAUSE_RETURN_ADDRESS, /* It, or a saved frame pointer, was changed; "detail" says which. */
 };
 
 #define KW_TEXT_SIZE 128

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from tests import debian_sources
 from tests.e2e.libraries import compressible, outcome, write_pngs
 from tests.e2e.protected import assert_stopped, threads_allowed, under
 from tests.support import PYTHON, ROOT, TESTBIN, keywall, run
@@ -128,18 +129,7 @@ print(ctypes.string_at(ctypes.c_void_p.from_address(id(db) + 16).value, 8) != b"
 def sqlite_suite(tmp_path_factory):
     """Debian's package of CPython's tests lacks test_sqlite3, so it comes from the source."""
     root = tmp_path_factory.mktemp("cpython")
-    (root / "lists/partial").mkdir(parents=True)
-    listing = "$(REPO_URI) $(RELEASE) $(COMPONENT)"
-    targets = ("apt-get", "indextargets", "--format", listing, "Origin: Debian", "Component: main")
-    lines = sorted(set(run(*targets, check=True).stdout.splitlines()))
-    key = "[signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]"
-    (root / "sources.list").write_text("".join(f"deb-src {key} {line}\n" for line in lines))
-    settings = [f"Etc::SourceList={root}/sources.list", "Etc::SourceParts=/nonexistent"]
-    settings += [f"State::Lists={root}/lists", f"Cache={root}"]
-    apt = ["apt-get", *(f"-oDir::{setting}" for setting in settings)]
-    run(*apt, "update", check=True)
-    run(*apt, "source", "--download-only", "--tar-only", "python3.11", cwd=root, check=True)
-    (archive,) = root.glob("python3.11_*.orig.tar.*z")
+    (archive,) = debian_sources.fetch("python3.11").glob("*.orig.tar.*z")
     members = ("--wildcards", "--strip-components=3", "*/Lib/test/test_sqlite3")
     run("tar", "-xf", archive, *members, cwd=root, check=True)
     return root

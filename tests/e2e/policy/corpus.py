@@ -83,7 +83,7 @@ BAD = [
             "mode:",
             "mode: Audit",
             "mode: [audit]",
-            "return-addresses: shadow",
+            "return-addresses: signed",
             "unsafe: [all]",
             "match: {}",
             "match: {programs: []}",
@@ -161,6 +161,9 @@ BAD = [
 
 # What only the parser can see: each message, with a policy that the schema lets pass.
 PARSER_ONLY = {
+    "sign needs arm64": setting("return-addresses: sign"),
+    "shadow needs protection keys": setting("return-addresses: shadow\nbackend: mprotect"),
+    "which is level basic": "version: 1\nreturn-addresses: shadow\nmin-level: full\n",
     # The host
     "can't find": domain("protect: libnone.so.1"),
     "no unit file": setting("match: {units: none.service}"),

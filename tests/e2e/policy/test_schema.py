@@ -106,8 +106,7 @@ def test_both_know_the_same_keys_and_words(tmp_path, name):
     for key, rule in schema["properties"].items():
         words = DEFINITIONS.get({"allow-syscalls": "syscall-class"}.get(key, key), rule).get("enum")
         if words and key != "version":
-            refused = {"shadow", "sign"} if key == "return-addresses" else set()
-            assert offered(tmp_path, policy_with(f"{key}: qqqqqqqq")) == {*words, *refused}
+            assert offered(tmp_path, policy_with(f"{key}: qqqqqqqq")) == set(words)
 
 
 @pytest.mark.parametrize("page", ["docs/policies.md", "packaging/man/keywall-policy.5.scd"])

@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: Apache-2.0
+// The key "return-addresses".
+#pragma once
+
+#include "daemon/policy/field.h"
+#include "daemon/policy/model.h"
+
+namespace keywall::policy {
+
+void read_returns(const Field &field, Policy &policy);
+
+// Whether this architecture, CPU and back end can do as the key says.
+void check_returns(const Policy &policy, bool has_pku, Diagnostics &diagnostics);
+
+} // namespace keywall::policy

@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Debian's source packages, from the machine's own apt sources, cached beside the kernels."""
+
+import tempfile
+from pathlib import Path
+
+from tests.support import run
+from tests.tools.paths import CACHE, locked
+
+SOURCES = CACHE / "sources"
+KEYRING = "[signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]"
+
+
+def _apt_for_sources(root: Path) -> list[str]:
+    """An apt-get with lists of its own, since the machine's may have no deb-src lines."""
+    (root / "lists/partial").mkdir(parents=True)
+    listing = "$(REPO_URI) $(RELEASE) $(COMPONENT)"
+    targets = ("apt-get", "indextargets", "--format", listing, "Origin: Debian", "Component: main")
+    lines = sorted(set(run(*targets, check=True).stdout.splitlines()))
+    (root / "sources.list").write_text("".join(f"deb-src {KEYRING} {line}\n" for line in lines))
+    settings = [f"Etc::SourceList={root}/sources.list", "Etc::SourceParts=/nonexistent"]
+    settings += [f"State::Lists={root}/lists", f"Cache={root}"]
+    apt = ["apt-get", *(f"-oDir::{setting}" for setting in settings)]
+    run(*apt, "update", check=True)
+    return apt
+
+
+def fetch(package: str) -> Path:
+    """The folder with the source package's .dsc and archives. Don't write there."""
+    folder = SOURCES / package
+    with locked(SOURCES):
+        if not folder.exists():
+            with tempfile.TemporaryDirectory(dir=SOURCES) as name:
+                files = Path(name, "files")
+                files.mkdir()
+                apt = _apt_for_sources(Path(name))
+                run(*apt, "source", "--download-only", package, cwd=files, check=True)
+                files.rename(folder)
+    return folder
+
+
+def unpack(package: str, target: Path) -> Path:
+    """Makes `target` the package's source tree, with Debian's patches applied."""
+    (description,) = fetch(package).glob("*.dsc")
+    run("dpkg-source", "--no-copy", "--extract", description, target, check=True)
+    return target
