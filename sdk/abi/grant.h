@@ -38,7 +38,15 @@
 /* Exit status of a process that Keywall refuses to run. */
 #define KW_EXIT_REFUSED 125
 
-enum kw_backend { KW_BACKEND_AUTO, KW_BACKEND_PKU, KW_BACKEND_MPROTECT };
+enum kw_backend {
+    KW_BACKEND_AUTO,
+    KW_BACKEND_PKU,
+    KW_BACKEND_MPROTECT,
+    /* Only in enrolments from arm64: what signs the return addresses. */
+    KW_BACKEND_PAUTH,
+    KW_BACKEND_TRAP,
+    KW_BACKEND_SERVICE_CORE,
+};
 enum kw_level { KW_LEVEL_NONE, KW_LEVEL_BASIC, KW_LEVEL_FULL };
 enum kw_kind { KW_KIND_PROTECT = 1, KW_KIND_CONFINE, KW_KIND_TLS_KEYS, KW_KIND_SDK };
 enum kw_outside { KW_OUTSIDE_NO_ACCESS, KW_OUTSIDE_READ_ONLY };
@@ -53,6 +61,7 @@ enum kw_grant_flag {
     /* "return-addresses". At most one is set. */
     KW_GRANT_SHADOW_RETURNS = 1 << 5,
     KW_GRANT_SIGN_RETURNS = 1 << 6,
+    KW_GRANT_SERVICE_CORE = 1 << 7, /* Only with the one before. */
 };
 
 enum kw_grant_domain_flag {
