@@ -1,6 +1,7 @@
 find_package(fmt REQUIRED)
 find_package(tl-expected REQUIRED)
 pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf)
+pkg_check_modules(LIBSYSTEMD REQUIRED IMPORTED_TARGET libsystemd)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-cpp yaml-0.1)
 
 add_compile_definitions(KEYWALL_VERSION="${PROJECT_VERSION}"
@@ -55,15 +56,18 @@ keywall_unit_test(hooks_test SOURCES kernel/hooks_rules_test.cpp LIBRARIES keywa
 
 add_library(keywall_service STATIC
   kernel/module.cpp
+  service/audit_markers.cpp
   service/event_log.cpp
   service/holdings.cpp
   service/monitor_file.cpp
+  service/off_switch.cpp
   service/process.cpp
   service/report_socket.cpp
   service/runtime_dir.cpp
   service/state.cpp
+  systemd/journal.cpp
 )
-target_link_libraries(keywall_service PUBLIC keywall_policy)
+target_link_libraries(keywall_service PUBLIC keywall_policy PkgConfig::LIBSYSTEMD)
 keywall_unit_test(daemon_test SOURCES policy/policy_test.cpp service/event_log_test.cpp
                   LIBRARIES keywall_service)
 
@@ -74,6 +78,7 @@ add_library(keywall_api STATIC
   api/peers.cpp
   api/replies.cpp
   api/server.cpp
+  api/words.cpp
   api/worker.cpp
   service/loop.cpp
 )
@@ -116,9 +121,13 @@ find_package(OpenSSL 3.0 REQUIRED)
 target_link_libraries(keywall PRIVATE OpenSSL::Crypto)
 
 add_executable(keywalld
+  service/event_journal.cpp
   service/hook_source.cpp
   service/main.cpp
   service/system_daemon.cpp
+  service/unload.cpp
+  systemd/activation.cpp
+  systemd/notify.cpp
 )
 target_link_libraries(keywalld PRIVATE keywall_command_line keywall_api keywall_hooks)
 

@@ -9,6 +9,7 @@
 #include <array>
 #include <climits>
 #include <cstdlib>
+#include <filesystem>
 #include <memory>
 
 #include "daemon/base/fd.h"
@@ -85,6 +86,15 @@ Result<> make_own_directory(const std::string &path, mode_t mode)
         return fail("{} is shared with other users; name a directory of its own", path);
     if (::fchmod(directory.get(), mode) != 0)
         return fail_errno("can't set the mode of {}", path);
+    return {};
+}
+
+Result<> remove_tree(const std::string &path)
+{
+    std::error_code error;
+    std::filesystem::remove_all(path, error);
+    if (error)
+        return fail("can't remove {}: {}", path, error.message());
     return {};
 }
 

@@ -21,6 +21,9 @@ Result<> replace_file(const std::string &path, std::string_view contents, mode_t
 // Makes the directory if it is missing, and sets its mode. Refuses one that another user owns.
 Result<> make_own_directory(const std::string &path, mode_t mode);
 
+// Succeeds if there is nothing at the path. Follows no symlink.
+Result<> remove_tree(const std::string &path);
+
 // The names in a directory, sorted.
 Result<std::vector<std::string>> list_directory(const std::string &path);
 

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include <array>
 #include <cstdio>
-#include <ctime>
 
 #include "daemon/api/client.h"
 #include "daemon/cli/kernel.h"
@@ -11,46 +9,12 @@
 namespace keywall::cli {
 namespace {
 
-// RFC 3339, in UTC.
-std::string time_of(const v1::Event &event)
-{
-    const std::time_t seconds = event.unix_nanos() / 1'000'000'000;
-    std::tm parts{};
-    std::array<char, 32> text{};
-    gmtime_r(&seconds, &parts);
-    (void)std::strftime(text.data(), text.size(), "%FT%T", &parts);
-    return fmt::format("{}.{:03}Z", text.data(), event.unix_nanos() / 1'000'000 % 1000);
-}
-
-std::string describe(const v1::Event &event)
-{
-    std::string text =
-        fmt::format("{} {}[{}] policy {}: {}: {}", time_of(event), event.program(), event.pid(),
-                    quote(event.policy()), word_for(Outcome_Name(event.outcome())),
-                    word_for(Cause_Name(event.cause())));
-    if (event.address() != 0)
-        text += fmt::format(" at {:#x}", event.address());
-    if (event.has_kernel())
-        text += describe_kernel_access(event.kernel());
-    if (!event.domain().empty())
-        text += " in domain " + quote(event.domain());
-    if (!event.detail().empty())
-        text += fmt::format(" ({})", event.detail());
-    if (!event.code().empty())
-        text += fmt::format(" from {}+{:#x}", event.code(), event.code_offset());
-    if (event.count() > 1)
-        text += fmt::format(", {} times", event.count());
-    if (event.error() != 0)
-        text += ": " + std::generic_category().message(static_cast<int>(event.error()));
-    return printable(text);
-}
-
 void print_text(const v1::EventsReply &reply)
 {
     if (reply.lost() != 0)
         fmt::print("({} earlier events were lost)\n", reply.lost());
     for (const v1::Event &event : reply.events())
-        fmt::print("{}\n", describe(event));
+        fmt::print("{} {}\n", api::time_of(event), api::describe(event));
 }
 
 void print_json(const v1::EventsReply &reply)
@@ -58,7 +22,7 @@ void print_json(const v1::EventsReply &reply)
     Json json;
     json.begin_object().key("events").begin_array();
     for (const v1::Event &event : reply.events()) {
-        json.begin_object().key("time").string(time_of(event));
+        json.begin_object().key("time").string(api::time_of(event));
         json.key("pid").number(event.pid()).key("uid").number(event.uid());
         json.key("program").string(event.program()).key("policy").string(event.policy());
         json.key("outcome").string(word_for(Outcome_Name(event.outcome())));

@@ -123,18 +123,6 @@ void write_kernel(Json &json, const v1::Kernel &kernel)
     json.end_array().end_object();
 }
 
-std::string describe_kernel_access(const v1::KernelAccess &access)
-{
-    std::string text = access.alias() ? ", an alias," : "";
-    text += " in region " + quote(access.region());
-    if (!access.object().empty())
-        text += fmt::format(" ({})", access.object());
-    text += " from " + access.function();
-    if (!access.caller().empty())
-        text += ", called by " + access.caller();
-    return text;
-}
-
 void write_kernel_access(Json &json, const v1::KernelAccess &access)
 {
     json.begin_object().key("region").string(access.region()).key("object").string(access.object());

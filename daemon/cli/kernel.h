@@ -12,8 +12,6 @@ namespace keywall::cli {
 void print_kernel(const v1::Kernel &kernel);
 void write_kernel(Json &json, const v1::Kernel &kernel);
 
-// The end of an event's line.
-std::string describe_kernel_access(const v1::KernelAccess &access);
 void write_kernel_access(Json &json, const v1::KernelAccess &access);
 
 } // namespace keywall::cli

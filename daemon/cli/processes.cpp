@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "daemon/cli/processes.h"
 
-#include <cctype>
 #include <set>
 
 #include <fmt/core.h>
@@ -127,14 +126,6 @@ void write_domain(Json &json, const v1::Domain &domain)
 }
 
 } // namespace
-
-std::string word_for(const std::string &enum_name)
-{
-    std::string word = enum_name.empty() ? "unknown" : enum_name.substr(enum_name.find('_') + 1);
-    for (char &letter : word)
-        letter = letter == '_' ? '-' : static_cast<char>(std::tolower(letter));
-    return word;
-}
 
 std::vector<std::string> to_vector(const google::protobuf::RepeatedPtrField<std::string> &texts)
 {

@@ -5,15 +5,14 @@
 #include <string>
 #include <vector>
 
+#include "daemon/api/words.h"
 #include "daemon/base/json.h"
 #include "keywall/v1/keywall.pb.h"
 
 namespace keywall::cli {
 
+using api::word_for;
 using Processes = google::protobuf::RepeatedPtrField<v1::Process>;
-
-// The word of the policy language for an enum's name: "read-only" for "OUTSIDE_READ_ONLY".
-std::string word_for(const std::string &enum_name);
 
 std::vector<std::string> to_vector(const google::protobuf::RepeatedPtrField<std::string> &texts);
 

@@ -206,6 +206,11 @@ Result<> Hooks::apply(const std::vector<HookPolicy> &policies, const std::string
     return {};
 }
 
+Result<std::vector<std::string>> Hooks::drop_other_versions() const
+{
+    return state_->pins.remove_other_versions();
+}
+
 Result<std::vector<HookedProcess>> Hooks::processes() const
 {
     const Fd iterator(bpf_iter_create(bpf_link__fd(state_->skeleton->links.kw_list)));

@@ -61,6 +61,9 @@ public:
     // Publish the grants first. "monitor" is the monitor's file, with symlinks resolved.
     Result<> apply(const std::vector<HookPolicy> &policies, const std::string &monitor);
 
+    // After apply(): drops the hooks of releases whose state can't carry over, and names those.
+    [[nodiscard]] Result<std::vector<std::string>> drop_other_versions() const;
+
     // Asks the kernel afresh. Safe to call from any thread.
     [[nodiscard]] Result<std::vector<HookedProcess>> processes() const;
     // The latest, if the process lives and is enrolled. Safe to call from any thread.

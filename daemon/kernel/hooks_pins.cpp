@@ -6,10 +6,11 @@
 #include <sys/file.h>
 #include <sys/vfs.h>
 
+#include <algorithm>
 #include <cstdio>
-#include <filesystem>
 #include <span>
 
+#include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 
 #include "bpf/map_types.h"
@@ -18,13 +19,31 @@
 namespace keywall {
 namespace {
 
-Result<> remove_tree(const std::string &path)
+Result<Fd> lock_root(const std::string &root)
 {
-    std::error_code error;
-    std::filesystem::remove_all(path, error);
-    if (error)
-        return fail("can't remove {}: {}", path, error.message());
-    return {};
+    Fd lock(::open(root.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    if (!lock)
+        return fail_errno("can't open {}", root);
+    if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0)
+        return fail_errno("another keywalld holds the hooks in {}", root);
+    return lock;
+}
+
+std::vector<std::string> versions_under(const std::string &root)
+{
+    return list_directory(root).value_or(std::vector<std::string>());
+}
+
+// The kernel detaches a link some time after its pin has gone, so the rules go first.
+Result<> remove_version(const std::string &root, const std::string &version)
+{
+    const std::string directory = root + "/" + version;
+    const std::uint32_t slot = 0;
+    for (const char *name : {"/maps/kw_rules", "/maps/kw_private"}) {
+        if (const Fd slots(bpf_obj_get((directory + name).c_str())); slots)
+            bpf_map_delete_elem(slots.get(), &slot);
+    }
+    return remove_tree(directory);
 }
 
 } // namespace
@@ -41,12 +60,39 @@ Result<HookPins> HookPins::open(const std::string &root)
         if (auto made = make_own_directory(path, 0700); !made)
             return fail(made.error());
     }
-    Fd lock(::open(root.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    return lock_root(root).map([&](Fd lock) { return HookPins(directory, std::move(lock)); });
+}
+
+bool HookPins::any_under(const std::string &root)
+{
+    const std::vector<std::string> versions = versions_under(root);
+    return std::any_of(versions.begin(), versions.end(), [&](const std::string &version) {
+        return access(fmt::format("{}/{}/links", root, version).c_str(), F_OK) == 0;
+    });
+}
+
+Result<> HookPins::remove_all(const std::string &root)
+{
+    const auto lock = lock_root(root);
     if (!lock)
-        return fail_errno("can't open {}", root);
-    if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0)
-        return fail_errno("another keywalld holds the hooks in {}", root);
-    return HookPins(directory, std::move(lock));
+        return lock.error().code == ENOENT ? Result<>() : fail(lock.error());
+    for (const std::string &version : versions_under(root)) {
+        if (auto removed = remove_version(root, version); !removed)
+            return removed;
+    }
+    return remove_tree(root);
+}
+
+Result<std::vector<std::string>> HookPins::remove_other_versions() const
+{
+    const std::string root = directory_name(directory_);
+    std::vector<std::string> others = versions_under(root);
+    std::erase(others, KW_PIN_VERSION);
+    for (const std::string &version : others) {
+        if (const auto removed = remove_version(root, version); !removed)
+            return fail(removed.error());
+    }
+    return others;
 }
 
 Result<> HookPins::share_maps(const bpf_object_skeleton &skeleton) const

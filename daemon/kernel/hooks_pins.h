@@ -3,6 +3,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "daemon/base/fd.h"
 #include "daemon/base/result.h"
@@ -17,6 +18,13 @@ class HookPins {
 public:
     // Holds a lock for as long as the object lives.
     static Result<HookPins> open(const std::string &root);
+
+    // Whether hooks of any version are pinned.
+    static bool any_under(const std::string &root);
+    // Detaches them all. No exec matches once this returns. Fails while a daemon holds them.
+    static Result<> remove_all(const std::string &root);
+    // Detaches the hooks of releases whose maps have another layout. Returns their versions.
+    [[nodiscard]] Result<std::vector<std::string>> remove_other_versions() const;
 
     // Before loading: has libbpf reuse each pinned map, and pin those that are missing.
     [[nodiscard]] Result<> share_maps(const bpf_object_skeleton &skeleton) const;

@@ -66,6 +66,15 @@ std::vector<char *> pointers_to(std::vector<std::string> &strings)
     return pointers;
 }
 
+int become(const Command &command, std::vector<std::string> environment)
+{
+    std::vector<std::string> words = command.words;
+    ::execve(command.file.c_str(), pointers_to(words).data(), pointers_to(environment).data());
+    const Error error = fail_errno("can't execute {}", command.file).value();
+    log_line(error.message);
+    return error.code == ENOENT ? exit_not_found : exit_not_executable;
+}
+
 } // namespace
 
 Result<std::string> find_in_path(const std::string &name)
@@ -92,18 +101,18 @@ Result<std::string> find_in_path(const std::string &name)
 
 int execute(const Command &command, const std::string &grant_file, const std::string &runtime_dir)
 {
-    std::vector<std::string> words = command.words;
-    std::vector<std::string> environment = environment_with({
-        {"LD_AUDIT", audit_list(command.monitor)},
-        {KW_ENV_TUNABLES, tunables()},
-        {KW_ENV_GRANT, grant_file},
-        {KW_ENV_PID, std::to_string(::getpid())},
-        {KW_ENV_RUNTIME_DIR, runtime_dir},
-    });
-    ::execve(command.file.c_str(), pointers_to(words).data(), pointers_to(environment).data());
-    const Error error = fail_errno("can't execute {}", command.file).value();
-    log_line(error.message);
-    return error.code == ENOENT ? exit_not_found : exit_not_executable;
+    return become(command, environment_with({
+                               {"LD_AUDIT", audit_list(command.monitor)},
+                               {KW_ENV_TUNABLES, tunables()},
+                               {KW_ENV_GRANT, grant_file},
+                               {KW_ENV_PID, std::to_string(::getpid())},
+                               {KW_ENV_RUNTIME_DIR, runtime_dir},
+                           }));
+}
+
+int execute_unprotected(const Command &command)
+{
+    return become(command, environment_with({}));
 }
 
 } // namespace keywall::run

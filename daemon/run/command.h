@@ -26,5 +26,7 @@ Result<std::string> find_in_path(const std::string &name);
 
 // Replaces this process, which must have one thread. If it can't, says why and returns a status.
 int execute(const Command &command, const std::string &grant_file, const std::string &runtime_dir);
+// Likewise, without the monitor.
+int execute_unprotected(const Command &command);
 
 } // namespace keywall::run

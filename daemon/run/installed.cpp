@@ -3,6 +3,7 @@
 
 #include "daemon/base/files.h"
 #include "daemon/base/text.h"
+#include "daemon/service/off_switch.h"
 #include "daemon/service/runtime_dir.h"
 #include "daemon/systemd/unit.h"
 
@@ -10,6 +11,10 @@ namespace keywall::run {
 
 Result<int> run_installed(const Command &command)
 {
+    if (service::is_switched_off()) {
+        log_line(fmt::format("warning: {}", service::switched_off_notice));
+        return execute_unprotected(command);
+    }
     const auto directory = service::RuntimeDir::from_environment();
     const auto matches = directory.read_matches();
     if (!matches && matches.error().code == ENOENT)

@@ -5,6 +5,7 @@
 
 #include "daemon/base/glob.h"
 #include "daemon/base/text.h"
+#include "daemon/systemd/journal.h"
 
 namespace keywall::service {
 namespace {
@@ -17,7 +18,8 @@ std::vector<std::string> key_files(const policy::GrantDomain &domain)
         if (const auto found = matching_files(pattern))
             paths.insert(paths.end(), found->begin(), found->end());
         else
-            log_line(found.error().message + ", so its keys stay open to other programs");
+            systemd::log({LOG_ERR, "error",
+                          found.error().message + ", so its keys stay open to other programs"});
     }
     return paths;
 }
@@ -77,7 +79,7 @@ std::vector<Event> HookSource::collect()
     const std::scoped_lock lock(mutex_);
     const auto taken = hooks_->take_events();
     if (!taken) {
-        log_line(taken.error().message);
+        systemd::log({LOG_ERR, "error", taken.error().message});
         return {};
     }
     std::vector<Event> events;

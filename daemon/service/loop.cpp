@@ -7,19 +7,23 @@
 
 #include <array>
 
-#include "daemon/base/text.h"
 #include "daemon/base/unix_socket.h"
+#include "daemon/systemd/journal.h"
 
 namespace keywall::service {
 
-Result<Loop> Loop::open(State &state, const sigset_t &signals)
+Result<Loop> Loop::open(State &state, const sigset_t &signals, systemd::Listeners listeners)
 {
     Loop loop(state);
     loop.signals_.reset(::signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK));
     if (!loop.signals_)
         return fail_errno("can't watch for signals");
-    auto sdk = bind_socket(state.directory().sdk_socket(), SOCK_STREAM);
-    auto admin = bind_socket(state.directory().admin_socket(), SOCK_STREAM);
+    const auto listen = [&](const std::string &path) {
+        Fd &given = listeners[path];
+        return given ? Result<Fd>(std::move(given)) : bind_socket(path, SOCK_STREAM);
+    };
+    auto sdk = listen(state.directory().sdk_socket());
+    auto admin = listen(state.directory().admin_socket());
     if (!sdk || !admin)
         return fail(sdk ? admin.error() : sdk.error());
     loop.sdk_ = std::move(*sdk);
@@ -38,7 +42,7 @@ void Loop::accept_from(const Fd &listener)
     if (!server_) {
         auto server = api::Server::start(*state_);
         if (!server) {
-            log_line(server.error().message);
+            systemd::log({LOG_ERR, "error", server.error().message});
             return;
         }
         server_ = std::move(*server);

@@ -11,13 +11,16 @@
 #include "daemon/api/server.h"
 #include "daemon/base/fd.h"
 #include "daemon/service/state.h"
+#include "daemon/systemd/activation.h"
 
 namespace keywall::service {
 
 class Loop {
 public:
-    // Makes the sockets. The caller has blocked "signals". No thread starts before a client comes.
-    static Result<Loop> open(State &state, const sigset_t &signals);
+    // Makes the sockets that aren't among "listeners". The caller has blocked "signals". No thread
+    // starts before a client comes.
+    static Result<Loop> open(State &state, const sigset_t &signals,
+                             systemd::Listeners listeners = {});
 
     // Serves until one of the signals arrives.
     Result<signalfd_siginfo> next_signal();

@@ -5,8 +5,11 @@
 
 #include "daemon/base/text.h"
 #include "daemon/cli/command_line.h"
+#include "daemon/kernel/hooks_pins.h"
 #include "daemon/policy/policy_files.h"
 #include "daemon/service/system_daemon.h"
+#include "daemon/service/unload.h"
+#include "daemon/systemd/journal.h"
 
 namespace keywall::service {
 namespace {
@@ -16,16 +19,26 @@ Result<> serve(const std::string &policies, const std::string &runtime_dir, bool
     // Grants name the report socket, and are read from any working directory.
     const RuntimeDir directory(
         std::filesystem::weakly_canonical(std::filesystem::absolute(runtime_dir)));
-    if (with_hooks && directory.path() != default_runtime_dir)
+    if (with_hooks && !directory.is_default())
         return fail("--runtime-dir needs --no-hooks: under the hooks, monitors read their grants "
                     "from {}",
                     KW_GRANT_DIRECTORY);
+    auto listeners = systemd::take_listeners({directory.admin_socket(), directory.sdk_socket()});
+    if (!listeners)
+        return fail(listeners.error());
     const auto lock = directory.claim();
     if (!lock)
         return fail(lock.error());
-    auto outcome = SystemDaemon(policies, directory).run(with_hooks);
-    for (const auto &socket :
-         {directory.admin_socket(), directory.sdk_socket(), directory.report_socket()})
+    if (!with_hooks && directory.is_default() && HookPins::any_under(Hooks::default_pin_root))
+        return fail("--no-hooks: the hooks of an earlier daemon are still in force, and need their "
+                    "grants in {}; run \"keywalld --unload\" first, or pass --runtime-dir",
+                    directory.path());
+
+    std::vector<std::string> own{directory.admin_socket(), directory.sdk_socket(),
+                                 directory.report_socket()};
+    std::erase_if(own, [&](const std::string &path) { return listeners->contains(path); });
+    auto outcome = SystemDaemon(policies, directory).run(with_hooks, std::move(*listeners));
+    for (const std::string &socket : own)
         ::unlink(socket.c_str());
     return outcome;
 }
@@ -35,6 +48,7 @@ int run(std::vector<std::string> arguments)
     std::string policies = policy::default_directory;
     std::string runtime_dir = default_runtime_dir;
     bool no_hooks = false;
+    bool unloads = false;
     bool version = false;
     cli::CommandLine line("keywalld", "Keywall's system daemon. It stays in the foreground.",
                           std::move(arguments));
@@ -43,6 +57,8 @@ int run(std::vector<std::string> arguments)
                 "For sockets and grants (default: " + runtime_dir + ")");
     line.flag("--no-hooks", no_hooks,
               "Load no BPF hooks: a matching program can start unprotected");
+    line.flag("--unload", unloads,
+              "With no daemon running: remove the hooks, the kernel policy and the grants");
     line.flag("--version", version, "Show the version");
     if (const auto status = line.parse())
         return *status;
@@ -51,10 +67,18 @@ int run(std::vector<std::string> arguments)
         return 0;
     }
 
-    const auto served = serve(policies, runtime_dir, !no_hooks);
-    if (!served)
-        log_line(served.error().message);
-    return served ? 0 : cli::exit_failure;
+    if (unloads && (no_hooks || runtime_dir != default_runtime_dir)) {
+        log_line("--unload acts on the system daemon's state; drop --no-hooks and --runtime-dir");
+        return cli::exit_usage;
+    }
+
+    if (!unloads)
+        SystemDaemon::block_signals();
+    const systemd::LogWriter log_writer;
+    const auto done = unloads ? unload() : serve(policies, runtime_dir, !no_hooks);
+    if (!done)
+        systemd::log({LOG_ERR, "error", done.error().message});
+    return done ? 0 : cli::exit_failure;
 }
 
 } // namespace

@@ -14,6 +14,7 @@
 
 #include "daemon/base/text.h"
 #include "daemon/base/unix_socket.h"
+#include "daemon/systemd/journal.h"
 
 namespace keywall::service {
 namespace {
@@ -106,7 +107,9 @@ void ReportSocket::enrol(pid_t pid, kw_enrolment enrolment, const policy::Grant 
             return;
         if (!pidfd || entries_.size() >= room_for_processes() || !watch(epoll_, pidfd, pid)) {
             if (!std::exchange(said_full_, true))
-                log_line("can't keep track of more processes: they stay protected, but unlisted");
+                systemd::log(
+                    {LOG_ERR, "error",
+                     "can't keep track of more processes: they stay protected, but unlisted"});
             return;
         }
         entries_[pid].pidfd = std::move(pidfd);

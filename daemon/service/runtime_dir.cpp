@@ -47,6 +47,14 @@ Result<Fd> RuntimeDir::claim() const
     return lock;
 }
 
+Result<> RuntimeDir::remove() const
+{
+    const auto removed = remove_tree(path_);
+    // A mount point can only be emptied.
+    const auto left = list_directory(path_);
+    return left && left->empty() ? Result<>() : removed;
+}
+
 Result<> RuntimeDir::publish_grant(const policy::Grant &grant) const
 {
     const std::string bytes = policy::encode_grant(grant);

@@ -27,6 +27,8 @@ public:
     static RuntimeDir from_environment();
 
     [[nodiscard]] const std::string &path() const { return path_; }
+    // Only the daemon of this directory drives the hooks and the module.
+    [[nodiscard]] bool is_default() const { return path_ == default_runtime_dir; }
     [[nodiscard]] std::string admin_socket() const { return path_ + "/admin.sock"; }
     [[nodiscard]] std::string sdk_socket() const { return path_ + "/sdk.sock"; }
     [[nodiscard]] std::string report_socket() const { return path_ + "/report.sock"; }
@@ -34,6 +36,8 @@ public:
 
     // Makes the directory, and refuses if another daemon has it. Keep the descriptor open.
     [[nodiscard]] Result<Fd> claim() const;
+    // With all that it holds.
+    [[nodiscard]] Result<> remove() const;
 
     [[nodiscard]] Result<> publish_grant(const policy::Grant &grant) const;
     [[nodiscard]] Result<policy::Grant> read_grant(uint64_t id) const;

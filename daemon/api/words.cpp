@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "daemon/api/words.h"
+
+#include <array>
+#include <cctype>
+#include <ctime>
+#include <system_error>
+
+#include <fmt/core.h>
+
+#include "daemon/base/text.h"
+
+namespace keywall::api {
+namespace {
+
+std::string describe_kernel_access(const v1::KernelAccess &access)
+{
+    std::string text = access.alias() ? ", an alias," : "";
+    text += " in region " + quote(access.region());
+    if (!access.object().empty())
+        text += fmt::format(" ({})", access.object());
+    text += " from " + access.function();
+    if (!access.caller().empty())
+        text += ", called by " + access.caller();
+    return text;
+}
+
+} // namespace
+
+std::string word_for(const std::string &enum_name)
+{
+    std::string word = enum_name.empty() ? "unknown" : enum_name.substr(enum_name.find('_') + 1);
+    for (char &letter : word)
+        letter = letter == '_' ? '-' : static_cast<char>(std::tolower(letter));
+    return word;
+}
+
+std::string time_of(const v1::Event &event)
+{
+    const std::time_t seconds = event.unix_nanos() / 1'000'000'000;
+    std::tm parts{};
+    std::array<char, 32> text{};
+    gmtime_r(&seconds, &parts);
+    (void)std::strftime(text.data(), text.size(), "%FT%T", &parts);
+    return fmt::format("{}.{:03}Z", text.data(), event.unix_nanos() / 1'000'000 % 1000);
+}
+
+std::string describe(const v1::Event &event)
+{
+    std::string text =
+        fmt::format("{}[{}] policy {}: {}: {}", event.program(), event.pid(), quote(event.policy()),
+                    word_for(Outcome_Name(event.outcome())), word_for(Cause_Name(event.cause())));
+    if (event.address() != 0)
+        text += fmt::format(" at {:#x}", event.address());
+    if (event.has_kernel())
+        text += describe_kernel_access(event.kernel());
+    if (!event.domain().empty())
+        text += " in domain " + quote(event.domain());
+    if (!event.detail().empty())
+        text += fmt::format(" ({})", event.detail());
+    if (!event.code().empty())
+        text += fmt::format(" from {}+{:#x}", event.code(), event.code_offset());
+    if (event.count() > 1)
+        text += fmt::format(", {} times", event.count());
+    if (event.error() != 0)
+        text += ": " + std::generic_category().message(static_cast<int>(event.error()));
+    return printable(text);
+}
+
+} // namespace keywall::api

@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: Apache-2.0
+// The API's messages in words, for the command and the log alike.
+#pragma once
+
+#include <string>
+
+#include "keywall/v1/keywall.pb.h"
+
+namespace keywall::api {
+
+// The word of the policy language for an enum's name: "read-only" for "OUTSIDE_READ_ONLY".
+std::string word_for(const std::string &enum_name);
+
+// RFC 3339, in UTC.
+std::string time_of(const v1::Event &event);
+
+// One printable line, without the time.
+std::string describe(const v1::Event &event);
+
+} // namespace keywall::api

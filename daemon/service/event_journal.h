@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "daemon/service/event_log.h"
+
+namespace keywall::service {
+
+// Logs each event, with its fields, for as long as it exists.
+class EventJournal {
+public:
+    explicit EventJournal(EventLog &events);
+
+private:
+    void write();
+
+    EventLog::Reader reader_;
+};
+
+} // namespace keywall::service
