@@ -47,14 +47,6 @@ typedef void (*kw_function)(void);
  */
 #define KW_ENTRY(domain, result, name, ...)                                                        \
     typedef char kw_at_most_six_parameters_##name[KW_SEVENTH_(__VA_ARGS__, 1, 1, 1, 1, 1, 1, 1)];  \
-    __asm__(".pushsection .note.keywall, \"a\", @note\n"                                           \
-            ".balign 4\n"                                                                          \
-            ".long 8, 2f - 1f, 1\n"                                                                \
-            ".asciz \"Keywall\"\n"                                                                 \
-            "1: .long kw_trimmed." #name " - .\n"                                                  \
-            ".asciz \"" domain "\", \"" #name "\"\n"                                               \
-            "2: .balign 4\n"                                                                       \
-            ".popsection");                                                                        \
     __attribute__((used, visibility("hidden")))                                                    \
     result name(__VA_ARGS__) __asm__("kw_entry." #name);                                           \
     __attribute__((used, visibility("hidden")))                                                    \
@@ -62,7 +54,20 @@ typedef void (*kw_function)(void);
     uintptr_t kw_trimmed_##name(KW_WORDS_)                                                         \
     {                                                                                              \
         kw_function kw_body = (kw_function)(name);                                                 \
-        __asm__("" : "+r"(kw_body));                                                               \
+        __asm__ __volatile__(".pushsection .note.keywall, \"a\", @note\n"                          \
+                             ".balign 4\n"                                                         \
+                             ".long 8, 2f - 1f, 1\n"                                               \
+                             ".asciz \"Keywall\"\n"                                                \
+                             "1: .if %c1\n"                                                        \
+                             ".long kw_entry." #name " - .\n"                                      \
+                             ".else\n"                                                             \
+                             ".long kw_trimmed." #name " - .\n"                                    \
+                             ".endif\n"                                                            \
+                             ".asciz \"" domain "\", \"" #name "\"\n"                              \
+                             "2: .balign 4\n"                                                      \
+                             ".popsection"                                                         \
+                             : "+r"(kw_body)                                                       \
+                             : "i"(KW_BITS_(result) == UINTPTR_MAX ? 1 : 0));                      \
         return ((uintptr_t(*)(KW_WORDS_))kw_body)(kw_a, kw_b, kw_c, kw_d, kw_e, kw_f) &            \
                KW_BITS_(result);                                                                   \
     }                                                                                              \

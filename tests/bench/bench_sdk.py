@@ -28,6 +28,8 @@ def gate() -> Iterator[Row]:
     yield Row(
         "sdk gate, beyond a plain call", round(cost - plain_call), "instructions", target="<= 50"
     )
+    cost, plain_call = measure("narrow_gate", "pku")
+    yield Row("sdk gate, trimming a narrow result", round(cost - plain_call), "instructions")
     listing = run("objdump", "--disassemble=kw_strict_gate_0", MONITOR, check=True).stdout
     usual_path = re.split(r"\bret\b", listing)[0]
     yield Row("sdk gate", usual_path.count("wrpkru"), "WRPKRU", target="== 2")

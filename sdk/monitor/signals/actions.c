@@ -40,6 +40,37 @@ void kw_actions_start_up(void)
         kw_syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &borrowed, 0, sizeof(mask));
 }
 
+/*
+ * For each signal, the flags with which the kernel is known to hold the monitor's handler, or 0.
+ * The upper half counts changes, so that of two at once neither is remembered.
+ */
+static KW_PLAIN uint64_t installed[KW_SIGNALS + 1];
+
+static uint64_t forget_installed(long signal)
+{
+    uint64_t seen;
+    do
+        seen = __atomic_load_n(&installed[signal], __ATOMIC_RELAXED);
+    while (!__sync_bool_compare_and_swap(&installed[signal], seen, (seen | UINT32_MAX) + 1));
+    return (seen | UINT32_MAX) + 1;
+}
+
+static bool is_installed(long signal, const struct kw_action *ours)
+{
+    return (uint32_t)__atomic_load_n(&installed[signal], __ATOMIC_ACQUIRE) == ours->flags;
+}
+
+static long install(long signal, const struct kw_action *next, struct kw_action *old)
+{
+    uint64_t turn = forget_installed(signal);
+    long result = kw_syscall(SYS_rt_sigaction, signal, next, old, sizeof(next->mask));
+    bool lasts = !result && next->handler > (uintptr_t)SIG_IGN && !(next->flags & SA_RESETHAND);
+    uint64_t known = turn | (lasts ? (uint32_t)next->flags : 0);
+    if (!__sync_bool_compare_and_swap(&installed[signal], turn, known))
+        forget_installed(signal);
+    return result;
+}
+
 long kw_sigaction(long signal, const struct kw_action *action, struct kw_action *old, long size)
 {
     if (signal < 1 || signal > KW_SIGNALS || signal == SIGKILL || signal == SIGSTOP ||
@@ -55,10 +86,11 @@ long kw_sigaction(long signal, const struct kw_action *action, struct kw_action 
     if (action && (handled || signal == SIGSEGV))
         kw_actions[signal] = wanted;
 
-    if (signal != SIGSEGV) {
+    /* When one handler replaces another, the kernel often has nothing to change. */
+    if (signal != SIGSEGV && !(handled && is_installed(signal, &ours))) {
         struct kw_action kernel = {0};
-        const struct kw_action *next = handled ? &ours : &wanted;
-        long result = kw_syscall(SYS_rt_sigaction, signal, action ? next : NULL, &kernel, size);
+        long result = action ? install(signal, handled ? &ours : &wanted, &kernel)
+                             : kw_syscall(SYS_rt_sigaction, signal, 0, &kernel, size);
         if (kw_failed(result))
             return result;
         if (kernel.restorer != ours.restorer)

@@ -66,7 +66,7 @@ static void reap(pid_t child)
 
 static void null_syscall(void)
 {
-    CHECK(syscall(SYS_getppid));
+    CHECK(getppid());
 }
 
 static void open_close(void)

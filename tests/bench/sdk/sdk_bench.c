@@ -30,10 +30,18 @@ static void hold(void)
     REQUIRE(kw_domain_request("bench", 120000) == KW_OK);
 }
 
-KW_ENTRY("bench", void, nothing, void) {}
+KW_ENTRY("bench", long, word, void)
+{
+    return 0;
+}
+
+KW_ENTRY("bench", int, half_word, void)
+{
+    return 0;
+}
 
 static void (*volatile gate)(void);
-static void (*volatile plain)(void) = nothing;
+static void (*volatile plain)(void) = (kw_function)word;
 
 static void call_gate(void)
 {
@@ -45,11 +53,21 @@ static void call_plain(void)
     plain();
 }
 
-SCENARIO(gate)
+static void compare_gate(const char *entry)
 {
     hold();
-    gate = KW_GATE("bench", nothing);
+    gate = kw_domain_entry("bench", entry);
     compare(call_gate, call_plain, 1000, 1);
+}
+
+SCENARIO(gate)
+{
+    compare_gate("word");
+}
+
+SCENARIO(narrow_gate)
+{
+    compare_gate("half_word");
 }
 
 static char socket_path[256];

@@ -201,6 +201,17 @@ SCENARIO(signal_semantics)
     REQUIRE(sigaction(SIGUSR1, NULL, &old) == 0);
     printf("reset %d\n", old.sa_handler == SIG_DFL);
 
+    /* The same handler again, and after each kind of change in between. */
+    const int flags[] = {0, 0, SA_RESETHAND, SA_RESETHAND, 0, SA_RESTART, 0};
+    for (size_t i = 0; i < sizeof(flags) / sizeof(*flags); i++) {
+        if (i == 5)
+            printf("%d ", signal(SIGUSR1, SIG_IGN) == SIG_DFL);
+        handle(SIGUSR1, change_register, flags[i]);
+        int result = kill(getpid(), SIGUSR1);
+        REQUIRE(sigaction(SIGUSR1, NULL, &old) == 0);
+        printf("%d %d %x\n", result, old.sa_handler == SIG_DFL, old.sa_flags);
+    }
+
     handle(SIGSEGV, change_register, 0);
     REQUIRE(sigemptyset(&mask) == 0 && sigaddset(&mask, SIGSEGV) == 0);
     REQUIRE(sigprocmask(SIG_BLOCK, &mask, NULL) == 0 && raise(SIGSEGV) == 0);
