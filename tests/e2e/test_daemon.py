@@ -114,13 +114,13 @@ def test_run_protects_while_the_daemon_is_down(daemon):
     assert (unmatched.returncode, unmatched.stdout) == (125, "")
 
 
-def event_report(grant, size=384):
+def event_report(grant, size=392):
     return struct.pack("<HHIQHH", 1, 2, size, grant, 1, 2).ljust(size, b"\0")
 
 
 def test_only_well_formed_reports_count(daemon):
     grant = int(ask("status")["policies"][0]["grant"], 16)
-    reports = [b"", b"\xff" * 9000, event_report(grant)[:-1], event_report(grant, 392)]
+    reports = [b"", b"\xff" * 9000, event_report(grant)[:-1], event_report(grant, 400)]
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sender:
         sender.connect(str(daemon.runtime / "report.sock"))
         for report in [*reports, event_report(grant ^ 1), *[event_report(grant)] * 4100]:
