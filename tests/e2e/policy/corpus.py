@@ -170,11 +170,13 @@ PARSER_ONLY = {
     "can't be protected": domain("protect: libc.so.6"),
     "not a shared library": domain("protect: /usr/bin/env"),
     "not an ELF file": domain("sdk: /etc/passwd"),
+    "can't load the monitor": setting(f"match: {{programs: {LIBZ}}}"),
     "not a regular file": setting("match: {programs: /etc}"),
     # One value against another
     "is in domain": top("domains: {a: {protect: libz.so.1}, b: {protect: libz.so.1}}"),
     "has tls-keys already": top("domains: {a: {tls-keys: /a}, b: {tls-keys: /b}}"),
     "choose another": top("domains: {a: {sdk: program, pkey: 3}, b: {sdk: program, pkey: 3}}"),
+    "not among reserved-pkeys": kernel("reserved-pkeys: 1, regions: {a: {module: a, pkey: 2}}"),
     "no key is left": kernel("reserved-pkeys: 1, regions: {a: {module: a}, b: {module: b}}"),
     "named twice": kernel("execute-only: [a-b, a_b]"),
     "limit of 64 symbols": region(f"module-data: [{several('m#', 64)}], symbols: 'a:b'"),

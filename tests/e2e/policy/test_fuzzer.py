@@ -10,11 +10,11 @@ from tests.support import ROOT, TESTBIN, run
 from tests.tools.build import build
 
 SOURCE = ROOT / "tests/fuzz/policy"
-SECONDS = 240
+RUNS = 300_000  # About four minutes of one core.
 
 
 @pytest.mark.long
-@pytest.mark.timeout(1800)
+@pytest.mark.timeout(3600)
 def test_fuzzing_finds_nothing(tmp_path):
     build(["policy_fuzzer"], jobs=1)
     texts = [*corpus.GOOD, *corpus.BAD, *corpus.PARSER_ONLY.values()]
@@ -24,12 +24,12 @@ def test_fuzzing_finds_nothing(tmp_path):
     for number, seed in enumerate(seeds):
         (found / str(number)).write_bytes(seed)
 
-    options = [f"-max_total_time={SECONDS}", "-max_len=512", "-seed=1", "-timeout=60"]
+    options = [f"-runs={RUNS}", "-max_len=512", "-seed=1", "-timeout=60"]
     options += ["-malloc_limit_mb=100", f"-dict={SOURCE}/policy.dict"]
     # The leak checker needs ptrace. Stacks are costly, and a rerun of the input gives them.
     environment = "ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0"
     command = ["env", environment, TESTBIN / "fuzz-policy", *options, found, SOURCE / "corpus"]
     log = run(*command, cwd=tmp_path, check=True, errors="replace").stderr
-    summary = re.search(r"#\d+\s+DONE +cov: (\d+).*", log)
+    summary = re.search(rf"#{RUNS}\s+DONE +cov: (\d+).*", log)
     print(summary[0])
     assert int(summary[1]) > 3000
