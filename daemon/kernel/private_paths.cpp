@@ -98,7 +98,7 @@ Result<PathMarks> mark_private_paths(const std::vector<HookPolicy> &policies,
     const std::vector<Mount> mounts = parse_mounts(mountinfo);
     PathMarks marks;
     std::vector<std::reference_wrapper<const HookPolicy>> ordered(policies.begin(), policies.end());
-    std::ranges::partition(ordered, std::not_fn(audits));
+    std::partition(ordered.begin(), ordered.end(), std::not_fn(audits));
     for (const HookPolicy &policy : ordered) {
         for (const auto &[given, domain] : policy.private_files) {
             std::error_code error;
