@@ -12,6 +12,7 @@ add_library(keywall_base STATIC
   base/files.cpp
   base/glob.cpp
   base/json.cpp
+  base/subprocess.cpp
   base/text.cpp
   base/unix_socket.cpp
 )
@@ -20,6 +21,7 @@ target_link_libraries(keywall_base PUBLIC fmt::fmt tl::expected keywall_hardenin
 
 add_library(keywall_policy STATIC
   policy/diagnostics.cpp
+  policy/disabled.cpp
   policy/encoding.cpp
   policy/field.cpp
   policy/grant.cpp
@@ -89,6 +91,20 @@ target_link_libraries(keywall_command_line PUBLIC keywall_base)
 # CLI11 runs once, on a few words: optimising it would only slow the build.
 target_compile_options(keywall_command_line PRIVATE -Og)
 
+add_library(keywall_drop_in STATIC systemd/drop_in.cpp)
+target_link_libraries(keywall_drop_in PUBLIC keywall_policy)
+keywall_unit_test(drop_in_test SOURCES systemd/drop_in_test.cpp LIBRARIES keywall_drop_in)
+
+add_library(keywall_rollout STATIC
+  rollout/daemon.cpp
+  rollout/disable.cpp
+  rollout/enable.cpp
+  rollout/plan.cpp
+  rollout/switches.cpp
+  systemd/manager.cpp
+)
+target_link_libraries(keywall_rollout PRIVATE keywall_api keywall_drop_in)
+
 add_executable(keywall
   cli/check.cpp
   cli/domains.cpp
@@ -99,6 +115,7 @@ add_executable(keywall
   cli/processes.cpp
   cli/reload.cpp
   cli/rewrite.cpp
+  cli/rollout.cpp
   cli/run.cpp
   cli/scan.cpp
   cli/scan_input.cpp
@@ -118,7 +135,7 @@ add_executable(keywall
 )
 target_link_libraries(keywall PRIVATE keywall_command_line keywall_api keywall_inspect Zydis)
 find_package(OpenSSL 3.0 REQUIRED)
-target_link_libraries(keywall PRIVATE OpenSSL::Crypto)
+target_link_libraries(keywall PRIVATE keywall_rollout OpenSSL::Crypto)
 
 add_executable(keywalld
   service/event_journal.cpp

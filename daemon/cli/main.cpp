@@ -22,6 +22,8 @@ const std::initializer_list<Verb> verbs = {
     {"status", status, "Show the daemon, its policies and the protected processes"},
     {"domains", domains, "Show the domains of protected processes"},
     {"events", events, "Show violations"},
+    {"enable", enable, "Restart a policy's services under it, or roll back"},
+    {"disable", disable, "Take a policy out of force, and restart its services without it"},
     {"reload", reload, "Load the installed policies again, all or nothing"},
     {"verify", verify, "Count the copies of TLS keys outside their domain"},
     {"learn", learn_command, "Run a command, and draft a policy for it"},

@@ -19,7 +19,9 @@ inline int report(const Error &error, int status = exit_failure)
 }
 
 int check(CommandLine &line);
+int disable(CommandLine &line);
 int domains(CommandLine &line);
+int enable(CommandLine &line);
 int events(CommandLine &line);
 int learn_command(CommandLine &line);
 int reload(CommandLine &line);

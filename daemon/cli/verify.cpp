@@ -77,9 +77,8 @@ bool matches(pid_t process, const policy::Match &match)
         return false;
     if (link.data() != match.program && link.data() != match.program + " (deleted)")
         return false;
-    const std::string groups = proc_file(process, "cgroup");
-    const auto names = split(groups, "/\n");
-    return match.unit.empty() || std::find(names.begin(), names.end(), match.unit) != names.end();
+    return match.unit.empty() ||
+           systemd::unit_in_cgroups(proc_file(process, "cgroup")) == match.unit;
 }
 
 Result<std::vector<pid_t>> choose_processes(const policy::LoadedPolicy &loaded,

@@ -6,6 +6,7 @@
 
 #include "daemon/base/files.h"
 #include "daemon/base/text.h"
+#include "daemon/policy/disabled.h"
 #include "daemon/policy/field.h"
 #include "daemon/policy/kernel.h"
 #include "daemon/policy/parse.h"
@@ -130,9 +131,15 @@ void check_overlaps(std::vector<Draft> &drafts)
 
 PolicySet load_directory(const std::string &directory, const LoadOptions &options)
 {
-    const auto files = list_policy_files(directory);
+    auto files = list_policy_files(directory);
     if (!files)
         return {{}, {{directory, {}, files.error().message}}, {}};
+
+    const auto disabled = disabled_policies(directory);
+    if (!disabled)
+        return {{}, {{disabled_directory(directory), {}, disabled.error().message}}, {}};
+    std::erase_if(files->paths,
+                  [&](const auto &path) { return disabled->contains(name_of_policy(path)); });
 
     Resolver resolver(options.units_root);
     std::vector<Draft> drafts;

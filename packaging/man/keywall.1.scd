@@ -84,9 +84,14 @@ back.
 	Report violations and let them through, as *mode: audit* would. The
 	policy's file is not changed.
 
-## keywall disable [--json] NAME
+## keywall disable [--json] [--all] [NAME]
 
-Undoes *enable*. Works while the daemon is down.
+Takes the policy out of force, removes its drop-ins and restarts its services.
+Its file stays, and no reload or boot loads it until it is enabled again. Works
+while the daemon is down.
+
+*--all*
+	Every installed policy.
 
 ## keywall reload [--json]
 

@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+#include "daemon/base/files.h"
+#include "daemon/base/text.h"
+#include "daemon/rollout/plan.h"
+#include "daemon/rollout/rollout.h"
+#include "daemon/rollout/switches.h"
+#include "daemon/service/off_switch.h"
+#include "daemon/systemd/manager.h"
+
+namespace keywall::rollout {
+namespace {
+
+// systemd calls a simple service active before it has run at all.
+constexpr std::chrono::seconds settling_time(2);
+
+Result<systemd::UnitState> restart_and_settle(const std::string &unit)
+{
+    const auto started = systemd::restart(unit).and_then([&] { return systemd::state_of(unit); });
+    if (!started)
+        return fail(started.error());
+    std::this_thread::sleep_for(settling_time);
+    auto settled = systemd::state_of(unit);
+    if (!settled)
+        return settled;
+    // A oneshot unit is done when its start is.
+    const bool has_finished = started->activity == "inactive" && started->main_pid == 0;
+    if (!has_finished &&
+        (settled->activity != "active" || settled->invocation != started->invocation))
+        return fail("it started, and stopped again");
+    return settled;
+}
+
+class Enabling {
+public:
+    Enabling(std::string name, Plan plan, Switches before, Outcome &outcome)
+        : name_(std::move(name)), plan_(std::move(plan)), before_(std::move(before)),
+          outcome_(outcome)
+    {
+    }
+
+    Result<> run(bool audit)
+    {
+        const Switches wanted{false, audit, plan_.drop_ins};
+        auto done = write_switches(name_, wanted).and_then(systemd::reload_units).and_then([&] {
+            return put_in_force(name_, outcome_.errors);
+        });
+        if (!done)
+            return done;
+        is_in_force_ = true;
+        for (const auto &[unit, text] : plan_.drop_ins) {
+            outcome_.drop_ins.push_back(drop_in_file(name_, unit));
+            if (auto restarted = restart_all(unit); !restarted)
+                return restarted;
+        }
+        for (const auto &[unit, text] : before_.drop_ins) {
+            if (!plan_.drop_ins.contains(unit))
+                outcome_.notes.push_back(unit + " has left the policy from its next start on");
+        }
+        return {};
+    }
+
+    // The services come back: under the policy if it was enabled and they can, or else without.
+    void roll_back()
+    {
+        outcome_.was_rolled_back = true;
+        outcome_.drop_ins.clear();
+        outcome_.units.clear();
+        outcome_.notes.clear();
+        Result<> done;
+        if (!is_in_force_) {
+            done = write_switches(name_, before_).and_then(systemd::reload_units);
+            if (before_.is_disabled)
+                done = done.and_then([&] { return lift({name_}); });
+            say(done, "rolled back: no service was restarted");
+        } else if (!before_.is_disabled && !before_.drop_ins.empty() && restore()) {
+            say(done, fmt::format("rolled back: policy {} is enabled as before{}", quote(name_),
+                                  before_.is_audited ? ", in audit mode" : ""));
+        } else {
+            say(withdraw(), fmt::format("rolled back: policy {} is now disabled, and its services "
+                                        "run without it",
+                                        quote(name_)));
+        }
+    }
+
+private:
+    Result<> restart_all(const std::string &unit)
+    {
+        const auto instances = systemd::started_units(unit);
+        if (!instances)
+            return fail(instances.error());
+        if (instances->empty())
+            outcome_.units.push_back({unit});
+        for (const std::string &instance : *instances) {
+            std::timespec since{};
+            std::timespec_get(&since, TIME_UTC);
+            restarted_.push_back(instance);
+            const auto protection = restart_protected(instance, since);
+            if (!protection) {
+                for (const std::string &line : systemd::last_words(instance, since.tv_sec))
+                    outcome_.errors.push_back(fmt::format("{}: {}", instance, line));
+                return fail(protection.error(), "{} did not come up", instance);
+            }
+            outcome_.units.push_back({instance, true, *protection});
+        }
+        return {};
+    }
+
+    Result<Protection> restart_protected(const std::string &unit, std::timespec since) const
+    {
+        const auto state = restart_and_settle(unit);
+        if (!state)
+            return fail(state.error());
+        if (const auto unharmed = check_no_deaths(name_, since); !unharmed)
+            return fail(unharmed.error());
+        auto protection = protection_of(name_, unit);
+        const auto program = real_path(fmt::format("/proc/{}/exe", state->main_pid));
+        if (protection && plan_.programs.contains(program.value_or("")) &&
+            std::count(protection->pids.begin(), protection->pids.end(), state->main_pid) == 0)
+            return fail("its main process, {}, is not protected", state->main_pid);
+        return protection;
+    }
+
+    // Tries every unit, and returns the first failure.
+    Result<> restart_again()
+    {
+        Result<> all;
+        outcome_.units.clear();
+        for (const std::string &unit : restarted_) {
+            if (const auto state = restart_and_settle(unit))
+                outcome_.units.push_back(
+                    {unit, true, protection_of(name_, unit).value_or(Protection())});
+            else if (all)
+                all = fail(state.error(), "{} is down", unit);
+        }
+        return all;
+    }
+
+    Result<> restore()
+    {
+        return write_switches(name_, before_)
+            .and_then(systemd::reload_units)
+            .and_then([&] { return put_in_force(name_, outcome_.errors); })
+            .and_then([&] { return restart_again(); });
+    }
+
+    Result<> withdraw()
+    {
+        return write_switches(name_, {true, false, {}})
+            .and_then([&] { return lift({name_}); })
+            .and_then(systemd::reload_units)
+            .and_then([&] { return restart_again(); });
+    }
+
+    void say(const Result<> &done, const std::string &success)
+    {
+        outcome_.errors.push_back(done ? success : "in the rollback: " + done.error().message);
+    }
+
+    const std::string name_;
+    const Plan plan_;
+    const Switches before_;
+    Outcome &outcome_;
+    bool is_in_force_ = false;
+    std::vector<std::string> restarted_;
+};
+
+// A reload puts every installed policy in force, also one that nobody has enabled yet.
+void note_stranded_policies(Outcome &outcome)
+{
+    for (const std::string &other : policies_with_units()) {
+        if (const auto switches = read_switches(other); switches && switches->drop_ins.empty())
+            outcome.notes.push_back(fmt::format("policy {} is in force too, and its units can't "
+                                                "start until you enable or disable it",
+                                                quote(other)));
+    }
+}
+
+Result<> try_to_enable(const std::string &name, bool audit, Outcome &outcome)
+{
+    if (!systemd::is_running())
+        return fail("systemd is not running; start the program by keywall run instead");
+    if (service::is_switched_off())
+        return fail("{}", service::switched_off_notice);
+    const auto lock = begin_rollout();
+    if (!lock)
+        return fail(lock.error());
+    auto plan = make_plan(name, outcome.errors);
+    if (!plan)
+        return fail(plan.error());
+    auto before = read_switches(name);
+    if (!before)
+        return fail(before.error());
+
+    outcome.notes = plan->notes;
+    Enabling enabling(name, std::move(*plan), std::move(*before), outcome);
+    if (const auto done = enabling.run(audit); !done) {
+        outcome.errors.push_back(done.error().message);
+        enabling.roll_back();
+    }
+    note_stranded_policies(outcome);
+    return {};
+}
+
+} // namespace
+
+Outcome enable(const std::string &name, bool audit)
+{
+    Outcome outcome;
+    outcome.policies = {name};
+    if (const auto begun = try_to_enable(name, audit, outcome); !begun)
+        outcome.errors.push_back(begun.error().message);
+    return outcome;
+}
+
+} // namespace keywall::rollout

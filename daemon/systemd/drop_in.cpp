@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "daemon/systemd/drop_in.h"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "daemon/base/files.h"
+#include "daemon/base/glob.h"
+#include "daemon/base/text.h"
+#include "sdk/abi/grant.h"
+
+namespace keywall::systemd {
+namespace {
+
+// Beside those that systemd always allows.
+constexpr const char *monitor_calls =
+    "close fcntl fstat fstatfs ftruncate lseek madvise memfd_create mlock newfstatat openat "
+    "pkey_alloc pkey_free pkey_mprotect prctl pread64 read readlink rt_sigaction rt_sigprocmask "
+    "seccomp sendfile sigaltstack tgkill write";
+constexpr const char *sdk_calls = " connect flock getsockopt poll recvfrom sendto socket";
+
+constexpr size_t max_environment_file_size = 1 << 20;
+
+// The words of a setting, each as it would stand between double quotes. Escapes and specifiers
+// are left for systemd to expand.
+std::vector<std::string> words_of(std::string_view text)
+{
+    std::vector<std::string> words(1);
+    char open_quote = 0;
+    for (size_t i = 0; i < text.size(); i++) {
+        const char c = text[i];
+        if (c == '\\')
+            words.back() += text.substr(i++, 2);
+        else if (c == open_quote)
+            open_quote = 0;
+        else if (open_quote == 0 && (c == '"' || c == '\''))
+            open_quote = c;
+        else if (open_quote == 0 && (c == ' ' || c == '\t'))
+            words.emplace_back();
+        else
+            words.back() += c == '"' ? "\\\"" : std::string(1, c);
+    }
+    std::erase(words, "");
+    return words;
+}
+
+std::string escaped(std::string_view text)
+{
+    std::string result;
+    for (const char c : text) {
+        if (c == '%' || c == '\\' || c == '"')
+            result += c == '%' ? '%' : '\\';
+        result += c;
+    }
+    return result;
+}
+
+std::string variable(const Settings &unit, const std::string &name)
+{
+    std::string value;
+    for (const std::string &word : words_of(join(unit.list("Environment"), " "))) {
+        if (word.starts_with(name + "="))
+            value = word.substr(name.size() + 1);
+    }
+    return value;
+}
+
+// The setting that would beat the drop-in's Environment= for a variable, if there is one.
+std::optional<std::string> overrider_of(const Settings &unit, const std::string &name)
+{
+    const auto unset = words_of(join(unit.list("UnsetEnvironment"), " "));
+    if (std::find(unset.begin(), unset.end(), name) != unset.end())
+        return "UnsetEnvironment";
+    for (const std::string &entry : unit.list("EnvironmentFile")) {
+        const auto files = matching_files(entry.substr(entry.starts_with('-') ? 1 : 0));
+        for (const std::string &file : files.value_or(std::vector<std::string>())) {
+            const std::string text = read_file(file, max_environment_file_size).value_or("");
+            for (const std::string_view line : split(text, "\n")) {
+                if (trim(split(line, "=").front()) == name)
+                    return "the environment file " + file;
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+bool is_false(std::string_view value)
+{
+    return value == "no" || value == "false" || value == "off" || value == "0";
+}
+
+Result<> check_reach(const Settings &unit)
+{
+    for (const char *setting : {"RootDirectory", "RootImage"}) {
+        if (!unit.last(setting).empty())
+            return fail("it sets {}, so it can't see the monitor", setting);
+    }
+    if (is_false(unit.last("DefaultDependencies")))
+        return fail("it sets DefaultDependencies=no, so waiting for keywalld could stall the boot");
+    if (const auto overrider = overrider_of(unit, "LD_AUDIT"))
+        return fail("{} would take the monitor out of LD_AUDIT; set that variable with "
+                    "Environment= instead",
+                    *overrider);
+    return {};
+}
+
+// As in "keywall run": the monitor comes first, and the unit's own tunables last, so they win.
+void add_environment(DropIn &drop_in, const Settings &unit, const std::string &monitor)
+{
+    std::string auditors = escaped(monitor);
+    const std::string others = variable(unit, "LD_AUDIT");
+    for (const std::string_view entry : split(others, ":")) {
+        if (!entry.empty() && base_name(entry) != base_name(monitor))
+            auditors.append(":").append(entry);
+    }
+    const std::string tunables = variable(unit, KW_ENV_TUNABLES);
+    drop_in.text +=
+        fmt::format("Environment=\"LD_AUDIT={}\"\nEnvironment=\"{}={}{}{}\"\n", auditors,
+                    KW_ENV_TUNABLES, KW_STATIC_TLS_TUNABLE, tunables.empty() ? "" : ":", tunables);
+    if (const auto overrider = overrider_of(unit, KW_ENV_TUNABLES))
+        drop_in.notes.push_back(fmt::format("{} overrides {}, which a program with jemalloc needs "
+                                            "to hold {}",
+                                            *overrider, KW_ENV_TUNABLES, KW_STATIC_TLS_TUNABLE));
+}
+
+// A plain list adds to an allow-list and takes from a deny-list, but on its own it would deny
+// every other call.
+void add_system_calls(DropIn &drop_in, const Settings &unit, const DropInRequest &request)
+{
+    const std::vector<std::string> filters = unit.list("SystemCallFilter");
+    if (filters.empty())
+        return;
+    drop_in.text += fmt::format("SystemCallFilter={}{}{}\n", monitor_calls,
+                                request.has_sdk_domain ? sdk_calls : "",
+                                request.can_name_mseal ? " mseal" : "");
+    drop_in.notes.emplace_back("its SystemCallFilter now allows the monitor's calls");
+
+    const std::string error = unit.last("SystemCallErrorNumber");
+    if (request.can_name_mseal || filters.front().starts_with('~') ||
+        (!error.empty() && error != "kill"))
+        return;
+    drop_in.text += "# This systemd can't allow mseal, and the monitor must survive trying it.\n"
+                    "SystemCallErrorNumber=EPERM\n";
+    drop_in.notes.emplace_back("a call that its filter denies now fails with EPERM, and no longer "
+                               "kills, because this systemd can't allow mseal");
+}
+
+void add_access(DropIn &drop_in, const Settings &unit, const DropInRequest &request)
+{
+    const std::string runtime = escaped(directory_name(request.monitor));
+    if (!unit.list("NoExecPaths").empty())
+        drop_in.text += fmt::format("ExecPaths=\"{}\"\n", runtime);
+    if (!unit.list("TemporaryFileSystem").empty())
+        drop_in.text += fmt::format("BindReadOnlyPaths=\"{}\" -{}\n", runtime,
+                                    directory_name(KW_GRANT_DIRECTORY));
+    if (request.has_sdk_domain && !unit.list("RestrictAddressFamilies").empty()) {
+        drop_in.text += "RestrictAddressFamilies=AF_UNIX\n";
+        drop_in.notes.emplace_back("it may use Unix sockets, to request its sdk domains");
+    }
+}
+
+} // namespace
+
+Result<DropIn> compute_drop_in(const Settings &unit, const DropInRequest &request)
+{
+    if (printable(request.monitor) != request.monitor)
+        return fail("a unit file can't name the monitor {}", quote(request.monitor));
+    if (const auto reachable = check_reach(unit); !reachable)
+        return fail(reachable.error());
+
+    // With Requires=, the unit would stop whenever the daemon does.
+    DropIn drop_in;
+    drop_in.text = fmt::format(
+        "# Keywall drop-in, format 1. \"keywall enable {0}\" rewrites it, and\n"
+        "# \"keywall disable {0}\" removes it.\n"
+        "[Unit]\n"
+        "Wants=keywalld.service\n"
+        "After=keywalld.service\n"
+        "# Don't start unprotected if keywalld has put no policies in force since the boot.\n"
+        "AssertPathExists=|{1}/matches\n"
+        "AssertKernelCommandLine=|keywall=off\n"
+        "\n"
+        "[Service]\n",
+        request.policy, directory_name(KW_GRANT_DIRECTORY));
+    add_environment(drop_in, unit, request.monitor);
+    add_system_calls(drop_in, unit, request);
+    add_access(drop_in, unit, request);
+    return drop_in;
+}
+
+bool can_name_mseal()
+{
+    void *library = ::dlopen("libseccomp.so.2", RTLD_LAZY);
+    if (library == nullptr)
+        return false;
+    const auto resolve =
+        reinterpret_cast<int (*)(const char *)>(::dlsym(library, "seccomp_syscall_resolve_name"));
+    const bool is_known = resolve != nullptr && resolve("mseal") >= 0;
+    ::dlclose(library);
+    return is_known;
+}
+
+} // namespace keywall::systemd
