@@ -26,6 +26,8 @@ CMDLINE = (
     "no_timer_check tsc=reliable nowatchdog rcupdate.rcu_cpu_stall_timeout=120",
 )
 
+SHARE = "local,security_model=none,multidevs=remap"
+
 ENVIRONMENT = {
     "PATH": f"{BUILD}/bin:/usr/sbin:/usr/bin:/sbin:/bin",
     "HOME": "/root",
@@ -61,22 +63,24 @@ class Guest(Job):
             return None
 
     def _qemu_command(self) -> list[str]:
-        machine = self._machine
-        # With a thread for each CPU, QEMU 7.2 can run a breakpoint that the kernel has already
-        # removed while it patches its text, and the guest dies of int3.
-        command = ["qemu-system-x86_64", "-accel", "tcg,thread=single", "-nic", "none"]
-        command += ["-nodefaults", "-no-user-config", "-no-reboot", "-display", "none"]
-        command += ["-cpu", ",".join(filter(None, (CPU, machine.cpu))), "-m", "2G"]
-        if machine.count_instructions:
-            command += ["-smp", "1", "-icount", "shift=0,sleep=off"]
-        else:
-            command += ["-smp", "2"]
-        command += ["-kernel", str(self._kernel.image), "-initrd", str(initramfs_for(self._kernel))]
-        command += ["-append", " ".join((*CMDLINE, machine.cmdline)), "-serial", "file:console"]
-        share = "local,security_model=none,multidevs=remap"
-        command += ["-virtfs", f"{share},mount_tag=host,path=/,readonly=on"]
-        command += ["-virtfs", f"{share},mount_tag=job,path=."]
-        return command
+        share = f"{SHARE},mount_tag=host,path=/,readonly=on"
+        return [*qemu_command(self._machine, initramfs_for(self._kernel)), "-virtfs", share]
+
+
+def qemu_command(machine: Machine, initramfs: Path) -> list[str]:
+    """To run in the job's directory, which the guest can mount and where its console goes."""
+    # With a thread for each CPU, QEMU 7.2 can run a breakpoint that the kernel has already
+    # removed while it patches its text, and the guest dies of int3.
+    command = ["qemu-system-x86_64", "-accel", "tcg,thread=single", "-nic", "none"]
+    command += ["-nodefaults", "-no-user-config", "-no-reboot", "-display", "none"]
+    command += ["-cpu", ",".join(filter(None, (CPU, machine.cpu))), "-m", "2G"]
+    if machine.count_instructions:
+        command += ["-smp", "1", "-icount", "shift=0,sleep=off"]
+    else:
+        command += ["-smp", "2"]
+    command += ["-kernel", str(kernels.fetch(machine.kernel).image), "-initrd", str(initramfs)]
+    command += ["-append", " ".join((*CMDLINE, machine.cmdline)), "-serial", "file:console"]
+    return [*command, "-virtfs", f"{SHARE},mount_tag=job,path=."]
 
 
 def run_in_guest(machine: Machine, command: Sequence[str], timeout: float) -> int:

@@ -6,33 +6,36 @@ import lzma
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from tests.guest.harness.kernels import Kernel
 from tests.tools.paths import locked
 
 HERE = Path(__file__).parent
-FILES = {"init": HERE / "init.sh", "job.sh": HERE / "job.sh", "bin/busybox": Path("/bin/busybox")}
 MODULES = ("virtio_pci", "9pnet_virtio", "9p", "overlay")
 
 
-def initramfs_for(kernel: Kernel) -> Path:
+def initramfs_for(
+    kernel: Kernel, init: str = "init.sh", job: str = "job.sh", modules: Sequence[str] = MODULES
+) -> Path:
     """Cached by content, because checkouts at different commits share the cache."""
-    digest = hashlib.sha256(Path(__file__).read_bytes())
-    for source in FILES.values():
+    files = {"init": HERE / init, "job.sh": HERE / job, "bin/busybox": Path("/bin/busybox")}
+    digest = hashlib.sha256(Path(__file__).read_bytes() + " ".join(modules).encode())
+    for source in files.values():
         digest.update(source.read_bytes())
     image = kernel.root / "initramfs" / f"{digest.hexdigest()[:16]}.cpio"
     with locked(image.parent):
         if not image.exists():
             partial = image.with_suffix(".partial")
-            partial.write_bytes(_archive(kernel))
+            partial.write_bytes(_archive(kernel, files, modules))
             partial.rename(image)
     return image
 
 
-def _modules_in_load_order(kernel: Kernel) -> list[Path]:
+def _modules_in_load_order(kernel: Kernel, modules: Sequence[str]) -> list[Path]:
     query = ["modprobe", "--show-depends", "-C", "/dev/null", "-d", str(kernel.root)]
-    listing = subprocess.check_output([*query, "-S", kernel.release, "-a", *MODULES], text=True)
+    listing = subprocess.check_output([*query, "-S", kernel.release, "-a", *modules], text=True)
     paths = [
         Path(line.removeprefix("insmod ").strip())
         for line in listing.splitlines()
@@ -41,16 +44,16 @@ def _modules_in_load_order(kernel: Kernel) -> list[Path]:
     return list(dict.fromkeys(paths))
 
 
-def _archive(kernel: Kernel) -> bytes:
+def _archive(kernel: Kernel, files: dict[str, Path], modules: Sequence[str]) -> bytes:
     """Nothing in it is compressed: an emulated CPU would have to undo that at every boot."""
     with tempfile.TemporaryDirectory() as directory:
         root = Path(directory)
         (root / "bin").mkdir()
         (root / "modules").mkdir()
-        for name, source in FILES.items():
+        for name, source in files.items():
             shutil.copyfile(source, root / name)
             (root / name).chmod(0o755)
-        for position, module in enumerate(_modules_in_load_order(kernel)):
+        for position, module in enumerate(_modules_in_load_order(kernel, modules)):
             code = module.read_bytes()
             if module.suffix == ".xz":
                 code = lzma.decompress(code)

@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: Apache-2.0
+"""A fresh Debian 12 with systemd, nginx and redis, as a disk image in the cache."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tests.tools.paths import CACHE, locked
+
+PACKAGES = ("systemd-sysv", "nginx", "redis-server", "curl", "openssl", "kmod", "procps")
+SIZE = "1G"
+
+
+@dataclass(frozen=True)
+class DebianRoot:
+    home: Path
+
+    @property
+    def image(self) -> Path:
+        return self.home / "root.ext4"
+
+    def copy_archives(self, package: str, directory: Path) -> None:
+        """Copies the file that a package was installed from, so that it can be reinstalled."""
+        for archive in self.home.glob(f"archives/{package}_*.deb"):
+            shutil.copy(archive, directory)
+
+    def copy_dependencies(self, archives: Sequence[Path], directory: Path) -> None:
+        """Copies what apt needs to install the archives there, and the image lacks."""
+        store = self.home / "dependencies"
+        with locked(store):
+            (store / "partial").mkdir(exist_ok=True)
+            options = {
+                "Dir::State::status": self.home / "status",
+                "Dir::Cache::archives": store,
+                "Dir::Cache::pkgcache": "",
+                "Dir::Cache::srcpkgcache": "",
+                "Debug::NoLocking": "true",
+                "APT::Sandbox::User": "root",
+            }
+            apt = ["apt-get", "install", "-qq", "--download-only", "--no-install-recommends"]
+            apt += [f"-o{name}={value}" for name, value in options.items()]
+            subprocess.run([*apt, *archives], stdout=sys.stderr, check=True)
+            for archive in store.glob("*.deb"):
+                shutil.copy(archive, directory)
+
+
+def fetch() -> DebianRoot:
+    digest = hashlib.sha256(" ".join((*PACKAGES, SIZE)).encode()).hexdigest()
+    root = DebianRoot(CACHE / "debian" / digest[:16])
+    with locked(root.home):
+        if not root.image.exists():
+            _make(root)
+    return root
+
+
+def _sources() -> list[str]:
+    """Debian's own entries among this machine's sources."""
+    query = ["apt-get", "indextargets", "--format", "deb $(REPO_URI) $(RELEASE) $(COMPONENT)"]
+    listing = subprocess.check_output([*query, "Origin: Debian", "Identifier: Packages"], text=True)
+    return list(dict.fromkeys(listing.splitlines()))
+
+
+def _make(root: DebianRoot) -> None:
+    print("dev: making a Debian root", file=sys.stderr)
+    sudo = ["sudo"] if os.geteuid() else []
+    tree, partial = root.home / "tree", root.image.with_suffix(".partial")
+    remove_tree = [*sudo, "rm", "-rf", "--one-file-system", str(tree)]
+    subprocess.run(remove_tree, check=True)
+    (root.home / "archives").mkdir(exist_ok=True)
+
+    command = [*sudo, "mmdebstrap", "--quiet", "--variant=apt", f"--include={','.join(PACKAGES)}"]
+    command += ["--dpkgopt=force-unsafe-io"]
+    command += ['--customize-hook=cp "$1"/var/cache/apt/archives/*.deb archives/']
+    command += ['--customize-hook=cp "$1"/var/lib/dpkg/status status']
+    subprocess.run([*command, "bookworm", tree, *_sources()], cwd=root.home, check=True)
+
+    partial.write_bytes(b"")
+    mke2fs = [*sudo, "mke2fs", "-q", "-t", "ext4", "-d", str(tree), str(partial), SIZE]
+    subprocess.run(mke2fs, stdout=sys.stderr, check=True)
+    subprocess.run(remove_tree, check=True)
+    partial.rename(root.image)
