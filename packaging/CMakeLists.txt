@@ -1,3 +1,4 @@
 # SPDX-License-Identifier: Apache-2.0
 add_subdirectory(completions)
 add_subdirectory(man)
+add_subdirectory(systemd)

@@ -11,11 +11,16 @@ from tests.guest.harness import kernels
 from tests.tools.paths import BUILD, CORES, ROOT, locked
 
 
+def compiler_options() -> list[str]:
+    """CMake's options that another build must share, to share ccache's results."""
+    launcher = "ccache" if shutil.which("ccache") else ""
+    launchers = [f"-DCMAKE_{language}_COMPILER_LAUNCHER={launcher}" for language in ("C", "CXX")]
+    return ["-DKEYWALL_WERROR=ON", *launchers]
+
+
 def _configure() -> None:
     kernel_dirs = ";".join(str(kernel.modules) for kernel in kernels.fetch_all())
-    options = ["-DKEYWALL_TESTS=ON", "-DKEYWALL_WERROR=ON", f"-DKEYWALL_KERNEL_DIRS={kernel_dirs}"]
-    launcher = "ccache" if shutil.which("ccache") else ""
-    options += [f"-DCMAKE_{language}_COMPILER_LAUNCHER={launcher}" for language in ("C", "CXX")]
+    options = ["-DKEYWALL_TESTS=ON", f"-DKEYWALL_KERNEL_DIRS={kernel_dirs}", *compiler_options()]
 
     stamp = BUILD / "dev-options"
     wanted = "\n".join(options)

@@ -17,6 +17,7 @@ from tests.tools import suite
 from tests.tools.bench import run_benchmarks
 from tests.tools.build import build
 from tests.tools.lint.run import lint
+from tests.tools.package import package
 from tests.tools.paths import CORES, PYTHON, ROOT, DevError
 
 DEMO = [PYTHON, str(ROOT / "examples/demo/demo.py")]
@@ -69,6 +70,12 @@ def _lint(options: Namespace) -> int:
     return 0 if lint([path.resolve() for path in options.files], options.fix, options.jobs) else 1
 
 
+def _package(options: Namespace) -> int:
+    for archive in package(options.jobs):
+        print(archive)
+    return 0
+
+
 def _guest(options: Namespace) -> int:
     command = options.command[1:] if options.command[:1] == ["--"] else options.command
     if not command:
@@ -115,6 +122,9 @@ def _parser() -> argparse.ArgumentParser:
     verb.add_argument("files", nargs="*", type=Path, metavar="FILE", help="files or folders")
     verb.add_argument("--fix", action="store_true", help="format first")
     verb.set_defaults(run=_lint)
+
+    verb = verbs.add_parser("package", parents=[parallel], help="build the Debian packages")
+    verb.set_defaults(run=_package)
 
     verb = verbs.add_parser("guest", help="run a command as root in a guest")
     verb.add_argument("--kernel", choices=SERIES, default=Machine().kernel)

@@ -3,6 +3,7 @@
 
 import fcntl
 import os
+import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +17,13 @@ CORES = len(os.sched_getaffinity(0))
 
 class DevError(Exception):
     """A failure that needs a message and no traceback."""
+
+
+def project_files() -> list[Path]:
+    """What git tracks or would track."""
+    git = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+    names = subprocess.check_output(git, cwd=ROOT, text=True).split("\0")
+    return [ROOT / name for name in sorted(set(names)) if (ROOT / name).is_file()]
 
 
 @contextmanager

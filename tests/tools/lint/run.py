@@ -10,16 +10,13 @@ from pathlib import Path
 from tests.tools.lint.check import Check
 from tests.tools.lint.kernel import KMOD, kernel_checks
 from tests.tools.lint.tidy import tidy_checks
-from tests.tools.paths import BUILD, PYTHON, ROOT, DevError, locked
+from tests.tools.paths import BUILD, PYTHON, ROOT, DevError, locked, project_files
 
 RUFF_VERSION = "0.17.8"
 
 
 def _files(wanted: Sequence[Path]) -> list[Path]:
-    """What git tracks or would track."""
-    git = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
-    names = subprocess.check_output(git, cwd=ROOT, text=True).split("\0")
-    files = [ROOT / name for name in sorted(set(names)) if (ROOT / name).is_file()]
+    files = project_files()
     for place in wanted:
         if not any(path.is_relative_to(place) for path in files):
             raise DevError(f"{place}: no such file in the project")
