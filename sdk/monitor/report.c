@@ -15,50 +15,13 @@
 #include "sdk/monitor/signals/stacks.h"
 
 #include <linux/prctl.h>
-#include <sys/socket.h>
-#include <sys/un.h>
-
-#define COMM_SIZE 16
-
-static void say(const char *separator, const char *format, va_list arguments, const char *code,
-                uintptr_t offset)
-{
-    char comm[COMM_SIZE] = "";
-    char line[1024];
-    size_t room = sizeof(line) - 1;
-    kw_syscall(SYS_prctl, PR_GET_NAME, comm);
-    size_t length = kw_format(line, room, "keywall: %s[%lu]%s", comm,
-                              (unsigned long)kw_syscall(SYS_getpid), separator);
-    length += kw_vformat(line + length, room - length, format, arguments);
-    if (code && *code)
-        length += kw_format(line + length, room - length, " from %s+0x%lx", code, offset);
-    else if (code && offset)
-        length += kw_format(line + length, room - length, " from 0x%lx", offset);
-    line[length++] = '\n';
-    kw_syscall(SYS_write, 2, line, length);
-}
-
-static void send_datagram(const struct kw_report_header *report)
-{
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    if (!kw_fixed.grant->report_socket.count)
-        return;
-    kw_copy_text(address.sun_path, sizeof(address.sun_path),
-                 kw_strings_first(kw_fixed.grant->report_socket));
-    /* A new socket each time, since programs close descriptors that they don't know. */
-    long socket = kw_syscall(SYS_socket, AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK);
-    if (kw_failed(socket))
-        return;
-    kw_syscall(SYS_sendto, socket, report, report->size, MSG_NOSIGNAL, &address, sizeof(address));
-    kw_syscall(SYS_close, socket);
-}
 
 /* False if the hooks turned the report down. */
 static bool submit(struct kw_report_header *report, enum kw_report_type type, size_t size)
 {
     *report = (struct kw_report_header){KW_REPORT_VERSION, type, (__u32)size, kw_fixed.grant->id};
     if (!kw_fixed.hooks) {
-        send_datagram(report);
+        kw_send_datagram(report);
         return true;
     }
     long call = type == KW_REPORT_EVENT ? KW_CALL_EVENT : KW_CALL_ENROL;
@@ -89,39 +52,15 @@ static void announce(const struct kw_violation *violation, enum kw_outcome outco
     /* The event first: a write to standard error can block. */
     submit(&event.header, KW_REPORT_EVENT, sizeof(event));
     if (format)
-        say(outcome == KW_OUTCOME_AUDIT ? " (audit only) " : " ", format, arguments, event.code,
-            event.code_offset);
-}
-
-void kw_die(int signal, bool core_file)
-{
-    struct kw_action fatal = {0};
-    uint64_t mask = KW_SIGNAL_BIT(signal);
-    if (!core_file)
-        kw_syscall(SYS_prctl, PR_SET_DUMPABLE, 0);
-    kw_syscall(SYS_rt_sigaction, signal, &fatal, 0, sizeof(mask));
-    kw_syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &mask, 0, sizeof(mask));
-    kw_syscall(SYS_tgkill, kw_syscall(SYS_getpid), kw_syscall(SYS_gettid), signal);
-    /* A filter may refuse those calls, and a namespace's init ignores its own signals. */
-    for (;;)
-        kw_syscall(SYS_exit_group, 128 + signal);
-}
-
-void kw_refuse(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    say(": ", format, arguments, NULL, 0);
-    va_end(arguments);
-    for (;;)
-        kw_syscall(SYS_exit_group, KW_EXIT_REFUSED);
+        kw_say(outcome == KW_OUTCOME_AUDIT ? " (audit only) " : " ", format, arguments, event.code,
+               event.code_offset);
 }
 
 void kw_crash(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    say(": ", format, arguments, NULL, 0);
+    kw_say(": ", format, arguments, NULL, 0);
     va_end(arguments);
     kw_die(SIGABRT, false);
 }

@@ -3,10 +3,8 @@
 #ifndef KEYWALL_MONITOR_REPORT_H
 #define KEYWALL_MONITOR_REPORT_H
 
-#include "sdk/abi/report.h"
+#include "sdk/monitor/process/messages.h"
 #include "sdk/monitor/state.h"
-
-#define KW_PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
 
 struct kw_violation {
     enum kw_cause cause;
@@ -19,8 +17,6 @@ struct kw_violation {
 
 /* Each prints one line on standard error, as "keywall: program[pid]" and then the text. */
 
-/* The program can't be protected as its grant says: exits with KW_EXIT_REFUSED. */
-_Noreturn void kw_refuse(const char *format, ...) KW_PRINTF(1);
 /* Going on would be unsafe, though no rule was broken: dies by SIGABRT. */
 _Noreturn void kw_crash(const char *format, ...) KW_PRINTF(1);
 /* Sends an event, and dies by SIGSEGV. The line ends with the code that is to blame. */
@@ -35,9 +31,6 @@ long kw_forbid(const struct kw_violation *violation, int error, const char *form
     KW_PRINTF(3);
 /* Sends an event, and returns -error. */
 long kw_deny(const struct kw_violation *violation, int error, const char *format, ...) KW_PRINTF(3);
-
-/* Ends the process by the signal's default action. */
-_Noreturn void kw_die(int signal, bool core_file);
 
 /* Tells the hooks, or else the daemon, of the domains as they now stand. For the monitor only. */
 void kw_enrol(void);

@@ -12,10 +12,12 @@ void *memcpy(void *to, const void *from, size_t size)
 {
     char *out = to;
     const char *in = from;
+#if defined(__x86_64__)
     if (size > SHORT) {
         __asm__ volatile("rep movsb" : "+D"(out), "+S"(in), "+c"(size) : : "memory");
         return to;
     }
+#endif
     for (; size >= sizeof(word); size -= sizeof(word), out += sizeof(word), in += sizeof(word))
         *(word *)out = *(const word *)in;
     while (size--)
@@ -35,10 +37,12 @@ void *memmove(void *to, const void *from, size_t size)
 void *memset(void *to, int byte, size_t size)
 {
     char *out = to;
+#if defined(__x86_64__)
     if (size > SHORT) {
         __asm__ volatile("rep stosb" : "+D"(out), "+c"(size) : "a"(byte) : "memory");
         return to;
     }
+#endif
     for (; size >= sizeof(word); size -= sizeof(word), out += sizeof(word))
         *(word *)out = (uint8_t)byte * 0x0101010101010101UL;
     while (size--)

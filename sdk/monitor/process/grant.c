@@ -11,9 +11,14 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#if defined(__aarch64__)
+#define KNOWN_FLAGS                                                                                \
+    (KW_GRANT_AUDIT | KW_GRANT_CHILDREN_INHERIT | KW_GRANT_SIGN_RETURNS | KW_GRANT_SERVICE_CORE)
+#else
 #define KNOWN_FLAGS                                                                                \
     (KW_GRANT_AUDIT | KW_GRANT_JIT_INSPECT | KW_GRANT_CHILDREN_INHERIT | KW_GRANT_WRITABLE_CODE |  \
      KW_GRANT_THREADS_SHARE_VIEW)
+#endif
 
 bool kw_ask_hooks(enum kw_hook_call call, uint64_t *answer)
 {
@@ -132,7 +137,7 @@ bool kw_grant_names_program(struct kw_file_id program)
 static bool is_replaced_program(void)
 {
     char link[KW_PAGE] = "";
-    kw_syscall(SYS_readlink, "/proc/self/exe", link, sizeof(link) - 1);
+    kw_syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", link, sizeof(link) - 1);
     const char *path = kw_strings_first(kw_fixed.grant->programs);
     for (size_t i = 0; i < kw_fixed.grant->programs.count; i++, path = kw_strings_next(path)) {
         const char *rest = kw_after(link, path);
