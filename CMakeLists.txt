@@ -4,6 +4,11 @@ project(keywall VERSION 0.1.0 LANGUAGES C CXX ASM)
 include(GNUInstallDirs)
 include(cmake/Settings.cmake)
 
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  include(cmake/Arm64.cmake)
+  return()
+endif()
+
 add_subdirectory(sdk)
 add_subdirectory(bpf)
 add_subdirectory(kmod)

@@ -7,7 +7,7 @@ find_program(KEYWALL_BPFTOOL bpftool PATHS /usr/sbin REQUIRED)
 # A hook names all its arguments up to the last that it uses.
 set(flags -target bpf -mcpu=v3 -std=gnu11 -O2 -g -Wall -Wextra -Wshadow -Wno-unused-parameter
   -ffile-prefix-map=${PROJECT_SOURCE_DIR}/= -I${PROJECT_SOURCE_DIR}
-  -idirafter /usr/include/${CMAKE_LIBRARY_ARCHITECTURE} ${LIBBPF_CFLAGS})
+  -idirafter ${CMAKE_SYSROOT}/usr/include/${CMAKE_LIBRARY_ARCHITECTURE} ${LIBBPF_CFLAGS})
 if(KEYWALL_WERROR)
   list(APPEND flags -Werror)
 endif()

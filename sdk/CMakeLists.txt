@@ -3,3 +3,8 @@ foreach(part proto inspect monitor lib openssl)
     add_subdirectory(${part})
   endif()
 endforeach()
+
+# The arm64 monitor's patcher, for its tests and its benchmark.
+if(KEYWALL_TESTS)
+  add_subdirectory(returns/patcher)
+endif()
