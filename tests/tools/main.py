@@ -13,7 +13,7 @@ from pathlib import Path
 from tests.guest.harness.guest import run_in_guest
 from tests.guest.harness.kernels import SERIES
 from tests.guest.harness.machine import Machine
-from tests.tools import suite
+from tests.tools import arm64_build, suite
 from tests.tools.bench import run_benchmarks
 from tests.tools.build import build
 from tests.tools.lint.run import lint
@@ -25,7 +25,10 @@ GUEST_TIMEOUT = 1800
 
 
 def _build(options: Namespace) -> int:
-    build(options.targets, options.jobs)
+    if options.arm64:
+        arm64_build.build_all(options.targets, options.jobs)
+    else:
+        build(options.targets, options.jobs)
     return 0
 
 
@@ -96,6 +99,7 @@ def _parser() -> argparse.ArgumentParser:
 
     verb = verbs.add_parser("build", parents=[parallel], help="build everything, or some targets")
     verb.add_argument("targets", nargs="*", metavar="TARGET")
+    verb.add_argument("--arm64", action="store_true", help="cross-build into build/arm64")
     verb.set_defaults(run=_build)
 
     verb = verbs.add_parser("demo", parents=[building], help="isolate SQLite inside Python")

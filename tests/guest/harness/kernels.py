@@ -111,13 +111,13 @@ def _fetch_into(home: Path, series: str) -> Kernel:
     (kernel.root / "lib").symlink_to("usr/lib")
     with tempfile.TemporaryDirectory(dir=home) as downloads:
         for archive in _download(packages, Path(downloads)):
-            _unpack(archive, kernel.root)
-    _relocate_headers(kernel)
+            unpack(archive, kernel.root)
+    relocate_headers(kernel)
     subprocess.run(["depmod", "-b", kernel.root, kernel.release], check=True)
     return kernel
 
 
-def _unpack(archive: Path, root: Path) -> None:
+def unpack(archive: Path, root: Path) -> None:
     excludes = [f"--exclude=*/modules/*/kernel/{name}" for name in UNUSED_MODULES]
     tar = ["tar", "-x", "--keep-directory-symlink", "--no-same-owner", "-C", str(root), *excludes]
     with subprocess.Popen(["dpkg-deb", "--fsys-tarfile", archive], stdout=subprocess.PIPE) as deb:
@@ -126,7 +126,7 @@ def _unpack(archive: Path, root: Path) -> None:
         raise DevError(f"{archive.name} is damaged")
 
 
-def _relocate_headers(kernel: Kernel) -> None:
+def relocate_headers(kernel: Kernel) -> None:
     makefile = kernel.headers / "Makefile"
     makefile.write_text(makefile.read_text().replace("/usr/src/", f"{kernel.root}/usr/src/"))
     (common,) = kernel.headers.parent.glob("linux-headers-*-common")

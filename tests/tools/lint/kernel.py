@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from tests.guest.harness import kernels
+from tests.guest.harness import arm64_packages, kernels
 from tests.tools.lint.check import Check
 from tests.tools.paths import CACHE, ROOT, locked
 
@@ -51,7 +51,10 @@ def _sparse_complaints(command: Sequence[str]) -> str:
 
 def kernel_checks(files: Sequence[Path]) -> Iterator[Check]:
     inputs = [path for path in KMOD.rglob("*") if path.is_file()]
-    for kernel in kernels.fetch_all():
+    for_arm64 = [path for path in files if path.parent.name == "arm64"]
+    targets = kernels.fetch_all() if len(for_arm64) < len(files) else []
+    targets += [arm64_packages.kernel("6.12")] if for_arm64 else []
+    for kernel in targets:
         make = ["make", "-s", "-C", str(kernel.headers), "C=2", f"KCFLAGS=-I{ROOT}", "modules"]
         yield Check(f"sparse {kernel.release}", make, inputs, _sparse_complaints)
     command = [str(_checkpatch()), "--no-tree", "--terse", "--show-types", f"--ignore={IGNORED}"]

@@ -44,6 +44,7 @@ FLAGS = (
 FLAGS_WITH_VALUE = ("-isystem", "-include", "-idirafter")
 BPF_FLAGS = ["-target", "bpf", "-std=gnu11", "-O2", f"-I{ROOT}"]
 BPF_FLAGS += ["-idirafter", "/usr/include/x86_64-linux-gnu"]
+ARM64_FLAGS = ["-target", "aarch64-linux-gnu", "-O2", "-D_GNU_SOURCE", f"-I{ROOT}"]
 
 
 @dataclass(frozen=True)
@@ -113,3 +114,10 @@ def tidy_checks(files: Sequence[Path], jobs: int) -> Iterator[Check]:
     for source in files:
         if source.is_relative_to(ROOT / "bpf") and source.suffix == ".c":
             yield _check(source, BPF_FLAGS, [source, *bpf_headers])
+
+    # The build in build/ has no flags for these.
+    arm64_headers = [path for part in ("sdk", "kmod/uapi") for path in (ROOT / part).rglob("*.h")]
+    for source in files:
+        if source.parent.name == "arm64" and source.suffix == ".c":
+            inputs = [source, *source.parent.glob("*.h"), *arm64_headers]
+            yield _check(source, ARM64_FLAGS, inputs)
