@@ -58,6 +58,10 @@ std::string figures(const Verdict &verdict)
                                       format_size(tally.peak_heap), format_size(tally.data_size)));
     if (tally.peak_heap == 0)
         text += comment("  ", "  It allocated nothing: a domain would protect almost nothing.");
+    if (tally.failed_calls != 0)
+        text += comment("  ", fmt::format("  {} system calls failed on its closed memory, so the "
+                                          "run may have left out some of its work.",
+                                          tally.failed_calls));
     if (!verdict.allocators.empty())
         text += comment("  ", "  Its profile needs " + allocator_list(verdict) +
                                   "; what those allocate then stays outside.");

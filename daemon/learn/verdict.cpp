@@ -43,10 +43,14 @@ void choose_mode(Verdict &verdict, bool writes_profiles)
     if (tally.data_size == 0) {
         verdict.reason = "it was never loaded";
     } else if (tally.calls == 0) {
-        verdict.reason = "it was never called; try confine with \"callable: false\"";
+        verdict.reason = "it was never called; confine with \"callable: false\" may fit, but try "
+                         "it under \"mode: audit\" first, since its constructors run confined";
     } else if (tally.stray_writes != 0) {
         verdict.reason = "other code wrote its data or its stack; if that is a library or a "
                          "callback, try them in one domain, or a profile";
+    } else if (tally.copy_writes != 0) {
+        verdict.reason = "other code wrote what its profile hands out only to be read; describe "
+                         "that with \"own\" or \"out\"";
     } else if (tally.writes != 0 && verdict.library.has_profile) {
         verdict.reason = "other code wrote its heap; add the allocators below to its profile";
     } else if (tally.writes != 0 && !writes_profiles) {

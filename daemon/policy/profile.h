@@ -23,16 +23,19 @@ struct Rule {
     std::string measurer; // For KW_MEASURE_CALL.
     uint32_t scale = 0;
     uint32_t constant = 0;
+    uint32_t source = 0; // As in struct kw_rule.
 };
 
 struct Struct {
     uint32_t size = 0;
+    uint16_t state = KW_STATE_UNKNOWN; // As in struct kw_rule.
     std::vector<Rule> fields;
 };
 
 struct Function {
     Position position;
     bool is_allocator = false;
+    bool is_callable = true; // In a confined library.
     std::vector<Rule> rules;
 };
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // Keeps the rules that matter to one domain: a function left with none costs a plain gate.
+#include <algorithm>
 #include <tuple>
 
 #include "daemon/policy/profile.h"
@@ -20,6 +21,23 @@ template <typename T> void append(std::string &bytes, const std::vector<T> &reco
     bytes.append(reinterpret_cast<const char *>(records.data()), records.size() * sizeof(T));
 }
 
+bool hands_over_copies(const Profile &profile)
+{
+    return std::any_of(profile.functions.begin(), profile.functions.end(), [](const auto &entry) {
+        return std::any_of(entry.second.rules.begin(), entry.second.rules.end(),
+                           [](const Rule &rule) { return rule.kind == KW_RULE_OWN; });
+    });
+}
+
+// A confined library isn't asked how much to copy.
+bool can_be_confined(const Function &function)
+{
+    return function.is_callable &&
+           std::none_of(function.rules.begin(), function.rules.end(), [](const Rule &rule) {
+               return rule.kind == KW_RULE_OWN && rule.measure == KW_MEASURE_CALL;
+           });
+}
+
 class Compiler {
 public:
     explicit Compiler(const Domain &domain)
@@ -31,7 +49,10 @@ public:
     void add(const Profile &profile)
     {
         profile_ = &profile;
+        has_copies_ = is_closed_ || hands_over_copies(profile);
         for (const auto &[name, function] : profile.functions) {
+            if (is_confined_ && !can_be_confined(function))
+                continue;
             const __u32 flags = function.is_allocator && !is_confined_ ? KW_FUNCTION_PUBLIC : 0;
             const kw_rules rules = emit(function.rules, Role::arguments);
             if (is_confined_ || flags != 0 || rules.count != 0)
@@ -73,6 +94,8 @@ private:
     [[nodiscard]] bool matters(const Rule &rule, Role role, kw_rules nested) const
     {
         const bool is_cursor = rule.measure != KW_MEASURE_NONE && rule.kind <= KW_RULE_OUT;
+        if (rule.kind >= KW_RULE_OWN)
+            return true;
         if (role == Role::handed_out || rule.place == KW_PLACE_RESULT)
             return rule.kind == KW_RULE_OUT || (is_closed_ && rule.kind >= KW_RULE_IN);
         if (rule.kind <= KW_RULE_HOOK)
@@ -80,7 +103,7 @@ private:
         if (role == Role::read_struct)
             return false;
         if (role == Role::arguments)
-            return nested.count != 0 || (rule.kind == KW_RULE_OUT ? is_confined_ : is_closed_);
+            return nested.count != 0 || (rule.kind == KW_RULE_OUT ? is_confined_ : has_copies_);
         if (is_cursor || rule.kind == KW_RULE_OUT || rule.kind == KW_RULE_FIXED)
             return is_confined_;
         return is_closed_; // The library points the field at memory of its own.
@@ -93,21 +116,25 @@ private:
             return {};
         if (rule.kind == KW_RULE_CALLBACK)
             return emit(profile_->callbacks.at(rule.name), Role::handed_out);
-        const std::vector<Rule> &fields = profile_->structs.at(rule.name).fields;
+        const auto &[size, state, fields] = profile_->structs.at(rule.name);
         if (role == Role::handed_out || rule.place == KW_PLACE_RESULT)
             return is_closed_ ? emit(fields, Role::handed_out) : kw_rules{};
-        return emit(fields, rule.kind == KW_RULE_IN ? Role::read_struct : Role::shared_struct);
+        return emit(fields, rule.kind == KW_RULE_IN ? Role::read_struct : Role::shared_struct,
+                    size);
     }
 
-    kw_rules emit(const std::vector<Rule> &rules, Role role)
+    kw_rules emit(const std::vector<Rule> &rules, Role role, unsigned struct_size = 0)
     {
         if (const auto found = emitted_.find({&rules, role}); found != emitted_.end())
             return found->second;
         std::vector<kw_rule> kept;
         for (const Rule &rule : rules) {
             const kw_rules nested = nested_of(rule, role);
-            if (matters(rule, role, nested))
-                kept.push_back(encode(rule, nested));
+            if (!matters(rule, role, nested))
+                continue;
+            kept.push_back(encode(rule, nested));
+            if (rule.kind == KW_RULE_HOOK && role == Role::shared_struct)
+                kept.back().operand = hook_number(struct_size, rule.place);
         }
         const kw_rules place{static_cast<__u32>(kept.empty() ? 0 : rules_.size()),
                              static_cast<__u32>(kept.size())};
@@ -115,6 +142,15 @@ private:
         return emitted_[{&rules, role}] = place;
     }
     // NOLINTEND(misc-no-recursion)
+
+    // A profile's structs of one size are taken for the same, as it is at different times.
+    __u32 hook_number(unsigned struct_size, unsigned offset)
+    {
+        const __u32 next = hooks_.size() + 1;
+        return hooks_
+            .try_emplace({profile_, struct_size, offset}, next < KW_MAX_HOOK_FIELDS ? next : 0)
+            .first->second;
+    }
 
     kw_rule encode(const Rule &rule, kw_rules nested)
     {
@@ -127,12 +163,16 @@ private:
         record.scale = rule.scale;
         record.constant = is_struct ? profile_->structs.at(rule.name).size : rule.constant;
         record.nested = nested;
+        record.state = is_struct ? profile_->structs.at(rule.name).state : 0;
+        record.source = rule.source;
         return record;
     }
 
     bool is_confined_;
     bool is_closed_; // The program can't read the domain.
     const Profile *profile_ = nullptr;
+    bool has_copies_ = false; // The program may give back a pointer into the mirror.
+    std::map<std::tuple<const Profile *, unsigned, unsigned>, __u32> hooks_;
     std::map<std::string, kw_function> functions_;
     std::vector<kw_rule> rules_;
     std::string names_;

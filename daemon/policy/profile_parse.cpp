@@ -29,10 +29,23 @@ const char *misplacement(const Rule &rule, Site site)
         return "a callback or a hook can be only a function's argument or a field";
     if (rule.kind == KW_RULE_FIXED && site != Site::field)
         return "only a field can be fixed";
-    if (rule.kind >= KW_RULE_STRING && site == Site::argument)
+    if (rule.kind == KW_RULE_OWN && site != Site::result && site != Site::argument)
+        return "only a function's result or its argument can be handed over";
+    if (rule.kind == KW_RULE_SCRATCH && !is_handed_out)
+        return "only a result or a callback's argument can be scratch";
+    if ((rule.kind == KW_RULE_STRING || rule.kind == KW_RULE_STRINGS) && site == Site::argument)
         return "a library can read the program's strings; remove this rule";
-    if (rule.measure == KW_MEASURE_CALL && (site != Site::result || rule.kind == KW_RULE_OUT))
-        return "a function can give only the size of a result that the program reads";
+    if (rule.measure == KW_MEASURE_CALL &&
+        (rule.kind == KW_RULE_OWN
+             ? site != Site::argument
+             : site != Site::result || rule.kind == KW_RULE_OUT || rule.kind == KW_RULE_SCRATCH))
+        return "a function can give only the size of a result that the program reads, or of an "
+               "argument that it hands over";
+    if (rule.measure == KW_MEASURE_PREFIX && rule.kind != KW_RULE_STRINGS)
+        return "a prefix can count only strings";
+    if (rule.source != 0 &&
+        (site != Site::argument || rule.kind != KW_RULE_OUT || rule.source > KW_MAX_ARGUMENTS))
+        return "only an argument's \"out STRUCT\" can come from another argument, from 1 to 14";
     if (rule.kind != KW_RULE_CALLBACK && !rule.name.empty() &&
         (site == Site::field || (is_handed_out && rule.kind == KW_RULE_OUT)))
         return "a struct can't stand here; give a size";
@@ -42,7 +55,7 @@ const char *misplacement(const Rule &rule, Site site)
 // "size" is the struct's, or 0 for arguments, which count from 1 in the file.
 bool settle_operand(const Field &field, Rule &rule, unsigned size)
 {
-    if (rule.measure == KW_MEASURE_NONE || rule.measure == KW_MEASURE_CALL)
+    if (rule.measure == KW_MEASURE_NONE || rule.measure >= KW_MEASURE_PREFIX)
         return true;
     const unsigned width = rule.measure == KW_MEASURE_INT ? 4 : pointer_size;
     const bool fits = size != 0 ? rule.operand <= size - width
@@ -59,6 +72,8 @@ std::vector<Rule> read_rules(const Field &map, Site site, unsigned size = 0)
 {
     std::vector<Rule> rules;
     for (const Field &field : map.entries()) {
+        if (site == Site::argument && field.key() == "callable")
+            continue;
         const bool is_result = site == Site::argument && field.key() == "returns";
         std::optional<unsigned> place = KW_PLACE_RESULT;
         if (site == Site::field)
@@ -79,27 +94,56 @@ std::vector<Rule> read_rules(const Field &map, Site site, unsigned size = 0)
     return rules;
 }
 
+uint16_t read_state(const Field &field, unsigned size)
+{
+    if (field.node().text == "none")
+        return KW_STATE_NONE;
+    const uint16_t offset = field.number(0, size - pointer_size).value_or(0);
+    if (offset % pointer_size != 0)
+        field.error("a pointer's offset is a multiple of 8");
+    return offset;
+}
+
 Struct read_struct(const Field &field)
 {
     Struct result;
     std::optional<Field> fields;
+    std::optional<Field> state;
     field.read_keys({
         {"size",
          [&](const Field &size) {
              result.size = size.number(pointer_size, KW_MAX_STRUCT_SIZE).value_or(0);
          }},
         {"fields", [&](const Field &value) { fields = value; }},
+        {"state", [&](const Field &value) { state = value; }},
     });
     if (!field.has("size") || !fields)
         field.key_error("a struct needs \"size\" and \"fields\"");
     else if (result.size != 0)
         result.fields = read_rules(*fields, Site::field, result.size);
+    if (state && result.size != 0)
+        result.state = read_state(*state, result.size);
     return result;
 }
 
 Function &function_named(Profile &profile, const std::string &name, Position position)
 {
-    return profile.functions.try_emplace(name, Function{position, false, {}}).first->second;
+    return profile.functions.try_emplace(name, Function{position, false, true, {}}).first->second;
+}
+
+void read_function(const Field &field, Profile &profile)
+{
+    Function &function = function_named(profile, field.key(), field.key_position());
+    function.rules = read_rules(field, Site::argument);
+    if (std::count_if(function.rules.begin(), function.rules.end(),
+                      [](const Rule &rule) { return rule.measure == KW_MEASURE_CALL; }) > 1)
+        field.key_error("only one of its sizes can come from a function");
+    if (!field.has("callable"))
+        return;
+    for (const Field &entry : field.entries()) {
+        if (entry.key() == "callable")
+            function.is_callable = entry.choice({{"true", 1}, {"false", 0}}) != 0U;
+    }
 }
 
 void read_names(const Field &list, Profile &profile, bool are_allocators)
@@ -127,11 +171,11 @@ void check_name(const Rule &rule, const Map &known, const char *what, Diagnostic
                                   close ? "did you mean " + quote(*close) + "?" : "add it there"));
 }
 
-// Returns how many buffers the rules describe, those in their structs included.
+// Returns how many buffers and hooks the rules describe, those in their structs included.
 size_t check_names(const Profile &profile, const std::vector<Rule> &rules, Diagnostics &diagnostics)
 {
     const auto is_buffer = [](const Rule &rule) {
-        return rule.kind == KW_RULE_IN || rule.kind == KW_RULE_OUT;
+        return rule.kind == KW_RULE_IN || rule.kind == KW_RULE_OUT || rule.kind == KW_RULE_HOOK;
     };
     size_t buffers = std::count_if(rules.begin(), rules.end(), is_buffer);
     for (const Rule &rule : rules) {
@@ -157,8 +201,8 @@ void check_references(const Profile &profile, Diagnostics &diagnostics)
     for (const auto &[name, function] : profile.functions) {
         if (check_names(profile, function.rules, diagnostics) > KW_MAX_BUFFERS)
             diagnostics.error(function.position,
-                              fmt::format("{} has more than the limit of {} buffers", quote(name),
-                                          KW_MAX_BUFFERS));
+                              fmt::format("{} has more than the limit of {} buffers and hooks",
+                                          quote(name), KW_MAX_BUFFERS));
     }
 }
 
@@ -196,10 +240,7 @@ Profile parse_profile(std::string_view bytes, Diagnostics &diagnostics)
         {"callbacks", each_entry([&](const Field &field) {
              profile.callbacks[field.key()] = read_rules(field, Site::callback);
          })},
-        {"functions", each_entry([&](const Field &field) {
-             function_named(profile, field.key(), field.key_position()).rules =
-                 read_rules(field, Site::argument);
-         })},
+        {"functions", each_entry([&](const Field &field) { read_function(field, profile); })},
     });
     check_references(profile, diagnostics);
     return profile;

@@ -72,6 +72,8 @@ bool read_measure(Words &words, const std::string &name, Rule &rule)
         rule.measure = KW_MEASURE_SIZE;
     else if (name == "size-at")
         rule.measure = KW_MEASURE_SIZE_AT;
+    else if (name == "prefix")
+        rule.measure = KW_MEASURE_PREFIX;
     return rule.measure != KW_MEASURE_NONE && words.number(rule.operand) && words.take(')');
 }
 
@@ -82,7 +84,9 @@ bool read_size(Words &words, Rule &rule)
         return words.number(rule.constant);
     if (!words.take('(')) {
         rule.name = name;
-        return rule.kind != KW_RULE_STRINGS;
+        return rule.kind <= KW_RULE_OUT &&
+               (words.done() ||
+                (words.name() == "from" && words.number(rule.source) && rule.source != 0));
     }
     return read_measure(words, name, rule) && (!words.take('*') || words.number(rule.scale)) &&
            (!words.take('+') || words.number(rule.constant));
@@ -99,8 +103,8 @@ bool count_in_pointers(Rule &rule)
 std::optional<Rule> parse_rule(const Field &field)
 {
     // In the order of enum kw_rule_kind.
-    const std::vector<std::string_view> kinds{"callback", "hook",   "fixed",  "in",
-                                              "out",      "string", "strings"};
+    const std::vector<std::string_view> kinds{"callback", "hook",    "fixed", "in",     "out",
+                                              "string",   "strings", "own",   "scratch"};
     const auto text = field.text();
     if (!text)
         return std::nullopt;

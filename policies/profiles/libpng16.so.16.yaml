@@ -6,8 +6,9 @@
 # rows: use png_read_png and png_get_rows, or the progressive reader, with png_set_read_fn.
 version: 1
 
-entries: [png_access_version_number, png_create_info_struct, png_error, png_get_bit_depth,
-          png_get_channels, png_get_color_type, png_get_error_ptr, png_get_image_height,
+entries: [png_access_version_number, png_create_info_struct, png_error, png_free_data,
+          png_get_bit_depth, png_get_channels,
+          png_get_color_type, png_get_error_ptr, png_get_image_height,
           png_get_image_width, png_get_interlace_type, png_get_io_ptr, png_get_libpng_ver,
           png_get_progressive_ptr, png_get_rowbytes, png_get_rows, png_get_valid, png_longjmp,
           png_process_data, png_read_end, png_read_info, png_read_png, png_read_update_info,
@@ -32,7 +33,7 @@ callbacks:
   reader: {2: out size(3)}
   writer: {2: in size(3)}
   # The jmp_buf lies inside png_struct, but only the program ever uses it.
-  jump: {1: out 0}
+  jump: {1: scratch 200}
 
 functions:
   png_create_read_struct: &create {3: callback message, 4: callback message}
@@ -40,7 +41,13 @@ functions:
   png_set_error_fn: *create
   png_create_read_struct_2: &create_2 {3: callback message, 4: callback message, 6: hook, 7: hook}
   png_create_write_struct_2: *create_2
-  png_set_longjmp_fn: {2: callback jump, returns: out 0}
+  png_set_longjmp_fn: {2: callback jump, returns: scratch size(3)}
+
+  png_set_mem_fn: {3: hook, 4: hook}
+  png_malloc: &allocate {returns: own size(2)}
+  png_malloc_warn: *allocate
+  png_calloc: *allocate
+  png_free: {2: in 0}
 
   png_set_read_fn: {3: callback reader}
   png_set_write_fn: {3: callback writer, 4: callback}

@@ -11,6 +11,9 @@ structs:
   text_pointer:
     size: 8
     fields: {0: string}
+  table_pointer:
+    size: 8
+    fields: {0: strings prefix(1)}
 
 callbacks:
   row: {3: strings int(2), 4: strings int(2)}
@@ -26,6 +29,7 @@ callbacks:
 
 functions:
   sqlite3_exec: {3: callback row, 5: out text_pointer}
+  sqlite3_get_table: {3: out table_pointer, 6: out text_pointer}
   sqlite3_create_function: &function {6: callback function, 7: callback function, 8: callback}
   sqlite3_create_function16: *function
   sqlite3_create_function_v2: {6: callback function, 7: callback function, 8: callback, 9: callback}
@@ -42,6 +46,7 @@ functions:
   sqlite3_trace_v2: {3: callback event}
   sqlite3_update_hook: {2: callback update}
   sqlite3_wal_hook: {2: callback wal}
+  sqlite3_autovacuum_pages: {2: callback statement, 4: callback}
   sqlite3_busy_handler: {2: callback}
   sqlite3_commit_hook: {2: callback}
   sqlite3_rollback_hook: {2: callback}
@@ -59,6 +64,8 @@ functions:
   sqlite3_result_pointer: *fourth
   sqlite3_result_text: *fourth
   sqlite3_result_text16: *fourth
+  sqlite3_result_text16be: *fourth
+  sqlite3_result_text16le: *fourth
   sqlite3_result_text64: *fourth
   sqlite3_set_auxdata: *fourth
 
@@ -68,7 +75,7 @@ functions:
   sqlite3_value_blob: {returns: in sqlite3_value_bytes()}
   sqlite3_value_text: {returns: in sqlite3_value_bytes() + 1}
   sqlite3_value_text16: {returns: in sqlite3_value_bytes16() + 2}
-  sqlite3_serialize: {returns: in size-at(3)}
+  sqlite3_serialize: {returns: own size-at(3)}
   sqlite3_vfs_find: {returns: in 168}
   sqlite3_bind_parameter_name: &string {returns: string}
   sqlite3_column_database_name: *string
@@ -76,22 +83,33 @@ functions:
   sqlite3_column_name: *string
   sqlite3_column_origin_name: *string
   sqlite3_column_table_name: *string
+  sqlite3_create_filename: *string
   sqlite3_db_filename: *string
   sqlite3_db_name: *string
   sqlite3_errmsg: *string
   sqlite3_expanded_sql: *string
   sqlite3_sql: *string
+  sqlite3_vtab_collation: *string
   sqlite3_load_extension: {4: out text_pointer}
   sqlite3_table_column_metadata: {5: out text_pointer, 6: out text_pointer}
 
   # These may be given back what the library handed out.
   sqlite3_free: &given_back {1: in 0}
   sqlite3_msize: *given_back
-  sqlite3_realloc: *given_back
-  sqlite3_realloc64: *given_back
+  sqlite3_free_table: *given_back
   sqlite3_vfs_register: *given_back
   sqlite3_vfs_unregister: *given_back
+  sqlite3_realloc: {1: own sqlite3_msize(), returns: own int(2)}
+  sqlite3_realloc64: {1: own sqlite3_msize(), returns: own size(2)}
+  sqlite3_deserialize: {3: own size(4)}
+
+  # These look before and past the end of a file's name, so they need its original.
+  sqlite3_database_file_object: *given_back
+  sqlite3_free_filename: *given_back
   sqlite3_uri_boolean: *given_back
   sqlite3_uri_int64: *given_back
-  sqlite3_uri_parameter: {1: in 0, returns: string}
-  sqlite3_deserialize: {3: in 0}
+  sqlite3_filename_database: &name_part {1: in 0, returns: string}
+  sqlite3_filename_journal: *name_part
+  sqlite3_filename_wal: *name_part
+  sqlite3_uri_key: *name_part
+  sqlite3_uri_parameter: *name_part

@@ -13,8 +13,12 @@
 #define KW_MAX_ARGUMENTS 14
 #define KW_PLACE_RESULT 0xffff
 #define KW_MAX_STRUCT_SIZE 1024
-/* Buffers that one call into a confined library may write, those in its structs included. */
+/* The buffers and hooks of one call, those in its structs included. */
 #define KW_MAX_BUFFERS 16
+#define KW_MAX_HOOK_FIELDS 256
+/* Values of a rule's "state" that are no offset. */
+#define KW_STATE_UNKNOWN 0xffff
+#define KW_STATE_NONE 0xfffe
 
 enum kw_rule_kind {
     KW_RULE_CALLBACK = 1,
@@ -24,6 +28,8 @@ enum kw_rule_kind {
     KW_RULE_OUT,
     KW_RULE_STRING,
     KW_RULE_STRINGS,
+    KW_RULE_OWN,
+    KW_RULE_SCRATCH,
 };
 
 /* Where a size comes from. Its operand is a place, or for a call the offset of a name. */
@@ -32,6 +38,7 @@ enum kw_measure {
     KW_MEASURE_INT,
     KW_MEASURE_SIZE,
     KW_MEASURE_SIZE_AT,
+    KW_MEASURE_PREFIX, /* The word before the bytes, less the operand. */
     KW_MEASURE_CALL,
 };
 
@@ -42,13 +49,16 @@ struct kw_rules {
 
 /* What one pointer means. Its size in bytes is the measure times "scale", plus "constant". */
 struct kw_rule {
-    __u16 place;  /* An argument's number from 0, a field's offset, or KW_PLACE_RESULT. */
-    __u8 kind;    /* enum kw_rule_kind */
-    __u8 measure; /* enum kw_measure */
-    __u32 operand;
+    __u16 place;   /* An argument's number from 0, a field's offset, or KW_PLACE_RESULT. */
+    __u8 kind;     /* enum kw_rule_kind */
+    __u8 measure;  /* enum kw_measure */
+    __u32 operand; /* A hook's is the number of its field in the domain, from 1, or else 0. */
     __u32 scale;
     __u32 constant;
     struct kw_rules nested; /* A struct's fields, or a callback's arguments. */
+    /* For an "out" struct. */
+    __u16 state;  /* The offset of the pointer that is null unless the library has it in use. */
+    __u16 source; /* The argument that it becomes a copy of, from 1, or else 0. */
 };
 
 enum kw_function_flag {

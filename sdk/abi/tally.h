@@ -19,6 +19,8 @@ struct kw_domain_tally {
     __u64 reads;     /* By code outside. */
     __u64 writes;
     __u64 stray_writes; /* Those that hit no block of an allocator below. */
+    __u64 copy_writes;  /* To copies that a profile hands out only to be read. */
+    __u64 failed_calls; /* System calls that were given its memory. */
     /* The entry points that allocated blocks which outside code wrote. Names may repeat. */
     __u64 allocator_count;
     char allocators[KW_TALLY_ALLOCATORS][KW_TALLY_NAME_SIZE];

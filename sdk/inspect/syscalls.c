@@ -151,6 +151,9 @@ uint64_t kw_next_syscall(struct kw_planner *planner, const struct kw_code_range 
         }
         if (is_in_displacement(code, range->size, at))
             continue;
+        /* Number 0 comes from `xor %eax,%eax`. */
+        if (at >= 2 && code[at - 2] == 0x31 && code[at - 1] == 0xc0 && is_chosen(options, 0))
+            return at;
         const uint8_t *bytes = find_function(planner->elf, range->address + at, &function);
         if (!bytes)
             continue;

@@ -2,6 +2,7 @@
 """`keywall learn`: its draft passes `check`, and runs the program unedited."""
 
 import json
+import re
 
 import pytest
 
@@ -58,7 +59,7 @@ def test_it_finds_the_strictest_mode_and_counts_calls(tmp_path, scenario, outsid
     found = libraries["libdescribed.so"]
     assert (found["outside"], found["calls"], found["heap_size"]) == (outside, calls, 0)
     assert "would protect almost nothing" in draft["policy"]
-    assert "never called" in libraries["libobjects.so"]["reason"]
+    assert re.search("never called.*mode: audit", libraries["libobjects.so"]["reason"])
     policy = tmp_path / "draft.yaml"
     policy.write_text(keywall("learn", "--", *command, check=True).stdout)
     assert_draft_runs(policy, *command)
@@ -74,6 +75,28 @@ def test_it_drafts_a_profile_for_blocks_that_the_program_writes(tmp_path):
     assert "[described_public]" in (tmp_path / "profiles.d/libdescribed.so.yaml").read_text()
     assert_draft_runs(tmp_path / "described-user.yaml", *command)
     assert "exists" in keywall("learn", "-o", tmp_path, "--", *command).stderr
+
+
+def test_it_counts_a_path_that_the_kernel_could_not_read(tmp_path):
+    command = (TESTBIN / "described-user", "closed_path")
+    policy = tmp_path / "draft.yaml"
+    policy.write_text(keywall("learn", "--", *command, check=True).stdout)
+    assert "1 system calls failed" in policy.read_text()
+    assert_draft_runs(policy, *command)
+
+
+def test_it_sees_a_write_to_a_copy_that_is_only_to_be_read():
+    command = ("--", TESTBIN / "sqlite-user", "error_text")
+    assert learn(*command)[2]["libsqlite3.so.0"]["outside"] == "no-access"
+    result, _, libraries = learn(*command, "N")
+    assert (result.returncode, libraries["libsqlite3.so.0"]["outside"]) == (1, None)
+    assert "only to be read" in libraries["libsqlite3.so.0"]["reason"]
+
+
+@pytest.mark.parametrize("scenario", ["window", "serialize"])
+def test_it_allows_writes_to_copies_that_go_back(scenario):
+    libraries = learn("--", TESTBIN / "sqlite-user", scenario)[2]
+    assert libraries["libsqlite3.so.0"]["outside"] == "no-access"
 
 
 def test_it_names_a_library_that_comes_by_dlopen():

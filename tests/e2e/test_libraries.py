@@ -87,6 +87,45 @@ def test_the_sqlite3_shell(assert_works_inside, outside):
     assert_works_inside(SQLITE, "sqlite3", outside=outside, input=SQL)
 
 
+@pytest.mark.parametrize("outside", ["no-access", "read-only"])
+@pytest.mark.parametrize(
+    ("scenario", "expected"),
+    [
+        ("window", "1 3 5 7 "),
+        ("table", "1 null two 3 "),
+        ("names", "/t /t-journal /t-wal a=b /d /j /w a=c "),
+        ("serialize", "258 "),
+        ("error_text", "no such column: x!"),
+    ],
+)
+def test_sqlite_from_c(backend, tmp_path, outside, scenario, expected):
+    domains = {"db": {"protect": SQLITE, "outside": outside}}
+    result = under(tmp_path, backend, domains, TESTBIN / "sqlite-user", scenario, cwd=tmp_path)
+    assert outcome(result) == (0, expected, "")
+
+
+def test_a_result_of_unknown_size_stays_closed(backend, tmp_path):
+    command = (TESTBIN / "sqlite-user", "serialize_unsized")
+    assert run(*command).stdout == "S\n"
+    assert_stopped(under(tmp_path, backend, {"db": {"protect": SQLITE}}, *command), "read", "db")
+
+
+@pytest.mark.parametrize("outside", ["no-access", "read-only"])
+@pytest.mark.parametrize("scenario", ["streams", "gz", "filters"])
+def test_zlib_and_liblzma_from_c(assert_works_inside, tmp_path, outside, scenario):
+    command = (TESTBIN / "packing-user", scenario)
+    run(*command, cwd=tmp_path, check=True)
+    libraries = ["libz.so.1", "liblzma.so.5"]
+    assert_works_inside(libraries, *command, outside=outside, starves=False, cwd=tmp_path)
+
+
+def test_zlibs_profile_has_every_gz_function():
+    """One that it lacked would be given the program's copy of a gzFile."""
+    symbols = run("nm", "-D", "/usr/lib/x86_64-linux-gnu/libz.so.1", check=True).stdout
+    profile = (ROOT / "policies/profiles/libz.so.1.yaml").read_text()
+    assert set(re.findall(r" T (gz\w+)", symbols)) == set(re.findall(r"  (gz\w+):", profile))
+
+
 def test_xz_with_two_threads(assert_works_inside, backend):
     options = {"input": compressible(3_000_000), "text": False, "policy": threads_allowed(backend)}
     assert_works_inside(["liblzma.so.5"], "xz", "-0", "-T2", **options)

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: Apache-2.0
 """What each rule of a profile does. The control is the same run without Keywall or the profile."""
 
+import re
+
 import pytest
 
 from tests.e2e.libraries import outcome, with_test_profiles
@@ -46,6 +48,18 @@ def test_the_program_reaches_what_the_profile_hands_it(protected, scenario):
 def test_an_allocator_hook_is_overridden(protected):
     assert protected("hook", profile=False).stdout == SECRET + "\n"
     assert_stopped(protected("hook"), "read")
+
+
+def test_audit_mode_reports_a_system_call_that_fails_on_closed_memory(backend, tmp_path):
+    def calls(*words):
+        domains = {"subject": {"protect": LIBRARIES}}
+        command = (USER, "system_calls", *words)
+        result = under(tmp_path, backend, domains, *command, policy={"mode": "audit"})
+        return result.stdout, re.findall(r"asked the kernel to (\w+)", result.stderr)
+
+    assert run(USER, "system_calls").stdout == "000000"
+    assert calls() == ("111111", ["read"] * 5 + ["write"])
+    assert calls("wild") == ("111111", [])
 
 
 def test_operator_new_allocates_in_the_domain(protected):
@@ -102,6 +116,12 @@ def check_profile(directory, text, mode=0o644):
         ("structs: {s: {size: 16, fields: {4: hook}}}", "2:34", "multiple of 8"),
         ("structs: {s: {size: 16, fields: {0: in size(12)}}}", "2:37", "no offset in the struct"),
         ("structs: {s: {size: 16, fields: {0: in s}}}", "2:37", "a struct can't stand here"),
+        ("structs: {s: {size: 16, state: 12, fields: {0: hook}}}", "2:32", "from 0 to 8"),
+        ("callbacks: {c: {1: own 8}}", "2:20", "only a function's result or its argument"),
+        ("functions: {inflate: {1: scratch 8}}", "2:26", "only a result or a callback's"),
+        ("functions: {zError: {returns: in prefix(0)}}", "2:31", "can count only strings"),
+        ("functions: {inflate: {1: out s from 15}}", "2:26", "another argument, from 1 to 14"),
+        ("functions: {inflate: {callable: flase}}", "2:33", 'did you mean "false"?'),
         ("entrys: [crc32]", "2:1", 'did you mean "entries"?'),
     ],
 )

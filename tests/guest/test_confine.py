@@ -63,6 +63,17 @@ def test_it_cannot_make_a_system_call(confined, place, what):
     assert re.search(r'refused system call \d+ in confined domain "faulty"', result.stderr)
 
 
+@newest_kernel
+@pytest.mark.parametrize(
+    ("allowed", "what", "other"),
+    [("files", "file", "socket"), ("network", "socket", "signal"), ("process", "signal", "file")],
+)
+def test_allow_syscalls_opens_one_class(confined, allowed, what, other):
+    domains = {"faulty": {**DOMAINS["faulty"], "allow-syscalls": [allowed]}}
+    assert outcome(confined(USER, "call", what, domains=domains)) == (0, "done 1\n", "")
+    assert confined(USER, "call", other, domains=domains).stdout == REFUSED
+
+
 def test_the_filter_outlasts_signal_handlers(confined):
     assert run(USER, "signals").stdout == "1\n"
     assert confined(USER, "signals").stdout == "-1\n"
@@ -80,6 +91,8 @@ def test_the_filter_follows_a_fork(confined):
     [
         (["unlisted"], "done 1\n", "called faulty_unlisted, which is no entry point"),
         (["cursor", 6], "xxxxxx.. 6\n", "faulty_advance .* moved a pointer out of its buffer"),
+        (["fixed"], "b\n", "faulty_advance_fixed .* changed a fixed field"),
+        (["short_scratch"], "0\n", "was handed a buffer that is larger"),
         (["deputy"], "xxxx....\n", "asked a callback to write the program's memory"),
     ],
 )
@@ -93,6 +106,28 @@ def test_only_the_declared_bytes_come_back(confined):
     assert run(USER, "overrun").stdout == "xxxxxxxx\n"
     assert confined(USER, "overrun").stdout == "xxxx....\n"
     assert confined(USER, "cursor", 3).stdout == "xxx..... 3\n"
+
+
+@newest_kernel
+def test_a_write_past_an_unsized_result_reaches_no_other_mapping(confined):
+    assert outcome(confined(USER, "past_the_end")) == (-signal.SIGSEGV, "", "")
+
+
+@newest_kernel
+@pytest.mark.parametrize("scenario", [["streams", 4000], ["filters"]], ids=["zlib", "liblzma"])
+def test_zlib_and_liblzma_from_c(confined, scenario):
+    """The heap has no room to keep a twin of each stream."""
+    command = (TESTBIN / "packing-user", *scenario)
+    domains = {"z": {"confine": ["libz.so.1"], "max-size": "704KiB"}, **LZMA}
+    assert outcome(confined(*command, domains=domains)) == outcome(run(*command, check=True))
+
+
+@newest_kernel
+def test_a_profile_can_keep_a_function_from_a_confined_library(confined):
+    command = (TESTBIN / "packing-user", "gz_error")
+    assert run(*command).stdout == "1\n"
+    result = confined(*command, domains={"z": {"confine": ["libz.so.1"]}})
+    assert_died(result, "called gzerror, which is no entry point")
 
 
 @newest_kernel

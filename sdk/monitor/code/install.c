@@ -270,13 +270,14 @@ long kw_install(const struct kw_source *source, struct kw_placement *placement)
 {
     const char *soname = kw_elf_soname(&source->elf);
     bool divert = kw_same(soname, KW_LIBC_SONAME) || kw_same(soname, KW_LOADER_SONAME);
+    uint16_t diverted[KW_MAX_DIVERTED_SYSCALLS];
     struct kw_plan_options options = {
         .zydis = &kw_decoder,
         .scanner = kw_scanner(),
         .inspect = kw_fixed.pku,
         .guards = true,
-        .syscalls = divert ? kw_diverted_syscalls : NULL,
-        .syscall_count = divert ? kw_diverted_syscall_count() : 0,
+        .syscalls = divert ? diverted : NULL,
+        .syscall_count = divert ? kw_list_diverted_syscalls(diverted) : 0,
     };
     struct job job = {.source = source, .placement = placement, .staged_file = -1};
     if (!options.inspect && !divert)

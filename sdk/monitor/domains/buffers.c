@@ -6,7 +6,8 @@
 #include "sdk/monitor/domains/chores.h"
 #include "sdk/monitor/domains/confine.h"
 #include "sdk/monitor/domains/mirror.h"
-#include "sdk/monitor/domains/twins.h"
+#include "sdk/monitor/domains/notes.h"
+#include "sdk/monitor/domains/shared_structs.h"
 #include "sdk/monitor/report.h"
 
 /* The program's own word on where each buffer is, and how large. */
@@ -90,13 +91,27 @@ static void lend_struct(struct transfer *transfer, const struct kw_rule *rule, u
         if (is_buffer(field))
             lend_buffer(transfer, field, scope);
     }
-    struct kw_twin *twin = kw_twin_of(domain, bytes.start, bytes.size);
-    if (twin->block)
-        kw_chore(domain, KW_CHORE_COPY, twin->block, (uintptr_t)fields, bytes.size);
+    uintptr_t *twin = kw_note(domain, KW_NOTE_TWIN, bytes.start, bytes.size);
+    if (*twin)
+        kw_chore(domain, KW_CHORE_COPY, *twin, (uintptr_t)fields, bytes.size);
     else
-        twin->block =
-            new_block(transfer, (struct kw_range){(uintptr_t)fields, bytes.size}, bytes.size);
-    *place = buffer->block = twin->block;
+        *twin = new_block(transfer, (struct kw_range){(uintptr_t)fields, bytes.size}, bytes.size);
+    *place = buffer->block = *twin;
+}
+
+/* A library may remember where a struct is, so its twin stays for as long as it is in use. */
+static void retire_twin(struct transfer *transfer, const struct kw_rule *rule,
+                        struct kw_range original)
+{
+    struct kw_scope scope = {.fields = (char *)original.start};
+    if (rule->state == KW_STATE_UNKNOWN ||
+        (rule->state < original.size && *kw_place(scope, rule->state)))
+        return;
+    uintptr_t *twin =
+        kw_note(transfer->detour->domain, KW_NOTE_TWIN, original.start, original.size);
+    if (*twin)
+        transfer->blocks[transfer->block_count++] = *twin;
+    kw_note_drop(twin);
 }
 
 static void copy_back(const struct buffer *buffer, size_t size)
@@ -130,12 +145,19 @@ static void return_struct(struct transfer *transfer, const struct kw_rule *rule)
     struct kw_scope scope = {
         .fields = memcpy(fields, (const void *)buffer->block, buffer->original.size)};
     kw_each_rule (field, transfer->detour->domain, rule->nested) {
+        uintptr_t *place = kw_place(scope, field->place);
+        uintptr_t before = *kw_place(original, field->place);
         if (is_buffer(field))
             return_field(transfer, field, scope);
-        else if (field->kind == KW_RULE_FIXED || field->kind == KW_RULE_CALLBACK)
-            *kw_place(scope, field->place) = *kw_place(original, field->place);
+        else if (field->kind == KW_RULE_HOOK)
+            kw_hook_restore(transfer->detour->domain, field, place, before);
+        else if (field->kind == KW_RULE_CALLBACK)
+            *place = before;
+        else if (field->kind == KW_RULE_FIXED && *place != before)
+            reject(transfer, "changed a fixed field");
     }
     memcpy(original.fields, fields, buffer->original.size);
+    retire_twin(transfer, rule, buffer->original);
 }
 
 static bool is_written_argument(const struct kw_rule *rule)
@@ -143,9 +165,21 @@ static bool is_written_argument(const struct kw_rule *rule)
     return rule->kind == KW_RULE_OUT && rule->place != KW_PLACE_RESULT;
 }
 
+/* An argument that leads into the mirror becomes its original again. */
+static uintptr_t accept_copy(const struct kw_domain *domain, const struct kw_rule *rule,
+                             struct kw_scope scope)
+{
+    uintptr_t given = *kw_place(scope, rule->place);
+    uintptr_t original = kw_original_of(domain, given);
+    if (original != given && rule->kind == KW_RULE_OWN)
+        kw_chore(domain, KW_CHORE_TAKE_BACK, original, kw_rule_size(scope, rule), 0);
+    return original;
+}
+
 static void prepare(struct transfer *transfer, struct kw_scope scope)
 {
     const struct kw_domain *domain = transfer->detour->domain;
+    kw_structs_copy(domain, transfer->detour->rules, scope);
     kw_callbacks_divert(domain, transfer->detour->rules, scope);
     kw_each_rule (rule, domain, transfer->detour->rules) {
         uintptr_t *place = kw_place(scope, rule->place);
@@ -153,8 +187,8 @@ static void prepare(struct transfer *transfer, struct kw_scope scope)
             lend_struct(transfer, rule, place);
         else if (is_written_argument(rule))
             lend_buffer(transfer, rule, scope);
-        else if (rule->kind == KW_RULE_IN && rule->place != KW_PLACE_RESULT)
-            *place = kw_callbacks_divert_copy(domain, rule, *place);
+        else if (rule->kind >= KW_RULE_IN && rule->place != KW_PLACE_RESULT)
+            *place = kw_callbacks_divert_copy(domain, rule, accept_copy(domain, rule, scope));
     }
 }
 
@@ -177,7 +211,8 @@ void kw_call_with_buffers(const struct kw_detour *detour, struct kw_call *call)
             struct kw_range bytes = {call->results[0], kw_rule_size(scope, rule)};
             if (!kw_mirror_of(domain, bytes))
                 reject(&transfer, "returned the program's own memory for it to write");
-            call->results[0] = kw_publish_result(domain, rule, bytes.start, bytes.size);
+            if (!kw_size_is_unknown(scope, rule))
+                call->results[0] = kw_publish_result(domain, rule, bytes.start, bytes.size);
         }
     }
     for (size_t i = 0; i < transfer.block_count; i++)

@@ -6,8 +6,9 @@
 #include "sdk/monitor/domains/crossing.h"
 #include "sdk/monitor/domains/domain.h"
 #include "sdk/monitor/domains/mirror.h"
+#include "sdk/monitor/domains/notes.h"
 #include "sdk/monitor/domains/protect.h"
-#include "sdk/monitor/domains/twins.h"
+#include "sdk/monitor/domains/shared_structs.h"
 #include "sdk/monitor/gates/stubs.h"
 #include "sdk/monitor/operations.h"
 #include "sdk/monitor/report.h"
@@ -58,8 +59,8 @@ void kw_callbacks_divert(const struct kw_domain *domain, struct kw_rules rules,
 {
     kw_each_rule (rule, domain, rules) {
         uintptr_t *place = kw_place(scope, rule->place);
-        if (rule->kind == KW_RULE_HOOK)
-            *place = 0;
+        if (rule->kind == KW_RULE_HOOK && *place)
+            *place = kw_hook_default(domain, rule);
         else if (rule->kind == KW_RULE_CALLBACK)
             *place = diverted(domain, *place, rule);
     }
@@ -77,7 +78,8 @@ uintptr_t kw_callbacks_divert_copy(const struct kw_domain *domain, const struct 
     if (memcmp(fields, (const void *)original, size) == 0)
         return original;
     /* Another thread may be reading the copy, so it never holds an undiverted callback. */
-    return (uintptr_t)memcpy(kw_twin_of(domain, original, size)->bytes, fields, size);
+    void *copy = kw_note_block(domain, kw_note(domain, KW_NOTE_COPY, original, size), size);
+    return (uintptr_t)memcpy(copy, fields, size);
 }
 
 /* An exception can't unwind from outside through a closed stack, so it is thrown anew inside. */

@@ -11,7 +11,7 @@ static inline bool kw_is_marker(uintptr_t function)
     return (intptr_t)function < (intptr_t)KW_PAGE;
 }
 
-/* Clears each allocator hook in the scope, and replaces each callback by its detour. */
+/* Replaces each allocator hook in the scope by its default, and each callback by its detour. */
 void kw_callbacks_divert(const struct kw_domain *domain, struct kw_rules rules,
                          struct kw_scope scope);
 /*

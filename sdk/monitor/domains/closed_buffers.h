@@ -4,12 +4,14 @@
 #ifndef KEYWALL_MONITOR_CLOSED_BUFFERS_H
 #define KEYWALL_MONITOR_CLOSED_BUFFERS_H
 
-#include "sdk/monitor/state.h"
+#include "sdk/monitor/process/syscalls.h"
 
-/* Whether some library's domain is closed to reads, and so the calls that send are diverted. */
-bool kw_has_closed_library(void);
+#define KW_MAX_WATCHED_SYSCALLS 64
 
-/* Runs with the caller's rights. Reports the call if it is bound to fail on a library's memory. */
-void kw_report_closed_buffer(struct kw_range buffer, uintptr_t code);
+/* Lists the calls to divert for this, and returns how many. Most grants need none. */
+size_t kw_list_watched_syscalls(uint16_t numbers[KW_MAX_WATCHED_SYSCALLS]);
+
+/* The call failed with EFAULT: reports it if a library's memory is why. Has the caller's rights. */
+void kw_report_closed_buffer(const struct kw_syscall_frame *frame);
 
 #endif

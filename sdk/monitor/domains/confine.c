@@ -145,12 +145,12 @@ uintptr_t kw_confined_call(const struct kw_detour *detour, struct kw_call *call)
     return 0;
 }
 
-/* Else the library could have the program write for it, or read for it in another domain. */
+/* Here every rule is for bytes that the callback writes, and so they must be the library's. */
 static void check_arguments(const struct kw_detour *detour, struct kw_scope scope)
 {
     kw_each_rule (rule, detour->domain, detour->rules) {
         struct kw_range bytes = {*kw_place(scope, rule->place), kw_rule_size(scope, rule)};
-        if (rule->kind == KW_RULE_OUT && bytes.start && !kw_mirror_of(detour->domain, bytes))
+        if (bytes.start && !kw_mirror_of(detour->domain, bytes))
             kw_gate_fault(detour->domain,
                           "asked a callback to write the program's memory, from a library");
     }

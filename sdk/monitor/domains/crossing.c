@@ -4,6 +4,7 @@
 #include "sdk/monitor/domains/chores.h"
 #include "sdk/monitor/domains/confine.h"
 #include "sdk/monitor/domains/mirror.h"
+#include "sdk/monitor/domains/notes.h"
 #include "sdk/monitor/report.h"
 
 void kw_crossing_begin(struct kw_crossing *crossing, const struct kw_domain *domain, size_t slot)
@@ -36,12 +37,22 @@ void kw_crossings_abandon(uintptr_t sp)
     }
 }
 
+/* A measure of 0 asks again for what was lent before, as in sqlite3_aggregate_context(c, 0). */
+static size_t loan_size(const struct kw_domain *domain, uintptr_t pointer, size_t measured)
+{
+    uintptr_t *known = kw_note(domain, KW_NOTE_LOAN, pointer, 0);
+    if (measured)
+        *known = measured;
+    if (!*known)
+        kw_gate_fault(domain, "asked for a buffer to write, of no known size,");
+    return *known;
+}
+
 static __attribute__((noinline)) uintptr_t
 lend(const struct kw_domain *domain, const struct kw_rule *rule, uintptr_t pointer, size_t size)
 {
-    struct kw_range bytes = {pointer, size};
-    uintptr_t copy = size ? kw_mirror_of(domain, bytes) : 0;
-    if (!copy)
+    uintptr_t copy = kw_mirror_of(domain, (struct kw_range){pointer, size});
+    if (!copy || (!size && rule->measure == KW_MEASURE_NONE))
         return kw_publish(domain, rule, pointer, size);
 
     struct kw_crossing *crossing = kw_local.crossing;
@@ -55,7 +66,8 @@ lend(const struct kw_domain *domain, const struct kw_rule *rule, uintptr_t point
     }
     if (crossing->loan_count >= KW_MAX_LOANS)
         kw_gate_fault(domain, "asked for over 8 buffers to write in one callback");
-    crossing->loans[crossing->loan_count++] = bytes;
+    size = loan_size(domain, pointer, size);
+    crossing->loans[crossing->loan_count++] = (struct kw_range){pointer, size};
     return kw_publish(domain, rule, pointer, size);
 }
 

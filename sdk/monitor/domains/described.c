@@ -5,17 +5,39 @@
 #include "sdk/monitor/domains/crossing.h"
 #include "sdk/monitor/domains/domain.h"
 #include "sdk/monitor/domains/mirror.h"
+#include "sdk/monitor/domains/shared_structs.h"
 
 static struct kw_scope fields_at(uintptr_t address)
 {
     return (struct kw_scope){.fields = (char *)address};
 }
 
+/* The program's allocator hooks, while the library has its own in their places. */
+struct held_hooks {
+    size_t count;
+    struct held_hook {
+        const struct kw_rule *rule;
+        uintptr_t *place;
+        uintptr_t value;
+    } hooks[KW_MAX_BUFFERS];
+};
+
+static void hold_hooks(const struct kw_domain *domain, struct kw_rules fields,
+                       struct kw_scope scope, struct held_hooks *held)
+{
+    kw_each_rule (field, domain, fields) {
+        uintptr_t *place = kw_place(scope, field->place);
+        if (field->kind == KW_RULE_HOOK && held->count < KW_COUNT(held->hooks))
+            held->hooks[held->count++] = (struct held_hook){field, place, *place};
+    }
+}
+
 /* Returns whether anything is left to do after the call. */
-static bool prepare(const struct kw_detour *detour, struct kw_scope scope)
+static bool prepare(const struct kw_detour *detour, struct kw_scope scope, struct held_hooks *held)
 {
     const struct kw_domain *domain = detour->domain;
     bool more = false;
+    kw_structs_copy(domain, detour->rules, scope);
     kw_callbacks_divert(domain, detour->rules, scope);
     kw_each_rule (rule, domain, detour->rules) {
         uintptr_t *place = kw_place(scope, rule->place);
@@ -24,6 +46,7 @@ static bool prepare(const struct kw_detour *detour, struct kw_scope scope)
         } else if (rule->kind == KW_RULE_IN) {
             *place = kw_callbacks_divert_copy(domain, rule, *place);
         } else if (rule->kind == KW_RULE_OUT && *place) {
+            hold_hooks(domain, rule->nested, fields_at(*place), held);
             kw_callbacks_divert(domain, rule->nested, fields_at(*place));
             more = true;
         }
@@ -31,8 +54,8 @@ static bool prepare(const struct kw_detour *detour, struct kw_scope scope)
     return more;
 }
 
-static size_t result_size(const struct kw_detour *detour, const struct kw_rule *rule,
-                          struct kw_call *call)
+static size_t size_of(const struct kw_detour *detour, const struct kw_rule *rule,
+                      struct kw_call *call)
 {
     if (rule->measure != KW_MEASURE_CALL)
         return kw_rule_size((struct kw_scope){.call = call}, rule);
@@ -41,13 +64,22 @@ static size_t result_size(const struct kw_detour *detour, const struct kw_rule *
     return kw_scaled(rule, ((measurer *)detour->measurer)(a[0], a[1], a[2], a[3], a[4], a[5]));
 }
 
+/* With no size there can be no copy. The program then faults if it may not use the original. */
+static inline void publish_result(const struct kw_detour *detour, const struct kw_rule *rule,
+                                  struct kw_call *call)
+{
+    if (call->results[0] && !kw_size_is_unknown((struct kw_scope){.call = call}, rule))
+        call->results[0] =
+            kw_publish_result(detour->domain, rule, call->results[0], size_of(detour, rule, call));
+}
+
 static void publish_results(const struct kw_detour *detour, struct kw_call *call)
 {
     const struct kw_domain *domain = detour->domain;
     kw_each_rule (rule, domain, detour->rules) {
         uintptr_t *place = kw_place((struct kw_scope){.call = call}, rule->place);
-        if (*place && rule->place == KW_PLACE_RESULT)
-            *place = kw_publish_result(domain, rule, *place, result_size(detour, rule, call));
+        if (rule->place == KW_PLACE_RESULT)
+            publish_result(detour, rule, call);
         else if (*place && rule->kind == KW_RULE_OUT)
             kw_publish_all(domain, rule->nested, fields_at(*place));
     }
@@ -60,19 +92,37 @@ static bool came_from_outside(const struct kw_domain *domain, const struct kw_ca
     return slot && (uintptr_t)call->stack == slot->top;
 }
 
+/* Arguments that lead into the mirror become their originals again. */
+static void accept_copies(const struct kw_detour *detour, struct kw_call *call)
+{
+    const struct kw_domain *domain = detour->domain;
+    kw_each_rule (rule, domain, detour->rules) {
+        if (rule->place == KW_PLACE_RESULT ||
+            (rule->kind != KW_RULE_IN && rule->kind != KW_RULE_OWN))
+            continue;
+        uintptr_t *place = kw_place((struct kw_scope){.call = call}, rule->place);
+        uintptr_t given = *place;
+        *place = kw_original_of(domain, given);
+        if (*place != given && rule->kind == KW_RULE_OWN)
+            kw_take_back(domain, (struct kw_range){*place, size_of(detour, rule, call)});
+    }
+}
+
 static __attribute__((noinline)) uintptr_t apply_rules(const struct kw_detour *detour,
                                                        struct kw_call *call)
 {
     const struct kw_domain *domain = detour->domain;
-    struct kw_scope scope = {.call = call};
-    kw_each_rule (rule, domain, detour->rules) {
-        uintptr_t *place = kw_place(scope, rule->place);
-        if (rule->kind == KW_RULE_IN && rule->place != KW_PLACE_RESULT)
-            *place = kw_original_of(domain, *place);
-    }
-    if (!came_from_outside(domain, call) || !prepare(detour, scope))
+    struct held_hooks held;
+    held.count = 0;
+    accept_copies(detour, call);
+    if (!came_from_outside(domain, call) ||
+        !prepare(detour, (struct kw_scope){.call = call}, &held))
         return detour->target;
     kw_call_forward(call, detour->target, 0);
+    while (held.count) {
+        const struct held_hook *hook = &held.hooks[--held.count];
+        kw_hook_restore(domain, hook->rule, hook->place, hook->value);
+    }
     publish_results(detour, call);
     return 0;
 }
@@ -83,9 +133,7 @@ static __attribute__((noinline)) uintptr_t call_for_result(const struct kw_detou
     if (!came_from_outside(detour->domain, call))
         return detour->target;
     kw_call_forward(call, detour->target, 0);
-    if (call->results[0])
-        call->results[0] = kw_publish_result(detour->domain, detour->only, call->results[0],
-                                             result_size(detour, detour->only, call));
+    publish_result(detour, detour->only, call);
     return 0;
 }
 

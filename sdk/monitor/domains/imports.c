@@ -5,6 +5,7 @@
 #include "sdk/monitor/domains/confine.h"
 #include "sdk/monitor/domains/domain.h"
 #include "sdk/monitor/domains/filter.h"
+#include "sdk/monitor/domains/mirror.h"
 #include "sdk/monitor/domains/tally.h"
 #include "sdk/monitor/gates/gate.h"
 #include "sdk/monitor/operations.h"
@@ -27,6 +28,15 @@ static void *checked(void *block)
 static bool is_own(const struct kw_domain *domain, const void *block)
 {
     return kw_contains(domain->heap, (uintptr_t)block);
+}
+
+/* The program may hand back a copy in a way that no rule describes, as by SQLite's "%z". */
+static bool find_own(const struct kw_domain *domain, void **block)
+{
+    if (is_own(domain, *block))
+        return true;
+    *block = (void *)kw_original_of(domain, (uintptr_t)*block);
+    return is_own(domain, *block);
 }
 
 static bool has_public[KW_MAX_DOMAINS];
@@ -72,7 +82,7 @@ static void *own_calloc(const struct kw_domain *domain, size_t count, size_t siz
 
 static void own_free(const struct kw_domain *domain, void *block)
 {
-    if (!is_own(domain, block)) {
+    if (!find_own(domain, &block)) {
         kw_libc.free(block);
         return;
     }
@@ -81,12 +91,27 @@ static void own_free(const struct kw_domain *domain, void *block)
     kw_heap_free(domain, block);
 }
 
+/* The library has taken the program's copy for the block, so the copy has the latest bytes. */
+static void *resize_copy(const struct kw_domain *domain, const void *copy, void *original,
+                         size_t size)
+{
+    void *block = size ? own_malloc(domain, size) : NULL;
+    if (block)
+        memcpy(block, copy, kw_min(size, kw_heap_block_size(domain, original)));
+    if (block || !size)
+        own_free(domain, original);
+    return block;
+}
+
 static void *own_realloc(const struct kw_domain *domain, void *block, size_t size)
 {
     if (!block)
         return own_malloc(domain, size);
-    if (!is_own(domain, block))
-        return kw_libc.realloc(block, size);
+    if (!is_own(domain, block)) {
+        void *original = block;
+        return find_own(domain, &original) ? resize_copy(domain, block, original, size)
+                                           : kw_libc.realloc(block, size);
+    }
     if (kw_tally)
         kw_tally_freed(domain, block);
     if (size)
@@ -105,8 +130,8 @@ static void *own_reallocarray(const struct kw_domain *domain, void *block, size_
 
 static size_t own_malloc_usable_size(const struct kw_domain *domain, void *block)
 {
-    return is_own(domain, block) ? kw_heap_block_size(domain, block)
-                                 : kw_libc.malloc_usable_size(block);
+    return find_own(domain, &block) ? kw_heap_block_size(domain, block)
+                                    : kw_libc.malloc_usable_size(block);
 }
 
 static void *own_memalign(const struct kw_domain *domain, size_t alignment, size_t size)

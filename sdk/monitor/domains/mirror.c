@@ -3,6 +3,8 @@
 
 #include "sdk/monitor/base/string.h"
 #include "sdk/monitor/domains/domain.h"
+#include "sdk/monitor/domains/tally.h"
+#include "sdk/monitor/domains/watch.h"
 #include "sdk/monitor/report.h"
 
 struct pair {
@@ -17,11 +19,18 @@ static struct pair pairs[KW_MAX_DOMAINS][1 + KW_MAX_DATA_RANGES];
     for (struct pair *pair = pairs[(domain)->number];                                              \
          (pair) < pairs[(domain)->number] + KW_COUNT(pairs[0]) && (pair)->copy; (pair)++)
 
+/* The program may write past the size that a rule gives, and must not reach another mapping. */
+#define GUARD (64UL << 10)
+
 static long map_pair(struct pair *pair, struct kw_range original)
 {
-    long copy = kw_map_anonymous(original.size, PROT_READ | PROT_WRITE);
+    long copy = kw_map_anonymous(original.size + GUARD, PROT_NONE);
     if (kw_failed(copy))
         return copy;
+    long result =
+        kw_mprotect((struct kw_range){(uintptr_t)copy, original.size}, PROT_READ | PROT_WRITE);
+    if (kw_failed(result))
+        return result;
     kw_syscall(SYS_madvise, copy, original.size, MADV_DONTDUMP);
     kw_syscall(SYS_madvise, copy, original.size, MADV_NOHUGEPAGE);
     *pair = (struct pair){original, (uintptr_t)copy};
@@ -45,7 +54,8 @@ long kw_mirror_add_data(const struct kw_domain *domain, struct kw_range data)
         pair++;
     if (pair == end)
         return -ENOMEM;
-    kw_unmap((struct kw_range){pair->copy, pair->original.size});
+    if (pair->copy)
+        kw_unmap((struct kw_range){pair->copy, pair->original.size + GUARD});
     return map_pair(pair, data);
 }
 
@@ -81,11 +91,17 @@ static __attribute__((noinline)) uintptr_t publish_linked(const struct kw_domain
     if (rule->kind == KW_RULE_STRING)
         size = kw_max(strlen((const char *)pointer) + 1, size);
     uintptr_t *copy = (uintptr_t *)kw_mirror_of(domain, (struct kw_range){pointer, size});
-    memcpy(copy, (const void *)pointer, size);
+    struct kw_range bytes = {(uintptr_t)copy, size};
+    if (kw_tally)
+        kw_unwatch(domain, bytes);
+    if (rule->kind != KW_RULE_SCRATCH)
+        memcpy(copy, (const void *)pointer, size);
     for (size_t i = 0; rule->kind == KW_RULE_STRINGS && i < size / sizeof(*copy); i++)
         copy[i] = kw_publish(domain, &string, copy[i], 0);
     kw_publish_all(domain, rule->nested, (struct kw_scope){.fields = (char *)copy});
-    return (uintptr_t)copy;
+    if (kw_tally && rule->kind != KW_RULE_OUT && rule->kind <= KW_RULE_STRINGS)
+        kw_watch(domain, bytes);
+    return bytes.start;
 }
 
 uintptr_t kw_publish(const struct kw_domain *domain, const struct kw_rule *rule, uintptr_t pointer,
@@ -94,7 +110,7 @@ uintptr_t kw_publish(const struct kw_domain *domain, const struct kw_rule *rule,
     const struct pair *arena = pairs[domain->number];
     size_t offset = pointer - arena->original.start;
     if (rule->kind > KW_RULE_OUT || rule->nested.count || offset >= arena->original.size ||
-        size > arena->original.size - offset)
+        size > arena->original.size - offset || kw_tally)
         return publish_linked(domain, rule, pointer, size);
     return (uintptr_t)memcpy((void *)(arena->copy + offset), (const void *)pointer, size);
 }

@@ -30,8 +30,8 @@ bool kw_profile_fits(const struct kw_grant *grant, const struct kw_grant_domain 
     }
     for (size_t i = 0; fits && i < profile->rule_count; i++) {
         const struct kw_rule *one = &kw_rules_of(profile)[i];
-        fits = one->kind <= KW_RULE_STRINGS && one->measure <= KW_MEASURE_CALL &&
-               rules_fit(profile, one->nested) &&
+        fits = one->kind <= KW_RULE_SCRATCH && one->measure <= KW_MEASURE_CALL &&
+               rules_fit(profile, one->nested) && one->source <= KW_MAX_ARGUMENTS &&
                (one->measure != KW_MEASURE_CALL || one->operand < profile->size);
     }
     return fits;
@@ -61,6 +61,8 @@ size_t kw_measure(struct kw_scope scope, const struct kw_rule *rule)
 {
     if (rule->measure == KW_MEASURE_NONE)
         return 0;
+    if (rule->measure == KW_MEASURE_PREFIX)
+        return ((const size_t *)*kw_place(scope, rule->place))[-1] - rule->operand;
     const uintptr_t *place = kw_place(scope, rule->operand);
     if (rule->measure == KW_MEASURE_INT)
         return *(const uint32_t *)place;

@@ -51,6 +51,12 @@ size_t kw_measure(struct kw_scope scope, const struct kw_rule *rule);
 /* SIZE_MAX if it overflows. */
 size_t kw_scaled(const struct kw_rule *rule, size_t measure);
 
+/* A library may let its caller do without the size of a result. */
+static inline bool kw_size_is_unknown(struct kw_scope scope, const struct kw_rule *rule)
+{
+    return rule->measure == KW_MEASURE_SIZE_AT && !*kw_place(scope, rule->operand);
+}
+
 static inline size_t kw_rule_size(struct kw_scope scope, const struct kw_rule *rule)
 {
     return kw_scaled(rule, kw_measure(scope, rule));

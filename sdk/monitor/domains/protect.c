@@ -9,6 +9,7 @@
 #include "sdk/monitor/domains/imports.h"
 #include "sdk/monitor/domains/lifetime.h"
 #include "sdk/monitor/domains/mirror.h"
+#include "sdk/monitor/domains/shared_structs.h"
 #include "sdk/monitor/domains/tally.h"
 #include "sdk/monitor/gates/stubs.h"
 #include "sdk/monitor/process/grant.h"
@@ -324,6 +325,7 @@ void kw_protect_closed(const struct kw_object *object)
     const struct kw_domain *domain = object->library->domain;
     kw_domain_borrow(domain);
     kw_domain_drop_data(domain, object->image.data);
+    kw_hook_defaults_forget(domain, object->image.span);
     size_t entries = kw_is_confined(domain) ? 0 : domain->control->entries_made;
     for (size_t entry = 0; entry < entries; entry++) {
         uintptr_t function = behind_detour(domain, domain->entries[entry] & ~KW_UNRESOLVED);

@@ -2,7 +2,27 @@
 /* Stands in for a "syscall" instruction, with the caller's rights. Changes only rax, rcx and r11. */
 #include "sdk/monitor/gates/asm.h"
 
+#include <asm/errno.h>
+
 #define RED_ZONE 128
+#define CALL_SIZE 56 /* The number and the arguments. */
+
+/* rsp is at a struct kw_syscall_frame. Pops its registers, and leaves the C result in r11. */
+.macro CALL_WITH_FRAME function
+    mov %rsp, %rdi
+    SAVE rbp
+    .cfi_rel_offset rbp, 0
+    mov %rsp, %rbp
+    .cfi_def_cfa_register rbp
+    and $-16, %rsp
+    call \function
+    mov %eax, %r11d
+    mov %rbp, %rsp
+    .cfi_def_cfa_register rsp
+    RESTORE rbp
+    .cfi_restore rbp
+    RESTORE rax, rdi, rsi, rdx, r10, r8, r9
+.endm
 
 FUNCTION kw_syscall_entry
     .cfi_def_cfa rsp, 0
@@ -13,28 +33,27 @@ FUNCTION kw_syscall_entry
     SAVE r11, rcx
     .cfi_offset rip, -RED_ZONE - 16
     SAVE r9, r8, r10, rdx, rsi, rdi, rax
-    mov %rsp, %rdi
-    SAVE rbp
-    .cfi_rel_offset rbp, 0
-    mov %rsp, %rbp
-    .cfi_def_cfa_register rbp
-    and $-16, %rsp
-    call kw_syscall_diverted
-    mov %eax, %r11d
-    mov %rbp, %rsp
-    .cfi_def_cfa_register rsp
-    RESTORE rbp
-    .cfi_restore rbp
-    RESTORE rax, rdi, rsi, rdx, r10, r8, r9
+    CALL_WITH_FRAME kw_syscall_diverted
     test %r11d, %r11d
-    jz kw_syscall_passed
+    jz .Lreturn
     syscall
 LABEL kw_syscall_passed
+    cmp $-EFAULT, %rax
+    je .Lbad_address
+.Lreturn:
+    .cfi_remember_state
     RESTORE rcx
     .cfi_register rip, rcx
     pop %rsp
     .cfi_def_cfa_offset 0
     jmp *%rcx
+.Lbad_address: /* What was popped is still in the red zone. */
+    .cfi_restore_state
+    sub $CALL_SIZE, %rsp
+    .cfi_adjust_cfa_offset CALL_SIZE
+    CALL_WITH_FRAME kw_report_closed_buffer
+    mov $-EFAULT, %rax
+    jmp .Lreturn
 END kw_syscall_entry
 
 /* A new thread, now outside, with rsp at its struct kw_birth. It returns from its parent's call. */

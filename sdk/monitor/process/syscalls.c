@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 #include "sdk/monitor/process/syscalls.h"
 
+#include "sdk/monitor/base/string.h"
 #include "sdk/monitor/code/mapping.h"
 #include "sdk/monitor/domains/closed_buffers.h"
 #include "sdk/monitor/domains/filter.h"
+#include "sdk/monitor/domains/watch.h"
 #include "sdk/monitor/operations.h"
 #include "sdk/monitor/process/clone.h"
 #include "sdk/monitor/process/exec.h"
@@ -15,17 +17,18 @@
 #include <linux/seccomp.h>
 #include <linux/shm.h>
 
-const uint16_t kw_diverted_syscalls[] = {
+static const uint16_t always_diverted[] = {
     SYS_mmap,         SYS_mprotect,       SYS_pkey_mprotect, SYS_pkey_free, SYS_shmat,
     SYS_rt_sigaction, SYS_rt_sigprocmask, SYS_sigaltstack,   SYS_clone,     SYS_clone3,
     SYS_execve,       SYS_execveat,       SYS_prctl,         SYS_seccomp,   SYS_rseq,
-    SYS_exit,         SYS_exit_group,     SYS_write,         SYS_pwrite64,  SYS_sendto,
+    SYS_exit,         SYS_exit_group,
 };
 
-/* The last three are frequent, so they are diverted only where there may be something to report. */
-size_t kw_diverted_syscall_count(void)
+size_t kw_list_diverted_syscalls(uint16_t numbers[KW_MAX_DIVERTED_SYSCALLS])
 {
-    return KW_COUNT(kw_diverted_syscalls) - (kw_has_closed_library() ? 0 : 3);
+    memcpy(numbers, always_diverted, sizeof(always_diverted));
+    return KW_COUNT(always_diverted) +
+           kw_list_watched_syscalls(numbers + KW_COUNT(always_diverted));
 }
 
 static enum kw_disposal done(struct kw_syscall_frame *frame, long result)
@@ -106,8 +109,10 @@ enum kw_disposal kw_syscall_diverted(struct kw_syscall_frame *frame)
     case SYS_clone3:
     case SYS_rseq:
         return done(frame, -ENOSYS); /* Callers do without, as on an older kernel. */
-    case SYS_exit:
     case SYS_exit_group:
+        kw_watch_finish();
+        __attribute__((fallthrough));
+    case SYS_exit:
         kw_before_exit();
         return KW_PASS;
     case SYS_prctl:
@@ -117,11 +122,6 @@ enum kw_disposal kw_syscall_diverted(struct kw_syscall_frame *frame)
         if ((unsigned)a[0] > SECCOMP_SET_MODE_FILTER)
             return KW_PASS;
         return seccomp(frame, (unsigned)a[0] == SECCOMP_SET_MODE_STRICT, a[1], a[2]);
-    case SYS_write:
-    case SYS_pwrite64:
-    case SYS_sendto:
-        kw_report_closed_buffer((struct kw_range){(uintptr_t)a[1], (size_t)a[2]}, frame->resume);
-        return KW_PASS;
     case SYS_execve:
     case SYS_execveat:
         return done(frame, kw_exec(frame->number, a));

@@ -9,8 +9,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
-extern const uint16_t kw_diverted_syscalls[];
-size_t kw_diverted_syscall_count(void);
+#define KW_MAX_DIVERTED_SYSCALLS 128
+
+/* Returns how many. */
+size_t kw_list_diverted_syscalls(uint16_t numbers[KW_MAX_DIVERTED_SYSCALLS]);
 
 /* Acts like a "syscall" instruction that returns to rcx. */
 extern char kw_syscall_entry[];

@@ -13,5 +13,10 @@ add_executable(faulty-user ../subject/main.c faulty_user.c)
 target_link_libraries(faulty-user PRIVATE subject)
 target_link_options(faulty-user PRIVATE LINKER:-z,lazy -rdynamic)
 
+add_executable(sqlite-user ../subject/main.c sqlite_user.c)
+target_link_libraries(sqlite-user PRIVATE sqlite3)
+add_executable(packing-user ../subject/main.c packing_user.c)
+target_link_libraries(packing-user PRIVATE lzma z)
+
 add_executable(png-decode png_decode.c)
 target_link_libraries(png-decode PRIVATE png)

@@ -1,6 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
+#include <fcntl.h>
 #include <pthread.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
+#include <array>
+#include <cerrno>
 #include <csetjmp>
 #include <cstdint>
 
@@ -81,6 +88,31 @@ SCENARIO(free_private)
         free(grown);
     }
     puts("freed");
+}
+
+// Prints a 1 for each call that fails on an address: the library's, or else a wild one.
+SCENARIO(system_calls)
+{
+    char *text = *argument != 0 ? reinterpret_cast<char *>(8) : described_private_text();
+    std::array<int, 2> ends{};
+    REQUIRE(socketpair(AF_UNIX, SOCK_DGRAM, 0, ends.data()) == 0 && write(ends[0], "p", 1) == 1);
+    iovec part{text, 1};
+    msghdr message{};
+    message.msg_iov = *argument != 0 ? reinterpret_cast<iovec *>(text) : &part;
+    message.msg_iovlen = 1;
+    struct stat status {};
+    const auto show = [](long result) { printf("%d", result < 0 && errno == EFAULT ? 1 : 0); };
+    show(access(text, R_OK));
+    show(open(text, O_RDONLY));
+    show(stat(text, &status));
+    show(writev(ends[0], message.msg_iov, 1));
+    show(sendmsg(ends[0], &message, 0));
+    show(read(ends[1], text, 1));
+}
+
+SCENARIO(closed_path)
+{
+    puts(access(described_private_text(), F_OK) != 0 && errno == ENOENT ? "missing" : "failed");
 }
 
 SCENARIO(hook)

@@ -3,6 +3,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
+#include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -40,6 +42,8 @@ long faulty_act(const struct faulty_plan *plan)
     }
     case MAP:
         return made((long)mmap(NULL, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    case SIGNAL:
+        return made(kill(getpid(), 0));
     default:
         return 0;
     }
@@ -73,9 +77,25 @@ void faulty_advance(struct faulty_cursor *cursor, size_t count)
     cursor->room -= count;
 }
 
+void faulty_advance_fixed(struct faulty_cursor *cursor)
+{
+    cursor->next++;
+}
+
 void faulty_have_filled(void (*fill)(char *, size_t), char *buffer)
 {
     fill(buffer, 4);
+}
+
+char *faulty_last_bytes(void)
+{
+    extern char _end[] __attribute__((visibility("hidden")));
+    return (char *)(((uintptr_t)_end + 4095) & ~4095UL) - 8;
+}
+
+char *faulty_last_jump_buffer(void)
+{
+    return faulty_last_bytes();
 }
 
 __asm__(".globl faulty_clobber\n"

@@ -6,7 +6,7 @@
 #include <stddef.h>
 
 struct faulty_plan {
-    enum { NOTHING, WRITE, READ, OPEN, SOCKET, RAW_SOCKET, MAP } action;
+    enum { NOTHING, WRITE, READ, OPEN, SOCKET, RAW_SOCKET, MAP, SIGNAL } action;
     volatile long *target;
 };
 
@@ -24,7 +24,11 @@ long faulty_unlisted(void);
 /* Writes "count" bytes, whatever the size. */
 void faulty_fill(char *buffer, size_t size, size_t count);
 void faulty_advance(struct faulty_cursor *cursor, size_t count);
+void faulty_advance_fixed(struct faulty_cursor *cursor);
 void faulty_have_filled(void (*fill)(char *, size_t), char *buffer);
+/* Returns the last 8 bytes of its data, as if they were a larger block. */
+char *faulty_last_bytes(void);
+char *faulty_last_jump_buffer(void);
 /* Returns with every callee-saved register, the stack pointer and the direction flag wrong. */
 void faulty_clobber(void);
 /* Makes a harmless system call on each turn, and a refused one at the end. */

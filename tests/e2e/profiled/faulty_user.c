@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -38,6 +39,7 @@ static struct faulty_plan plan_for(const char *name, long *on_stack)
         {"socket", {SOCKET, NULL}},
         {"raw-socket", {RAW_SOCKET, NULL}},
         {"mapping", {MAP, NULL}},
+        {"signal", {SIGNAL, NULL}},
     };
     for (size_t i = 0; i < sizeof(plans) / sizeof(*plans); i++) {
         if (strcmp(plans[i].name, name) == 0)
@@ -98,6 +100,30 @@ SCENARIO(cursor)
     struct faulty_cursor cursor = {text, 4};
     FAULTY(advance)(&cursor, strtoul(argument, NULL, 10));
     printf("%s %td\n", text, cursor.next - text);
+}
+
+SCENARIO(fixed)
+{
+    char text[] = "ab";
+    struct faulty_cursor cursor = {text, 2};
+    FAULTY(advance_fixed)(&cursor);
+    puts(cursor.next);
+}
+
+/* Offers the page after the bytes to the program's write, if nothing is there yet. */
+SCENARIO(past_the_end)
+{
+    char *bytes = FAULTY(last_bytes)();
+    (void)mmap(bytes + 8, 4096, PROT_READ | PROT_WRITE,
+               MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+    for (volatile char *at = bytes; at < bytes + 200; at++)
+        *at = *at;
+    puts("wrote");
+}
+
+SCENARIO(short_scratch)
+{
+    printf("%d\n", !FAULTY(last_jump_buffer)());
 }
 
 static void fill(char *buffer, size_t size)

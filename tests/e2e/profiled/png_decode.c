@@ -2,6 +2,7 @@
 /* png-decode FILE: decodes a PNG file, and prints its size and a checksum of its pixels. */
 #include <png.h>
 #include <stdio.h>
+#include <string.h>
 
 static void read_bytes(png_structp png, png_bytep bytes, size_t size)
 {
@@ -39,6 +40,7 @@ static void decode(FILE *file)
         png_read_png(png, info, PNG_TRANSFORM_EXPAND, NULL);
         describe(png, info);
     }
+    png_free(png, memset(png_malloc(png, 64), 1, 64));
     png_destroy_read_struct(&png, &info, NULL);
 }
 
