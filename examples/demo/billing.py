@@ -44,7 +44,8 @@ def report() -> None:
     for row in ledger.execute(REPORT):
         print(*row)
     invoices = ledger.execute("SELECT * FROM invoice ORDER BY cents, id").fetchall()
-    print(len(invoices), "invoices, digest", hashlib.sha256(repr(invoices).encode()).hexdigest()[:16])
+    digest = hashlib.sha256(repr(invoices).encode()).hexdigest()
+    print(len(invoices), "invoices, digest", digest[:16])
 
 
 def stray() -> None:

@@ -16,7 +16,7 @@ SERVICE = ("/usr/bin/python3", "-S", "billing.py")
 
 def without_keywall() -> str:
     heading("Python and SQLite, without Keywall")
-    rows = show(*SERVICE, "report").stdout
+    rows: str = show(*SERVICE, "report").stdout
     expect("owes 0000" in show(*SERVICE, "stray").stdout, "the stray write changed SQLite's data")
     return rows
 
@@ -47,7 +47,7 @@ def daemon_of(pid: int) -> dict[str, str]:
         try:
             if int(stat.read_text(errors="replace").rpartition(")")[2].split()[1]) == pid:
                 entries = (stat.parent / "environ").read_text(errors="replace").split("\0")
-                return {name: e.partition("=")[2] for e in entries if e.startswith(f"{name}=")}
+                return dict(e.split("=", 1) for e in entries if e.startswith(f"{name}="))
         except OSError:
             continue
     return {}

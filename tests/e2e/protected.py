@@ -27,6 +27,7 @@ def threads_allowed(backend):
 def assert_stopped(result, access, domain="subject"):
     """The process died of a violation, which one line explains, and the secret didn't get out."""
     assert result.returncode == -signal.SIGSEGV, result
-    line = rf'keywall: \S+\[\d+\] {access} 0x[0-9a-f]+ in domain "{domain}" \(\S+\) from \S+\+0x\w+\n'
+    place = rf'0x[0-9a-f]+ in domain "{domain}" \(\S+\)'
+    line = rf"keywall: \S+\[\d+\] {access} {place} from \S+\+0x\w+\n"
     assert re.fullmatch(line, result.stderr), result.stderr
     assert SECRET not in result.stdout

@@ -112,7 +112,8 @@ def test_cpython_suites_give_the_same_results(module_daemon, public_tmp, suite):
         tally = re.search(r"(?m)^Ran (\d+) tests", report)
         assert tally, report[-3000:]
         skipped = len(re.findall(r"\.\.\. skipped", report))
-        return int(tally[1]), skipped, set(re.findall(r"(?m)^(?:ERROR|FAIL): (\w+)", report)), report
+        failed = set(re.findall(r"(?m)^(?:ERROR|FAIL): (\w+)", report))
+        return int(tally[1]), skipped, failed, report
 
     *counts, failed, _ = verdicts(PYTHON)
     *counts_protected, failed_protected, report = verdicts(*RUN, public_tmp / "python3")
