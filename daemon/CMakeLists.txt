@@ -9,6 +9,7 @@ add_compile_definitions(KEYWALL_VERSION="${PROJECT_VERSION}"
 
 add_library(keywall_base STATIC
   base/elf_file.cpp
+  base/elf_note.cpp
   base/files.cpp
   base/glob.cpp
   base/json.cpp

@@ -37,6 +37,7 @@ void resolve(Draft &draft, Resolver &resolver)
 {
     auto &[policy, matches, grant] = draft.loaded;
     matches = resolver.resolve_matches(policy, draft.diagnostics);
+    check_built_for_returns(policy, matches, draft.diagnostics);
     resolver.resolve_libraries(policy, resolver.library_directories(matches), draft.diagnostics);
 }
 

@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "daemon/policy/returns.h"
 
+#include <set>
+
+#include "daemon/base/elf_note.h"
+#include "sdk/abi/shadow.h"
+
 namespace keywall::policy {
 namespace {
 
@@ -46,6 +51,22 @@ void check_returns(const Policy &policy, bool has_pku, Diagnostics &diagnostics)
 {
     if (const char *fault = fault_of(policy, has_pku))
         diagnostics.error(policy.returns.position, std::string("return-addresses: ") + fault);
+}
+
+void check_built_for_returns(const Policy &policy, const std::vector<Match> &matches,
+                             Diagnostics &diagnostics)
+{
+    if (policy.returns.value != KW_RETURNS_SHADOW)
+        return;
+    std::set<std::string> seen;
+    for (const Match &match : matches) {
+        if (seen.insert(match.program).second &&
+            !has_elf_note(match.program, KW_SHADOW_NOTE_NAME, KW_SHADOW_NOTE_TYPE))
+            diagnostics.error(policy.returns.position,
+                              fmt::format("return-addresses: {} wasn't built for shadow; build it "
+                                          "with CC=keywall-gcc",
+                                          match.program));
+    }
 }
 
 } // namespace keywall::policy

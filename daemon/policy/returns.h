@@ -4,6 +4,7 @@
 
 #include "daemon/policy/field.h"
 #include "daemon/policy/model.h"
+#include "daemon/policy/resolve.h"
 
 namespace keywall::policy {
 
@@ -11,5 +12,9 @@ void read_returns(const Field &field, Policy &policy);
 
 // Whether this architecture, CPU and back end can do as the key says.
 void check_returns(const Policy &policy, bool has_pku, Diagnostics &diagnostics);
+
+// Whether the programs that it matches were built for it. The monitor checks again at each exec.
+void check_built_for_returns(const Policy &policy, const std::vector<Match> &matches,
+                             Diagnostics &diagnostics);
 
 } // namespace keywall::policy

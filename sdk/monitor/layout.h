@@ -16,6 +16,7 @@
 #define KW_FIXED_SIGNAL_STACKS_SIZE 24
 #define KW_FIXED_FRAME_OFFSET 32
 #define KW_FIXED_PKU 10
+#define KW_FIXED_SHADOW_NO_WRITE 92
 #define KW_FIXED_DOMAINS 128
 
 /* struct kw_domain */
@@ -66,6 +67,9 @@
 
 /* Of a thread's signal stack, and of its record. */
 #define KW_THREAD_SIZE 0x10000
+
+/* A stack word and its shadow differ in this bit of their addresses. */
+#define KW_SHADOW_BIT 46
 
 /* The rights' bit in XSAVE's masks. */
 #define KW_XSTATE_PKRU 9

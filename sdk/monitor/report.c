@@ -9,6 +9,7 @@
 #include "sdk/monitor/domains/protect.h"
 #include "sdk/monitor/process/grant.h"
 #include "sdk/monitor/process/levels.h"
+#include "sdk/monitor/returns/shadow.h"
 #include "sdk/monitor/sdk/sdk.h"
 #include "sdk/monitor/signals/actions.h"
 #include "sdk/monitor/signals/audit.h"
@@ -161,6 +162,7 @@ void kw_enrol(void)
         kw_protect_count(domain, enrolled);
         kw_strict_count(domain, enrolled);
     }
+    kw_shadow_count(&enrolment);
     kw_touch_witness();
     if (!submit(&enrolment.header, KW_REPORT_ENROLMENT, sizeof(enrolment)))
         kw_refuse("the hooks refused the monitor's enrolment under policy \"%s\"",

@@ -25,6 +25,7 @@ AT(kw_fixed, signal_stacks.start, KW_FIXED_SIGNAL_STACKS);
 AT(kw_fixed, signal_stacks.size, KW_FIXED_SIGNAL_STACKS_SIZE);
 AT(kw_fixed, pku, KW_FIXED_PKU);
 AT(kw_fixed, frame_offset, KW_FIXED_FRAME_OFFSET);
+AT(kw_fixed, shadow_no_write, KW_FIXED_SHADOW_NO_WRITE);
 AT(kw_fixed, domains, KW_FIXED_DOMAINS);
 AT(kw_domain, inside, KW_DOMAIN_INSIDE);
 AT(kw_domain, open, KW_DOMAIN_OPEN);

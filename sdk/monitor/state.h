@@ -64,7 +64,8 @@ struct kw_fixed {
     bool hooks;
     bool sealed; /* See process/zone.h. */
     uint8_t guarded_pkey;
-    uint8_t common_pkey; /* Open even to a confined library. 0 if the policy confines none. */
+    uint8_t common_pkey;      /* Open even to a confined library. 0 if the policy confines none. */
+    uint32_t shadow_no_write; /* The PKRU bit that guards the shadow stack. 0 if there is none. */
     struct kw_domain domains[KW_MONITOR + 1];
 } __attribute__((aligned(KW_PAGE)));
 

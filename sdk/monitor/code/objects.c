@@ -43,6 +43,7 @@ static void forget(struct kw_object *object)
 {
     if (object->library)
         kw_protect_closed(object);
+    kw_shadow_closed(object);
     *object = (struct kw_object){0};
 }
 
@@ -69,7 +70,11 @@ long kw_object_install(const struct kw_source *source, struct kw_placement *plac
     long result = kw_install(source, placement);
     if (!kw_failed(result))
         *object = (struct kw_object){
-            .image = image, .id = source->id, .trampolines = placement->trampolines};
+            .image = image,
+            .id = source->id,
+            .trampolines = placement->trampolines,
+            .shadowed = kw_shadow_describe(&source->elf, placement->base),
+        };
     return result;
 }
 
@@ -93,6 +98,7 @@ long kw_object_opened(uintptr_t base, const char *path, bool main_namespace)
     object->opened = true;
     if (length)
         kw_copy_text(object->name, sizeof(object->name), kw_basename(copy));
+    kw_shadow_opened(object);
     long result = main_namespace ? kw_libc_notice(&object->image) : 0;
     if (!kw_failed(result))
         result = kw_strict_notice(&object->image);

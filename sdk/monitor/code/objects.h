@@ -5,6 +5,7 @@
 
 #include "sdk/monitor/code/image.h"
 #include "sdk/monitor/code/install.h"
+#include "sdk/monitor/returns/shadow.h"
 
 struct kw_library;
 
@@ -13,6 +14,7 @@ struct kw_object {
     struct kw_file_id id;
     struct kw_range trampolines;
     struct kw_library *library; /* If it is in a domain. */
+    struct kw_shadowed shadowed;
     bool opened;
     char name[KW_NAME_SIZE];
 };

@@ -17,7 +17,7 @@
 #else
 #define KNOWN_FLAGS                                                                                \
     (KW_GRANT_AUDIT | KW_GRANT_JIT_INSPECT | KW_GRANT_CHILDREN_INHERIT | KW_GRANT_WRITABLE_CODE |  \
-     KW_GRANT_THREADS_SHARE_VIEW)
+     KW_GRANT_THREADS_SHARE_VIEW | KW_GRANT_SHADOW_RETURNS)
 #endif
 
 bool kw_ask_hooks(enum kw_hook_call call, uint64_t *answer)

@@ -37,11 +37,23 @@ static uint8_t take(unsigned *pool, unsigned pkey)
 /* The highest, which leaves the program the keys that it would have got anyway. */
 static uint8_t take_any(unsigned *pool)
 {
+    if (!*pool && kw_asked(KW_GRANT_SHADOW_RETURNS))
+        kw_refuse("policy \"%s\" needs a protection key for each domain, two for the monitor and "
+                  "one for the shadow stack, and fewer are free",
+                  kw_fixed.grant->policy);
     if (!*pool)
         kw_refuse("policy \"%s\" needs %lu protection keys, two of them for the monitor, and "
                   "fewer are free; use fewer domains, or reserve fewer keys for the kernel",
                   kw_fixed.grant->policy, kw_fixed.domain_count + 2UL);
     return take(pool, 31 - (unsigned)__builtin_clz(*pool));
+}
+
+static int count(unsigned pool)
+{
+    int keys = 0;
+    for (; pool; pool &= pool - 1)
+        keys++;
+    return keys;
 }
 
 static bool confines(void)
@@ -65,7 +77,8 @@ static void assign(unsigned *pool)
             domain->pkey = take_any(pool);
     }
     /* An sdk domain that is left without a key fails at its request. The last ones yield. */
-    for (size_t i = kw_fixed.domain_count; i > 0 && !(*pool & (*pool - 1)); i--) {
+    int needed = 2 + confines() + kw_asked(KW_GRANT_SHADOW_RETURNS);
+    for (size_t i = kw_fixed.domain_count; i > 0 && count(*pool) < needed; i--) {
         struct kw_domain *domain = &kw_fixed.domains[i - 1];
         if (domain->pkey && domain->rule->kind == KW_KIND_SDK &&
             !(domain->rule->flags & KW_DOMAIN_PKEY_FIXED)) {
@@ -77,6 +90,8 @@ static void assign(unsigned *pool)
     kw_fixed.guarded_pkey = take_any(pool);
     if (confines())
         kw_fixed.common_pkey = take_any(pool);
+    if (kw_asked(KW_GRANT_SHADOW_RETURNS))
+        kw_fixed.shadow_no_write = NO_WRITE(take_any(pool));
     for (struct kw_domain *domain = kw_fixed.domains; domain->rule && *pool; domain++) {
         if (!domain->pkey && !(domain->rule->flags & KW_DOMAIN_KEYLESS))
             domain->pkey = take_any(pool);
@@ -110,7 +125,8 @@ static void compute_rights(unsigned pool, unsigned spare)
         if (!(pool >> pkey & 1))
             reserved |= BOTH(pkey);
     }
-    kw_fixed.outside = kw_fixed.ours & ~NO_ACCESS(kw_fixed.guarded_pkey);
+    uint32_t readable = NO_ACCESS(kw_fixed.guarded_pkey) | kw_fixed.shadow_no_write >> 1;
+    kw_fixed.outside = kw_fixed.ours & ~readable;
     kw_each_domain (domain) {
         if (domain->rule->outside == KW_OUTSIDE_READ_ONLY)
             kw_fixed.outside &= ~NO_ACCESS(domain->pkey);
@@ -119,8 +135,7 @@ static void compute_rights(unsigned pool, unsigned spare)
         kw_fixed.outside &= ~BOTH(kw_fixed.common_pkey);
         kw_fixed.ours |= NO_WRITE(0);
     }
-    uint32_t confined =
-        kw_fixed.ours & ~NO_ACCESS(kw_fixed.guarded_pkey) & ~BOTH(kw_fixed.common_pkey);
+    uint32_t confined = kw_fixed.ours & ~readable & ~BOTH(kw_fixed.common_pkey);
     for (struct kw_domain *domain = kw_fixed.domains; domain->rule; domain++) {
         uint32_t others = kw_is_confined(domain) ? confined | NO_WRITE(0) : kw_fixed.outside;
         domain->inside = others & ~BOTH(domain->pkey);
@@ -134,11 +149,15 @@ static void compute_rights(unsigned pool, unsigned spare)
 
 void kw_keys_start_up(void)
 {
-    bool demanded = kw_fixed.grant->backend == KW_BACKEND_PKU || confines();
+    bool shadows = kw_asked(KW_GRANT_SHADOW_RETURNS);
+    bool demanded = kw_fixed.grant->backend == KW_BACKEND_PKU || confines() || shadows;
+    const char *demand = shadows ? "return-addresses: shadow" : "backend: pku";
     bool capable = kw_cpu.keys && kw_cpu.avx2;
     if (demanded && !capable)
-        kw_refuse("policy \"%s\" asks for backend: pku, and this CPU has no %s",
-                  kw_fixed.grant->policy, kw_cpu.keys ? "AVX2" : "protection keys");
+        kw_refuse("policy \"%s\" asks for %s, and this CPU has no %s", kw_fixed.grant->policy,
+                  demand, kw_cpu.keys ? "AVX2" : "protection keys");
+    if (shadows && kw_fixed.grant->backend == KW_BACKEND_MPROTECT)
+        kw_refuse("return-addresses: shadow needs protection keys, not backend: mprotect");
     if (!capable || kw_fixed.grant->backend == KW_BACKEND_MPROTECT)
         return;
 
@@ -147,8 +166,8 @@ void kw_keys_start_up(void)
     if (!pool && error != -ENOSPC && !demanded)
         return; /* Not in this kernel or sandbox. The enrolment shows the back end. */
     if (!pool && error != -ENOSPC)
-        kw_refuse("policy \"%s\" asks for backend: pku, and pkey_alloc fails: %s",
-                  kw_fixed.grant->policy, kw_error_text(error));
+        kw_refuse("policy \"%s\" asks for %s, and pkey_alloc fails: %s", kw_fixed.grant->policy,
+                  demand, kw_error_text(error));
     unsigned spare = pool;
     assign(&spare);
     compute_rights(pool, spare);

@@ -11,6 +11,7 @@
 #include "sdk/monitor/gates/view.h"
 #include "sdk/monitor/operations.h"
 #include "sdk/monitor/report.h"
+#include "sdk/monitor/returns/shadow.h"
 #include "sdk/monitor/signals/actions.h"
 #include "sdk/monitor/signals/audit.h"
 #include "sdk/monitor/signals/fault.h"
@@ -226,6 +227,7 @@ void kw_signal_arrived(struct kw_frame *frame)
     struct arrival arrival = {frame, kw_thread_at((uintptr_t)frame), thread_local_state(), false};
     if (!arrival.thread)
         kw_crash("a signal reached a thread or alternate stack that libc didn't set up");
+    kw_shadow_interrupted(frame);
     if (kw_fixed.pku)
         arrival.inside = ~kw_fp_rights(frame->context.fp) & kw_fixed.outside;
     else

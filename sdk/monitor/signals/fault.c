@@ -7,6 +7,7 @@
 #include "sdk/monitor/operations.h"
 #include "sdk/monitor/process/grant.h"
 #include "sdk/monitor/report.h"
+#include "sdk/monitor/returns/shadow.h"
 #include "sdk/monitor/sdk/sdk.h"
 #include "sdk/monitor/signals/audit.h"
 #include "sdk/monitor/signals/confined.h"
@@ -95,7 +96,7 @@ bool kw_handle_fault(struct kw_frame *frame, struct kw_local *local)
         finish_wrpkru(frame);
         return true;
     }
-    if (skip_copy(frame))
+    if (kw_shadow_handle_fault(frame, local) || skip_copy(frame))
         return true;
     if (frame->info.si_code == SI_KERNEL || (error & FAULT_FETCH))
         return false;

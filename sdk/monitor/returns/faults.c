@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Faults that concern the shadow stack. Outside code can choose every register that these read. */
+#include "sdk/monitor/operations.h"
+#include "sdk/monitor/report.h"
+#include "sdk/monitor/returns/gate.h"
+#include "sdk/monitor/returns/pages.h"
+#include "sdk/monitor/returns/shadow.h"
+#include "sdk/monitor/signals/audit.h"
+
+#define WORD sizeof(uintptr_t)
+/* Bits of a page fault's error code. */
+#define FAULT_WRITE 0x02
+#define FAULT_FETCH 0x10
+
+static bool runs_between(const struct kw_frame *frame, const char *start, const char *end)
+{
+    return kw_contains(kw_between((uintptr_t)start, (uintptr_t)end), kw_register(frame, REG_RIP));
+}
+
+/*
+ * The program's handler then sees an ordinary frame, which it can unwind. Once it has returned, the
+ * gate's store faults, and finish_write() makes it.
+ */
+void kw_shadow_interrupted(struct kw_frame *frame)
+{
+    if (kw_fixed.shadow_no_write && runs_between(frame, kw_shadow_open, kw_shadow_shut))
+        kw_fp_set_rights(frame->context.fp,
+                         kw_fp_rights(frame->context.fp) | kw_fixed.shadow_no_write);
+}
+
+/* Also for a domain that runs on a stack that is not its own. */
+static bool finish_write(struct kw_frame *frame, uintptr_t address)
+{
+    struct kw_range words = {kw_register(frame, REG_RDX) - WORD, 2 * WORD};
+    if (!runs_between(frame, kw_shadow_write, kw_shadow_write_end) ||
+        !kw_contains(words, address) || !kw_is_outside(words))
+        return false;
+    if (kw_page_down(words.start) != kw_page_down(address))
+        kw_shadow_map(kw_shadow_of(words.start));
+    ((uintptr_t *)words.start)[0] = kw_register(frame, REG_RBP);
+    ((uintptr_t *)words.start)[1] = kw_register(frame, REG_R11);
+    kw_set_register(frame, REG_RIP, (uintptr_t)kw_shadow_written);
+    return true;
+}
+
+static void report_mismatch(struct kw_frame *frame)
+{
+    /* Above the saved r10, and the address that kw_shadow_mismatch returns to. */
+    uintptr_t slot = kw_register(frame, REG_RSP) + 2 * WORD;
+    bool rbp = kw_register(frame, REG_R11) == kw_shadow_of(slot);
+    struct kw_violation violation = {
+        .cause = KW_CAUSE_RETURN_ADDRESS,
+        .domain = kw_shadow_owner(slot),
+        .address = slot,
+        .code = kw_register(frame, REG_R10),
+        .detail = rbp ? "frame pointer" : "return address",
+    };
+    kw_violate(&violation, "was returning with a changed %s", violation.detail);
+    kw_set_register(frame, REG_RIP, (uintptr_t)kw_shadow_reported);
+}
+
+static bool handle_key_fault(struct kw_frame *frame, struct kw_local *local, bool write)
+{
+    uintptr_t address = (uintptr_t)frame->info.si_addr;
+    const struct kw_domain *owner = kw_shadow_owner(kw_shadow_of(address));
+    const struct kw_domain shadow = {.pkey = (uint8_t)kw_shadow_pkey()};
+    if (frame->info.si_pkey != (owner ? owner : &shadow)->pkey)
+        return false;
+    if (!owner && write && finish_write(frame, address))
+        return true;
+    struct kw_violation violation = {
+        .cause = write ? KW_CAUSE_WRITE : KW_CAUSE_READ,
+        .domain = owner,
+        .address = address,
+        .code = kw_register(frame, REG_RIP),
+        .detail = "the shadow stack",
+    };
+    kw_violate(&violation, "%s 0x%lx in the shadow stack", write ? "wrote" : "read", address);
+    kw_step(frame, local, owner ? owner : &shadow);
+    return true;
+}
+
+bool kw_shadow_handle_fault(struct kw_frame *frame, struct kw_local *local)
+{
+    uintptr_t error = kw_register(frame, REG_ERR);
+    if (!kw_fixed.shadow_no_write)
+        return false;
+    if (kw_register(frame, REG_RIP) == (uintptr_t)kw_shadow_report) {
+        report_mismatch(frame);
+        return true;
+    }
+    if (frame->info.si_code == SI_KERNEL || (error & FAULT_FETCH))
+        return false;
+    if (frame->info.si_code == SEGV_PKUERR)
+        return handle_key_fault(frame, local, error & FAULT_WRITE);
+
+    /* A read is also refused while another thread is halfway through mapping the chunk. */
+    uintptr_t word = kw_shadow_of((uintptr_t)frame->info.si_addr);
+    bool is_missing = frame->info.si_code == SEGV_MAPERR || !(error & FAULT_WRITE);
+    if (!is_missing ||
+        !kw_contains((struct kw_range){kw_register(frame, REG_RSP) - WORD, 2 * WORD}, word))
+        return false;
+    kw_shadow_map(word);
+    return true;
+}

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The labels of gate.S. */
+#ifndef KEYWALL_MONITOR_RETURNS_GATE_H
+#define KEYWALL_MONITOR_RETURNS_GATE_H
+
+extern char kw_shadow_write[], kw_shadow_write_end[];
+extern char kw_shadow_open[], kw_shadow_shut[], kw_shadow_written[];
+extern char kw_shadow_mismatch[], kw_shadow_report[], kw_shadow_reported[];
+
+#endif

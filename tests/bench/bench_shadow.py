@@ -1,0 +1,89 @@
+# SPDX-License-Identifier: Apache-2.0
+"""What `return-addresses: shadow` costs Lua and bzip2, at each scope and in strict mode."""
+
+import os
+import re
+import shlex
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+from tests.bench.rows import Row, on_host
+from tests.e2e.shadow.debian_programs import FOLDER, PROGRAMS, VARIANTS, Program
+from tests.support import KEYWALL, ROOT, cpu_has, run
+
+COVERED = [variant for variant in VARIANTS if variant != "plain"]
+
+
+def command(program: Program, variant: str) -> list[str]:
+    built = program.build(variant)
+    policy = FOLDER / "shadow.yaml"
+    policy.write_text("version: 1\nreturn-addresses: shadow\n")
+    launcher = [] if variant == "plain" else [KEYWALL, "run", "--policy", policy, "--"]
+    return [str(word) for word in (*launcher, built, *program.workload)]
+
+
+def code_size(path: Path) -> int:
+    listing = run("size", "-A", path, check=True).stdout
+    return sum(int(size) for size in re.findall(r"(?m)^\.text +(\d+)", listing))
+
+
+@on_host
+def code() -> Iterator[Row]:
+    for name, program in PROGRAMS.items():
+        plain = code_size(program.build("plain"))
+        for variant in COVERED:
+            target = "< 1.6x" if variant in ("all", "strict") else ""
+            yield Row(
+                f"{name}, {variant}", code_size(program.build(variant)), "bytes", plain, target
+            )
+
+
+def metered(program: Program, variant: str, what: str) -> int:
+    words = (program.build(variant), *program.workload)
+    options = {"cwd": program.tree, "stdout": subprocess.DEVNULL}
+    return int(run(*words, env={**os.environ, "METER": what}, check=True, **options).stderr)
+
+
+@on_host
+def writes() -> Iterator[Row]:
+    """Each write is two key switches. The baseline is the same without the optimisation."""
+    for name, program in PROGRAMS.items():
+        for variant in COVERED:
+            entries, made = (metered(program, variant, what) for what in ("entries", "writes"))
+            yield Row(f"{name}, {variant}", 2 * made, "key switches", 2 * entries)
+            yield Row(f"{name}, {variant}", entries - made, "writes saved", entries)
+
+
+@on_host
+def counted() -> Iterator[Row]:
+    """The programs are built here, and run in a guest."""
+    cases = [(name, variant) for name in PROGRAMS for variant in VARIANTS]
+    lines = []
+    for name, variant in cases:
+        line = f"METER=instructions {shlex.join(command(PROGRAMS[name], variant))} 2>&1 >/dev/null"
+        # The first run brings the files into the guest's memory.
+        lines.append(f"cd {shlex.quote(str(PROGRAMS[name].tree))}; ({line}) >/dev/null; {line}")
+    guest = (ROOT / "dev", "guest", "--kernel", "6.12", "--count-instructions")
+    numbers = run(*guest, "; ".join(lines), check=True).stdout.split()
+    counts = dict(zip(cases, map(int, numbers), strict=True))
+    for name in PROGRAMS:
+        for variant in COVERED:
+            target = "<= 1.05x" if variant == "strong" else ""
+            value, plain = counts[name, variant], counts[name, "plain"]
+            yield Row(f"{name}, {variant}", value, "instructions", plain, target)
+
+
+def cycles(program: Program, variant: str) -> int:
+    options = {"cwd": program.tree, "stdout": subprocess.DEVNULL}
+    environment = {**os.environ, "METER": "instructions"}
+    return int(run(*command(program, variant), env=environment, check=True, **options).stderr)
+
+
+@on_host
+def timed() -> Iterator[Row]:
+    for name, program in PROGRAMS.items() if cpu_has("ospke") else ():
+        rounds = [[cycles(program, variant) for variant in VARIANTS] for _ in range(20)]
+        plain, *others = (min(runs) for runs in zip(*rounds, strict=True))
+        for variant, value in zip(COVERED, others, strict=True):
+            yield Row(f"{name}, {variant}", value, "TSC cycles", plain)
