@@ -7,13 +7,15 @@ if(NOT KEYWALL_KERNEL_DIRS)
 endif()
 
 find_program(KEYWALL_MAKE make REQUIRED)
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c *.h Kbuild)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c *.h *.S Kbuild)
 
 set(modules keywall.ko)
 set(options)
 if(KEYWALL_TESTS)
   list(APPEND modules example/keywall_example.ko selftest/keywall_selftest.ko
-                      selftest/keywall_subject.ko)
+                      selftest/keywall_subject.ko selftest/keywall_diverter.ko)
+  list(APPEND options KEYWALL_PLUGIN=$<TARGET_FILE:keywall_shadow>)
+  set(plugin keywall_shadow)
 else()
   list(APPEND options KEYWALL_EXTRAS=)
 endif()
@@ -34,7 +36,7 @@ foreach(kernel IN LISTS KEYWALL_KERNEL_DIRS)
   list(TRANSFORM sources PREPEND ${folder}/ OUTPUT_VARIABLE inputs)
   list(TRANSFORM modules PREPEND ${folder}/ OUTPUT_VARIABLE built)
   # The headers come without vmlinux, which a module's BTF would need.
-  add_custom_command(OUTPUT ${built} DEPENDS ${inputs}
+  add_custom_command(OUTPUT ${built} DEPENDS ${inputs} ${plugin}
     COMMAND ${KEYWALL_MAKE} -s -C ${kernel}/build M=${folder} CONFIG_DEBUG_INFO_BTF_MODULES=
             ${options} modules
     COMMAND ${CMAKE_COMMAND} -E touch_nocreate ${built}

@@ -37,18 +37,20 @@ static void announce(struct irq_work *work)
 {
 	struct kw_kernel_event event;
 	unsigned long flags;
+	const char *access;
 
 	raw_spin_lock_irqsave(&write_lock, flags);
 	event = latest;
 	raw_spin_unlock_irqrestore(&write_lock, flags);
 
 	wake_up_interruptible(&readers);
+	access = event.write ? "write" : "read";
 	/* The canary's region has no name. */
 	if (event.outcome != KW_KERNEL_CHANGED && event.region[0])
 		pr_warn_ratelimited("%s a %s in \"%s\" by %s, pid %u\n",
 				    event.outcome == KW_KERNEL_AUDITED ? "let through" : "stopped",
-				    event.write ? "write" : "read", event.region, event.function,
-				    event.pid);
+				    event.returns ? "changed return" : access, event.region,
+				    event.function, event.pid);
 }
 
 static struct irq_work wake_work = IRQ_WORK_INIT(announce);
@@ -73,6 +75,7 @@ static void describe(struct kw_kernel_event *event, const struct kw_incident *in
 	event->address = incident->address;
 	event->outcome = incident->outcome;
 	event->write = incident->write;
+	event->returns = incident->returns;
 	event->alias = incident->address != incident->target;
 	event->pkey = incident->span->pkey;
 	strscpy(event->region, incident->span->region, sizeof(event->region));

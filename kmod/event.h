@@ -15,6 +15,8 @@ struct kw_incident {
 	unsigned long ip;
 	unsigned long caller;
 	bool write;
+	/* A shadow stack found a change in the stack slot at the address. */
+	bool returns;
 	enum kw_kernel_outcome outcome;
 };
 

@@ -146,6 +146,11 @@ void kw_regions_describe(struct kw_kernel_key_state *keys)
 	}
 }
 
+const struct kw_span *kw_region_span(const struct kw_region *region)
+{
+	return region->span;
+}
+
 struct kw_region *kw_region_get_for(const char *name, const struct module *user)
 {
 	struct kw_region *found = ERR_PTR(-ENOENT);

@@ -3,6 +3,8 @@
 #define KEYWALL_REGION_H
 
 #include "include/keywall/region.h"
+#include "include/keywall/region.h"
+#include "span.h"
 #include "uapi/keywall.h"
 
 /* The caller of each function here holds the policy's lock. */
@@ -20,5 +22,8 @@ void kw_regions_keep_spans(bool audit);
 void kw_regions_commit(void);
 
 void kw_regions_describe(struct kw_kernel_key_state *keys);
+
+/* Stays the same while the region has a user. */
+const struct kw_span *kw_region_span(const struct kw_region *region);
 
 #endif

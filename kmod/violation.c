@@ -48,10 +48,10 @@ void kw_violations_init(void)
 		per_cpu(kill_work, cpu) = IRQ_WORK_INIT_HARD(kill_condemned);
 }
 
-static void kill_current(const struct pt_regs *regs)
+static void kill_current(unsigned long flags)
 {
 	/* Code that had interrupts off may hold the locks that a signal takes. */
-	if (regs->flags & X86_EFLAGS_IF) {
+	if (flags & X86_EFLAGS_IF) {
 		send_sig(SIGKILL, current, 1);
 	} else if (!this_cpu_read(condemned)) {
 		this_cpu_write(condemned, get_task_struct(current));
@@ -100,11 +100,19 @@ bool kw_violation_stop(struct kw_incident *incident, const struct kw_instruction
 	incident->outcome = outcome_of(fixup);
 	kw_event_report(incident);
 	if (incident->outcome == KW_KERNEL_KILLED)
-		kill_current(regs);
+		kill_current(regs->flags);
 	if (fixup || instruction->steers || is_stuck(incident))
 		return false;
 	regs->ip += instruction->length;
 	return true;
+}
+
+void kw_violation_condemn(struct kw_incident *incident)
+{
+	incident->outcome = outcome_of(NULL);
+	kw_event_report(incident);
+	if (incident->outcome == KW_KERNEL_KILLED)
+		kill_current(native_save_fl());
 }
 
 void kw_violations_flush(void)

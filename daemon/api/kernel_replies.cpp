@@ -113,6 +113,8 @@ void fill_kernel_event(v1::Event &message, const kw_kernel_event &event)
     message.set_program(field_text(event.comm));
     message.set_outcome(outcome_of(event));
     message.set_cause(event.write != 0 ? v1::CAUSE_WRITE : v1::CAUSE_READ);
+    if (event.returns != 0)
+        message.set_cause(v1::CAUSE_RETURN_ADDRESS);
     message.set_address(event.address);
 
     v1::KernelAccess &access = *message.mutable_kernel();

@@ -7,13 +7,18 @@
  *     regions:
  *       example-keys:
  *         module: keywall_example
+ *
+ * Given a second region, "example-returns", it keeps a shadow stack there.
  */
 #include <keywall/region.h>
+#include <keywall/shadow.h>
 #include <linux/fs.h>
 #include <linux/miscdevice.h>
 #include <linux/random.h>
 #include <linux/siphash.h>
 #include <linux/uaccess.h>
+
+KW_DEFINE_SHADOW_STACK;
 
 static struct kw_region *region;
 static siphash_key_t *key;
@@ -88,9 +93,13 @@ static int __init example_init(void)
 	get_random_bytes(key, sizeof(*key));
 	kw_window_close(&window);
 
-	error = misc_register(&device);
-	if (error)
+	error = kw_shadow_start("example-returns");
+	if (!error || error == -ENOENT)
+		error = misc_register(&device);
+	if (error) {
+		kw_shadow_stop();
 		kw_region_put(region);
+	}
 	return error;
 }
 
@@ -99,6 +108,7 @@ static void __exit example_exit(void)
 	misc_deregister(&device);
 	kw_region_free(region, key, sizeof(*key));
 	kw_region_put(region);
+	kw_shadow_stop();
 }
 
 module_init(example_init);

@@ -142,7 +142,8 @@ struct kw_kernel_event {
 	__u8 write;
 	__u8 alias; /* The address is the direct map's. */
 	__u8 pkey;
-	__u32 unused;
+	__u8 returns; /* A shadow stack found a return address or frame pointer changed. */
+	__u8 unused[3];
 	char comm[16];
 	char region[KW_KERNEL_NAME_SIZE];
 	char object[KW_KERNEL_SYMBOL_SIZE]; /* What is at the address, if it has a name. */

@@ -19,6 +19,7 @@ SELFTEST = Path("/sys/kernel/debug/keywall_selftest")
 SUBJECT = Path("/sys/kernel/debug/keywall_subject")
 FILES = {
     "keywall": KMOD / "keywall.ko",
+    "keywall_diverter": KMOD / "selftest/keywall_diverter.ko",
     "keywall_example": KMOD / "example/keywall_example.ko",
     "keywall_selftest": KMOD / "selftest/keywall_selftest.ko",
     "keywall_subject": KMOD / "selftest/keywall_subject.ko",

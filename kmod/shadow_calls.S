@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the plugin's code calls at a function's entry and at its exits, having pushed the address of
+ * its module's struct kw_shadow_stack. Above that lies the function's return address. These change
+ * no register but the flags.
+ */
+#include <linux/linkage.h>
+
+.macro SHADOW_CALL name, function
+SYM_FUNC_START(\name)
+	.irp register, rbp, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11
+	push %\register
+	.endr
+	mov 88(%rsp), %rdi
+	lea 96(%rsp), %rsi
+	lea 72(%rsp), %rdx
+	call \function
+	.irp register, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax, rbp
+	pop %\register
+	.endr
+	RET
+SYM_FUNC_END(\name)
+.endm
+
+.text
+SHADOW_CALL kw_shadow_enter, kw_shadow_save
+SHADOW_CALL kw_shadow_leave, kw_shadow_check
