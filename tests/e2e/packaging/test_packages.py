@@ -30,6 +30,7 @@ CONTENTS = {
         "usr/lib/x86_64-linux-gnu/cmake/Keywall/KeywallConfig.cmake",
         "usr/share/keywall/proto/keywall/v1/keywall.proto",
     ],
+    "keywall-gcc": ["usr/bin/keywall-gcc", "usr/lib/keywall/keywall_shadow.so"],
     "keywall-dkms": ["lib/systemd/system/keywall-module.service"],
 }
 
@@ -53,6 +54,13 @@ def test_each_package_has_its_files_and_the_version(packages):
 
 def test_no_policy_is_installed(unpacked):
     assert list((unpacked / "etc/keywall/policies.d").iterdir()) == []
+
+
+def test_the_packaged_compiler_finds_its_plugin(unpacked):
+    source = "void use(char *); void f(void) { char text[8]; use(text); }"
+    for name in ("keywall-gcc", "keywall-g++"):
+        result = run(unpacked / "usr/bin" / name, "-S", "-xc", "-", "-o-", input=source, check=True)
+        assert "call __keywall_mismatch" in result.stdout
 
 
 def test_lintian_finds_nothing(packages):
