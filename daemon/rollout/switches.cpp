@@ -2,13 +2,16 @@
 #include "daemon/rollout/switches.h"
 
 #include <fcntl.h>
+#include <strings.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <csignal>
 
 #include "daemon/base/files.h"
 #include "daemon/policy/disabled.h"
+#include "daemon/policy/field.h"
 #include "daemon/policy/policy_files.h"
 #include "daemon/service/audit_markers.h"
 #include "daemon/systemd/unit.h"
@@ -133,14 +136,22 @@ Result<std::map<std::string, std::string>> policy_files()
     return by_name;
 }
 
+// Takes only names, so that a directory which the daemon won't trust doesn't block the way out.
 Result<std::set<std::string>> known_policies()
 {
-    const auto files = policy_files();
-    if (!files)
+    const auto files = list_directory(policy::default_directory);
+    if (!files && files.error().code != ENOENT)
         return fail(files.error());
     std::set<std::string> names;
-    for (const auto &[name, path] : *files)
-        names.insert(name);
+    for (const std::string &file : files.value_or(std::vector<std::string>())) {
+        const std::string name = policy::name_of_policy(file);
+        const auto is_ending = [&](const char *ending) {
+            return ::strcasecmp(file.c_str() + name.size(), ending) == 0;
+        };
+        if (policy::is_name(name) &&
+            std::any_of(policy::file_endings.begin(), policy::file_endings.end(), is_ending))
+            names.insert(name);
+    }
     for (const auto &[name, units] : units_by_policy())
         names.insert(name);
     return names;

@@ -23,7 +23,7 @@ def _copy_tree(tree: Path) -> None:
     shutil.copytree(tree / "packaging/debian", tree / "debian")
 
 
-def package(jobs: int = CORES) -> list[Path]:
+def package(jobs: int = CORES, destination: Path = PACKAGES) -> list[Path]:
     """The tree and its flags mirror those of ./dev build, so ccache has every object already."""
     tree = WORKSHOP / "keywall"
     environment = {
@@ -38,8 +38,8 @@ def package(jobs: int = CORES) -> list[Path]:
         command = ["dpkg-buildpackage", "--build=binary", "--no-sign", "--no-pre-clean"]
         command += [f"--jobs={jobs}"]
         subprocess.run(command, cwd=tree, env=environment, stdout=sys.stderr, check=True)
-        shutil.rmtree(PACKAGES, ignore_errors=True)
-        PACKAGES.mkdir()
+        shutil.rmtree(destination, ignore_errors=True)
+        destination.mkdir()
         for result in WORKSHOP.glob("*keywall*_*"):
-            result.rename(PACKAGES / result.name)
-    return sorted(PACKAGES.glob("*.deb"))
+            shutil.move(result, destination)
+    return sorted(destination.glob("*.deb"))

@@ -5,6 +5,7 @@ from tests.tools.package import package
 
 
 @pytest.fixture(scope="session")
-def packages():
+def packages(tmp_path_factory):
     """The .deb files of this tree, by the package's name."""
-    return {archive.name.partition("_")[0]: archive for archive in package(jobs=1)}
+    archives = package(1, tmp_path_factory.mktemp("packages"))
+    return {archive.name.partition("_")[0]: archive for archive in archives}

@@ -235,6 +235,7 @@ def test_disable_works_beside_a_broken_policy(server):
 
 def test_purging_leaves_nothing_behind_and_the_services_working(server):
     assert server.has_monitor("nginx")
+    server.sh("chmod g+w /etc/keywall/policies.d")  # The daemon would refuse to reload.
     server.sh(f"{APT} purge {' '.join(INSTALLED)}")
     server.assert_serving()
     assert not any(map(server.has_monitor, UNITS.values()))
