@@ -111,7 +111,9 @@ def test_cpython_suites_give_the_same_results(module_daemon, public_tmp, suite):
         report = run(*command, cwd=public_tmp, errors="replace").stderr
         tally = re.search(r"(?m)^Ran (\d+) tests", report)
         assert tally, report[-3000:]
-        skipped = len(re.findall(r"\.\.\. skipped", report))
+        # Some tests give up on a slow clock, which a guest has with or without Keywall.
+        reasons = re.findall(r"\.\.\. skipped (.*)", report)
+        skipped = [text for text in reasons if not re.search("too slow|resolution", text)]
         failed = set(re.findall(r"(?m)^(?:ERROR|FAIL): (\w+)", report))
         return int(tally[1]), skipped, failed, report
 
