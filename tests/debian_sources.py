@@ -25,16 +25,17 @@ def _apt_for_sources(root: Path) -> list[str]:
     return apt
 
 
-def fetch(package: str) -> Path:
-    """The folder with the source package's .dsc and archives. Don't write there."""
-    folder = SOURCES / package
+def fetch(package: str, *, tar_only: bool = False) -> Path:
+    """The folder with the package's .dsc and archives, or only upstream's. Don't write there."""
+    folder = SOURCES / (f"{package}-upstream" if tar_only else package)
+    options = ["--download-only", "--tar-only"] if tar_only else ["--download-only"]
     with locked(SOURCES):
         if not folder.exists():
             with tempfile.TemporaryDirectory(dir=SOURCES) as name:
                 files = Path(name, "files")
                 files.mkdir()
                 apt = _apt_for_sources(Path(name))
-                run(*apt, "source", "--download-only", package, cwd=files, check=True)
+                run(*apt, "source", *options, package, cwd=files, check=True)
                 files.rename(folder)
     return folder
 
