@@ -60,9 +60,5 @@ def instructions() -> Iterator[Row]:
         for scope in SIGNED_SCOPES:
             title = f"{name}, {scope}"
             result = sign.Launched.of(outcomes[title])
-            traps = int(result.lines[-1])
             yield Row(f"{title}: run", result.nanoseconds, "instructions", plain)
-            yield Row(f"{title}: traps", traps, "traps")
-            yield Row(
-                f"{title}: added per trap", (result.nanoseconds - plain) / traps, "instructions"
-            )
+            yield Row(f"{title}: traps", int(result.lines[-1]), "traps")

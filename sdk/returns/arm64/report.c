@@ -18,6 +18,8 @@ static void submit(struct kw_report_header *report, enum kw_report_type type, si
 void kw_report_enrolment(void)
 {
     struct kw_enrolment enrolment = {
+        /* By this, the daemon sees that no exec has dropped the monitor since. */
+        .witness = (uintptr_t)kw_fixed.grant,
         .backend = kw_signer,
         .returns = KW_RETURNS_SIGN,
         .covered_functions = kw_min(kw_covered_functions(), KW_MAX_COVERED),
