@@ -21,6 +21,7 @@ target_link_libraries(keywall_base PUBLIC fmt::fmt tl::expected keywall_hardenin
                                    PRIVATE PkgConfig::LIBELF)
 
 add_library(keywall_policy STATIC
+  policy/architecture.cpp
   policy/diagnostics.cpp
   policy/disabled.cpp
   policy/encoding.cpp
@@ -134,7 +135,14 @@ add_executable(keywall
   verify/memory.cpp
   verify/secrets.cpp
 )
-target_link_libraries(keywall PRIVATE keywall_command_line keywall_api keywall_inspect Zydis)
+target_link_libraries(keywall PRIVATE keywall_command_line keywall_api)
+if(TARGET keywall_inspect)
+  target_link_libraries(keywall PRIVATE keywall_inspect Zydis)
+else()
+  get_target_property(sources keywall SOURCES)
+  list(FILTER sources EXCLUDE REGEX "^(cli/)?(learn|rewrite|scan|verify)")
+  set_property(TARGET keywall PROPERTY SOURCES ${sources} cli/x86_verbs.cpp)
+endif()
 find_package(OpenSSL 3.0 REQUIRED)
 target_link_libraries(keywall PRIVATE keywall_rollout OpenSSL::Crypto)
 

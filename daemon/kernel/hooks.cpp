@@ -164,6 +164,9 @@ Hooks::~Hooks() = default;
 
 Result<std::unique_ptr<Hooks>> Hooks::start(const std::string &pin_root)
 {
+#if !defined(__x86_64__)
+    return fail("the hooks need x86-64");
+#endif
     auto pins = HookPins::open(pin_root);
     if (!pins)
         return fail(pins.error());

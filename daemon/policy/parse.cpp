@@ -9,6 +9,7 @@
 
 #include "daemon/base/files.h"
 #include "daemon/base/text.h"
+#include "daemon/policy/architecture.h"
 #include "daemon/policy/field.h"
 #include "daemon/policy/kernel.h"
 #include "daemon/policy/returns.h"
@@ -180,7 +181,8 @@ void read_unsafe(const Field &field, Policy &policy)
 {
     const Reader read_item =
         flag_into(policy.flags, {{"writable-code", KW_GRANT_WRITABLE_CODE},
-                                 {"threads-share-view", KW_GRANT_THREADS_SHARE_VIEW}});
+                                 {"threads-share-view", KW_GRANT_THREADS_SHARE_VIEW},
+                                 {"service-core", KW_GRANT_SERVICE_CORE}});
     for (const Field &item : field.items(true))
         read_item(item);
 }
@@ -258,6 +260,7 @@ Policy parse_policy(std::string_view bytes, Diagnostics &diagnostics)
         return policy;
     }
     read_root(root, policy);
+    check_architecture(root, policy);
     check_fixed_keys(policy, diagnostics);
     check_tls_domains(policy, diagnostics);
 

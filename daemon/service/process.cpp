@@ -118,8 +118,10 @@ std::string program_of(const Fd &directory)
 
 bool is_well_formed(const kw_enrolment &enrolment)
 {
+    const bool signs = enrolment.returns == KW_RETURNS_SIGN;
     if (enrolment.domain_count > KW_MAX_DOMAINS || enrolment.returns > KW_RETURNS_SIGN ||
-        (enrolment.backend != KW_BACKEND_PKU && enrolment.backend != KW_BACKEND_MPROTECT))
+        enrolment.backend < (signs ? KW_BACKEND_PAUTH : KW_BACKEND_PKU) ||
+        enrolment.backend > (signs ? KW_BACKEND_SERVICE_CORE : KW_BACKEND_MPROTECT))
         return false;
     const std::span domains(enrolment.domains, enrolment.domain_count);
     return std::all_of(domains.begin(), domains.end(), [](const kw_enrolled_domain &domain) {

@@ -70,8 +70,9 @@ list of one. Below, the first of several values is the default.
 	protection keys and *keywall-gcc*(1). *sign* needs arm64 and
 	*-mbranch-protection=pac-ret*.
 
-*unsafe:* _some of_ writable-code, threads-share-view
-	Allows writable code; allows threads on the *mprotect* back end. Either
+*unsafe:* _some of_ writable-code, threads-share-view, service-core
+	Allows writable code; threads on the *mprotect* back end; with *sign*,
+	a service core, whose requests the process can read and change. Each
 	caps the level at *basic*.
 
 *domains:*
