@@ -37,6 +37,7 @@ struct visit {
 };
 
 static void begin(struct visit *visit, const struct kw_shadow_stack *stack)
+	__acquires(&stack->claims->lock)
 {
 	raw_spin_lock_irqsave(&stack->claims->lock, visit->flags);
 	visit->has_window =
@@ -46,6 +47,7 @@ static void begin(struct visit *visit, const struct kw_shadow_stack *stack)
 }
 
 static void end(const struct visit *visit, const struct kw_shadow_stack *stack)
+	__releases(&stack->claims->lock)
 {
 	if (visit->has_window)
 		kw_window_close(&visit->window);
@@ -135,7 +137,9 @@ void kw_shadow_check(const struct kw_shadow_stack *stack, unsigned long *slot, u
 	*rbp = saved.rbp;
 }
 
+DECLARE_SHADOW_CALL(kw_shadow_enter);
 EXPORT_SYMBOL_GPL(kw_shadow_enter);
+DECLARE_SHADOW_CALL(kw_shadow_leave);
 EXPORT_SYMBOL_GPL(kw_shadow_leave);
 
 int kw_shadow_start_for(struct kw_shadow_stack *stack, const char *name, const struct module *user,

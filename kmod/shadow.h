@@ -4,9 +4,8 @@
 
 #include "include/keywall/shadow.h"
 
-/* In shadow_calls.S. Only the plugin's code can call these. */
-void kw_shadow_enter(void);
-void kw_shadow_leave(void);
+/* For the functions of shadow_calls.S, which only the plugin's code can call. */
+#define DECLARE_SHADOW_CALL(name) void name(void)
 
 /* What those call. @slot holds the covered function's return address. */
 void kw_shadow_save(const struct kw_shadow_stack *stack, unsigned long *slot, unsigned long *rbp);
