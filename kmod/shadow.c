@@ -137,11 +137,6 @@ void kw_shadow_check(const struct kw_shadow_stack *stack, unsigned long *slot, u
 	*rbp = saved.rbp;
 }
 
-DECLARE_SHADOW_CALL(kw_shadow_enter);
-EXPORT_SYMBOL_GPL(kw_shadow_enter);
-DECLARE_SHADOW_CALL(kw_shadow_leave);
-EXPORT_SYMBOL_GPL(kw_shadow_leave);
-
 int kw_shadow_start_for(struct kw_shadow_stack *stack, const char *name, const struct module *user,
 			bool built)
 {
@@ -184,3 +179,7 @@ void kw_shadow_stop_for(const struct kw_shadow_stack *stack)
 	kw_region_put(stack->region);
 }
 EXPORT_SYMBOL_GPL(kw_shadow_stop_for);
+DECLARE_SHADOW_CALL(kw_shadow_enter);
+EXPORT_SYMBOL_GPL(kw_shadow_enter);
+DECLARE_SHADOW_CALL(kw_shadow_leave);
+EXPORT_SYMBOL_GPL(kw_shadow_leave);

@@ -55,17 +55,23 @@ def writes() -> Iterator[Row]:
             yield Row(f"{name}, {variant}", entries - made, "writes saved", entries)
 
 
-@on_host
-def counted() -> Iterator[Row]:
-    """The programs are built here, and run in a guest."""
-    cases = [(name, variant) for name in PROGRAMS for variant in VARIANTS]
+def counting_script(cases: list[tuple[str, str]]) -> str:
+    """Prints a count for each case. Its files are read first, since waiting for them counts too."""
     lines = []
     for name, variant in cases:
-        line = f"METER=instructions {shlex.join(command(PROGRAMS[name], variant))} 2>&1 >/dev/null"
-        # The first run brings the files into the guest's memory.
-        lines.append(f"cd {shlex.quote(str(PROGRAMS[name].tree))}; ({line}) >/dev/null; {line}")
+        program = PROGRAMS[name]
+        line = f"METER=instructions {shlex.join(command(program, variant))} 2>&1 >/dev/null"
+        warm_up = line if variant == "plain" else shlex.join(["cat", str(program.build(variant))])
+        lines.append(f"cd {shlex.quote(str(program.tree))}; ({warm_up}) >/dev/null; {line}")
+    return "; ".join(lines)
+
+
+@on_host
+def counted() -> Iterator[Row]:
+    """The programs are built here, and run in a guest. Emulated key switches take minutes."""
+    cases = [(name, variant) for name in PROGRAMS for variant in VARIANTS]
     guest = (ROOT / "dev", "guest", "--kernel", "6.12", "--count-instructions")
-    numbers = run(*guest, "; ".join(lines), check=True).stdout.split()
+    numbers = run(*guest, counting_script(cases), check=True).stdout.split()
     counts = dict(zip(cases, map(int, numbers), strict=True))
     for name in PROGRAMS:
         for variant in COVERED:
