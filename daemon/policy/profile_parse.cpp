@@ -142,7 +142,7 @@ void read_function(const Field &field, Profile &profile)
         return;
     for (const Field &entry : field.entries()) {
         if (entry.key() == "callable")
-            function.is_callable = entry.choice({{"true", 1}, {"false", 0}}) != 0U;
+            function.is_callable = entry.boolean().value_or(true);
     }
 }
 

@@ -5,10 +5,14 @@ find_program(CLANG_CXX clang++ REQUIRED)
 set(flags -std=c++20 -O1 -g1 -D_GLIBCXX_ASSERTIONS -I${PROJECT_SOURCE_DIR}
           -fsanitize=address,undefined -fno-sanitize-recover=all)
 
-# All of the loader, but for the parts that look at the host.
+# All of the loader, but for the parts that look at the host. The linker takes what it needs.
 get_target_property(sources keywall_policy SOURCES)
-list(FILTER sources EXCLUDE REGEX "/(libraries|load|policy_files|profile_files|program|resolve)\\.")
-list(APPEND sources base/files.cpp base/text.cpp)
+get_target_property(base keywall_base SOURCES)
+list(APPEND sources ${base})
+set(unused disabled elf_file glob json libraries load policy_files profile_files program resolve
+           unix_socket)
+list(JOIN unused | unused)
+list(FILTER sources EXCLUDE REGEX "/(${unused})\\.")
 list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/daemon/)
 
 foreach(source IN LISTS sources ITEMS ${CMAKE_CURRENT_SOURCE_DIR}/fuzz_policy.cpp)
@@ -23,7 +27,9 @@ endforeach()
 # With the widest address randomisation, a PIE can land on the heap of clang 14's ASan.
 add_custom_command(OUTPUT ${KEYWALL_TEST_DIR}/fuzz-policy
   COMMAND ${CMAKE_COMMAND} -E make_directory ${KEYWALL_TEST_DIR}
-  COMMAND ${CLANG_CXX} ${flags} -fsanitize=fuzzer -no-pie ${objects} -lfmt -lyaml-cpp -lyaml
+  COMMAND ${CMAKE_COMMAND} -E rm -f loader.a
+  COMMAND ${CMAKE_AR} rcs loader.a ${objects}
+  COMMAND ${CLANG_CXX} ${flags} -fsanitize=fuzzer -no-pie loader.a -lelf -lfmt -lyaml-cpp -lyaml
           -o ${KEYWALL_TEST_DIR}/fuzz-policy
   DEPENDS ${objects} VERBATIM)
 add_custom_target(policy_fuzzer DEPENDS ${KEYWALL_TEST_DIR}/fuzz-policy)

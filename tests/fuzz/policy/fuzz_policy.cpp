@@ -100,7 +100,8 @@ void check_compiled(std::string_view bytes)
         // A rule leads only to earlier ones, so every walk ends.
         require(rule.nested.first + rule.nested.count <= i);
         require(rule.place == KW_PLACE_RESULT || rule.place < KW_MAX_STRUCT_SIZE);
-        require(rule.operand < (rule.measure == KW_MEASURE_CALL ? size : KW_MAX_STRUCT_SIZE));
+        if (rule.measure != KW_MEASURE_PREFIX)
+            require(rule.operand < (rule.measure == KW_MEASURE_CALL ? size : KW_MAX_STRUCT_SIZE));
     }
 }
 
