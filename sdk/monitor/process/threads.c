@@ -17,6 +17,8 @@
 #define THREAD_FLAGS                                                                               \
     (CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM |            \
      CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID | CLONE_DETACHED | CLONE_IO)
+/* glibc's tcbhead_t. It lies less than a page from its stack's end, and the monitor may be next. */
+#define TLS_HEADER_SIZE 704
 #define GLIBC_RSEQ_SIZE 32
 #define GLIBC_RSEQ_SIGNATURE 0x53053053
 
@@ -67,7 +69,7 @@ long kw_start_thread(unsigned long flags, uintptr_t birth, uintptr_t parent_tid,
     if ((flags & ~(unsigned long)THREAD_FLAGS) || !(flags & CLONE_THREAD) ||
         !kw_is_outside((struct kw_range){parent_tid, sizeof(int)}) ||
         !kw_is_outside((struct kw_range){child_tid, sizeof(int)}) ||
-        !kw_is_outside((struct kw_range){tls, KW_PAGE}))
+        !kw_is_outside((struct kw_range){tls, TLS_HEADER_SIZE}))
         return -EINVAL;
     struct kw_thread *thread = free_record();
     if (!thread)
