@@ -142,6 +142,11 @@ static uintptr_t gate_function(const struct kw_library *library, const char *nam
                       library->object->name, name);
         if (detour.rules.count == 1)
             detour.only = kw_rules_of(kw_profile_of(domain)) + detour.rules.first;
+        const struct kw_rule *only = detour.only;
+        if (only && only->kind == KW_RULE_IN && only->place == 0 && !only->nested.count) {
+            detour.plain_start = domain->heap.start;
+            detour.plain_end = kw_end(domain->heap);
+        }
         detour.measurer = measurer_for(library, detour.rules);
         function = (uintptr_t)must(library, kw_detour_add(&detour));
     }

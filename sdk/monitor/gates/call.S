@@ -7,6 +7,20 @@
 
 /* The monitor's C leaves the vector registers alone, so a jump onwards needn't load them. */
 FUNCTION kw_call_hold
+    /* A library's own calls to its "free" come this way too, and are many. */
+    cmp $KW_MAX_ENTRIES, %r11
+    jae .Lhold
+    imul $KW_DETOUR_SIZE, %r11, %r10
+    add kw_detour_table(%rip), %r10
+    cmp KW_DETOUR_PLAIN + 8(%r10), %rdi
+    jae .Lhold
+    cmp KW_DETOUR_PLAIN(%r10), %rdi
+    jae .Lplain
+    test %rdi, %rdi
+    jnz .Lhold
+.Lplain:
+    jmp *KW_DETOUR_TARGET(%r10)
+.Lhold:
     sub $FRAME, %rsp
     .cfi_adjust_cfa_offset FRAME
     mov %rdi, (%rsp)

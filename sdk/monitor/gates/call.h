@@ -10,6 +10,10 @@
 #define KW_CALL_VECTORS 96
 #define KW_CALL_SIZE 224
 
+#define KW_DETOUR_TARGET 8
+#define KW_DETOUR_PLAIN 16
+#define KW_DETOUR_SIZE 72
+
 /* clang-format off */
 #ifdef __ASSEMBLER__
 

@@ -11,6 +11,7 @@
 #define BUCKETS (2UL * KW_MAX_ENTRIES)
 
 static struct kw_detour detours[KW_MAX_ENTRIES];
+const struct kw_detour *const kw_detour_table = detours; /* For call.S. */
 static size_t used;
 /* A detour's number plus one. Open addressing with no deletion, so readers need no lock. */
 static uint16_t buckets[BUCKETS];

@@ -18,12 +18,19 @@ enum kw_role {
 struct kw_detour {
     const struct kw_domain *domain;
     uintptr_t target;
+    /* If set: a call whose first argument is null or lies between these needs no rules. */
+    uintptr_t plain_start, plain_end;
     uintptr_t measurer; /* Gives the size of what the target returns. */
     const char *name;
     struct kw_rules rules;
     const struct kw_rule *only; /* Of a protected function that has just one rule. */
     enum kw_role role;
 };
+
+_Static_assert(offsetof(struct kw_detour, target) == KW_DETOUR_TARGET &&
+                   offsetof(struct kw_detour, plain_start) == KW_DETOUR_PLAIN &&
+                   sizeof(struct kw_detour) == KW_DETOUR_SIZE,
+               "call.S");
 
 /* For the monitor's operations. Returns the detour's stub; an equal detour gets the same. */
 long kw_detour_add(const struct kw_detour *detour);
