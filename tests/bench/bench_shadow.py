@@ -56,12 +56,14 @@ def writes() -> Iterator[Row]:
 
 
 def counting_script(cases: list[tuple[str, str]]) -> str:
-    """Prints a count for each case. Its files are read first, since waiting for them counts too."""
+    """Prints a count for each case. Waiting for the host's files would count too."""
     lines = []
     for name, variant in cases:
         program = PROGRAMS[name]
         line = f"METER=instructions {shlex.join(command(program, variant))} 2>&1 >/dev/null"
-        warm_up = line if variant == "plain" else shlex.join(["cat", str(program.build(variant))])
+        # Touching a file copies it into the guest's memory. A first run does that for libc.
+        warm_up = shlex.join(["touch", "-c", "--", str(program.build(variant)), *program.workload])
+        warm_up += f"; {line}" if variant == "plain" else ""
         lines.append(f"cd {shlex.quote(str(program.tree))}; ({warm_up}) >/dev/null; {line}")
     return "; ".join(lines)
 
