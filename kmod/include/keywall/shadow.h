@@ -38,7 +38,10 @@ int kw_shadow_start_for(struct kw_shadow_stack *stack, const char *region,
 
 void kw_shadow_stop_for(const struct kw_shadow_stack *stack);
 
-/* Call it last in the __exit function, or in a failing __init. Does nothing if never started. */
+/*
+ * Call it last in the __exit function, or in a failing __init. Does nothing if never started. No
+ * covered function may run afterwards, so give parameter callbacks no_shadow_stack.
+ */
 #define kw_shadow_stop() kw_shadow_stop_for(&kw_shadow_stack)
 
 #endif

@@ -28,11 +28,18 @@ void kw_shadow_interrupted(struct kw_frame *frame)
                          kw_fp_rights(frame->context.fp) | kw_fixed.shadow_no_write);
 }
 
+/* A thread can forge a fault anywhere, so no place between a WRPKRU and its check may count. */
+static bool is_storing(const struct kw_frame *frame)
+{
+    return runs_between(frame, kw_shadow_store, kw_shadow_stored) ||
+           runs_between(frame, kw_shadow_inside, kw_shadow_write_end);
+}
+
 /* Also for a domain that runs on a stack that is not its own. */
 static bool finish_write(struct kw_frame *frame, uintptr_t address)
 {
     struct kw_range words = {kw_register(frame, REG_RDX) - WORD, 2 * WORD};
-    if (!runs_between(frame, kw_shadow_write, kw_shadow_write_end) ||
+    if (!is_storing(frame) ||
         !kw_contains(words, address) || !kw_is_outside(words))
         return false;
     if (kw_page_down(words.start) != kw_page_down(address))

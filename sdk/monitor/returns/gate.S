@@ -26,7 +26,9 @@ LABEL kw_shadow_open
     andn FIXED(OUTSIDE), %eax, %ecx
     jnz kw_gate_abuse
     /* Trusted: every domain is closed, and at most the shadow's key is open. */
+LABEL kw_shadow_store
     STORE
+LABEL kw_shadow_stored
     xor %edx, %edx
     wrpkru
 LABEL kw_shadow_shut
@@ -39,6 +41,7 @@ LABEL kw_shadow_written
     mov -32(%rsp), %rdx
     notrack jmp *%r10
 .Linside:
+LABEL kw_shadow_inside
     STORE
     jmp kw_shadow_written
 LABEL kw_shadow_write_end

@@ -5,6 +5,7 @@
 
 extern char kw_shadow_write[], kw_shadow_write_end[];
 extern char kw_shadow_open[], kw_shadow_shut[], kw_shadow_written[];
+extern char kw_shadow_store[], kw_shadow_stored[], kw_shadow_inside[];
 extern char kw_shadow_mismatch[], kw_shadow_report[], kw_shadow_reported[];
 
 #endif

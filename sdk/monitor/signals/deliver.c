@@ -188,6 +188,7 @@ static void crash_by_default(const struct arrival *arrival, bool from_cpu)
 
 static void segv_arrived(const struct arrival *arrival)
 {
+    /* Or forged by rt_sigqueueinfo, at any instruction: nothing below may skip a gate's check. */
     bool from_cpu = arrival->frame->info.si_code > 0;
     if (from_cpu && kw_register(arrival->frame, REG_RIP) == (uintptr_t)kw_signal_return) {
         finish_handler(arrival);

@@ -28,3 +28,7 @@ add_dependencies(guard-probe-shadowed shadowed-programs)
 target_link_libraries(guard-probe-shadowed PRIVATE libkeywall)
 set_target_properties(guard-probe-shadowed PROPERTIES
   LINKER_LANGUAGE C RUNTIME_OUTPUT_DIRECTORY ${KEYWALL_TEST_DIR})
+
+keywall_test_program(forge SOURCES forge.c ${KEYWALL_TEST_DIR}/shadowed-unit.o)
+target_compile_definitions(forge PRIVATE _GNU_SOURCE)
+add_dependencies(forge shadowed-programs)
