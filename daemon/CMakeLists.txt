@@ -1,5 +1,6 @@
 find_package(fmt REQUIRED)
 find_package(tl-expected REQUIRED)
+find_package(ZLIB REQUIRED)
 pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf)
 pkg_check_modules(LIBSYSTEMD REQUIRED IMPORTED_TARGET libsystemd)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-cpp yaml-0.1)
@@ -16,6 +17,7 @@ add_library(keywall_base STATIC
   base/subprocess.cpp
   base/text.cpp
   base/unix_socket.cpp
+  kernel/preemption.cpp
 )
 target_link_libraries(keywall_base PUBLIC fmt::fmt tl::expected keywall_hardening
                                    PRIVATE PkgConfig::LIBELF)
@@ -50,6 +52,7 @@ target_link_libraries(keywall_policy PUBLIC keywall_base PRIVATE PkgConfig::YAML
 
 add_library(keywall_hooks STATIC
   kernel/hooks.cpp
+  kernel/hooks_check.cpp
   kernel/hooks_pins.cpp
   kernel/hooks_rules.cpp
   kernel/private_paths.cpp
@@ -65,20 +68,27 @@ add_library(keywall_service STATIC
   service/holdings.cpp
   service/monitor_file.cpp
   service/off_switch.cpp
+  service/policies.cpp
   service/process.cpp
   service/report_socket.cpp
   service/runtime_dir.cpp
+  service/snapshot.cpp
   service/state.cpp
+  service/unprotected.cpp
   systemd/journal.cpp
 )
-target_link_libraries(keywall_service PUBLIC keywall_policy PkgConfig::LIBSYSTEMD)
+target_link_libraries(keywall_service PUBLIC keywall_policy PkgConfig::LIBSYSTEMD PRIVATE ZLIB::ZLIB)
 keywall_unit_test(daemon_test SOURCES policy/policy_test.cpp service/event_log_test.cpp
+                  service/snapshot_test.cpp
                   LIBRARIES keywall_service)
 
 find_library(GRPC_REFLECTION grpc++_reflection REQUIRED)
 add_library(keywall_api STATIC
+  api/advice.cpp
   api/client.cpp
+  api/explain.cpp
   api/kernel_replies.cpp
+  api/metrics.cpp
   api/peers.cpp
   api/replies.cpp
   api/server.cpp
@@ -109,11 +119,13 @@ target_link_libraries(keywall_rollout PRIVATE keywall_api keywall_drop_in)
 
 add_executable(keywall
   cli/check.cpp
+  cli/doctor.cpp
   cli/domains.cpp
   cli/events.cpp
   cli/kernel.cpp
   cli/learn.cpp
   cli/main.cpp
+  cli/metrics.cpp
   cli/processes.cpp
   cli/reload.cpp
   cli/rewrite.cpp
@@ -125,6 +137,10 @@ add_executable(keywall
   cli/table.cpp
   cli/verify.cpp
   cli/version.cpp
+  cli/why.cpp
+  doctor/daemon.cpp
+  doctor/host.cpp
+  doctor/module.cpp
   learn/draft.cpp
   learn/trial.cpp
   learn/verdict.cpp
@@ -149,7 +165,10 @@ target_link_libraries(keywall PRIVATE keywall_rollout OpenSSL::Crypto)
 add_executable(keywalld
   service/event_journal.cpp
   service/hook_source.cpp
+  service/installer.cpp
   service/main.cpp
+  service/policy_reader.cpp
+  service/staged_file.cpp
   service/system_daemon.cpp
   service/unload.cpp
   systemd/activation.cpp

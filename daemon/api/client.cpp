@@ -70,6 +70,16 @@ Result<v1::ReloadReply> call(const v1::ReloadRequest &request)
     return unary(&Stub::Reload, request);
 }
 
+Result<v1::WhyReply> call(const v1::WhyRequest &request)
+{
+    return unary(&Stub::Why, request);
+}
+
+Result<v1::MetricsReply> call(const v1::MetricsRequest &request)
+{
+    return unary(&Stub::Metrics, request);
+}
+
 Result<> call(const v1::EventsRequest &request,
               const std::function<bool(const v1::EventsReply &)> &take)
 {

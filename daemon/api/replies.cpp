@@ -6,6 +6,7 @@
 
 #include "daemon/api/kernel_replies.h"
 #include "daemon/base/text.h"
+#include "daemon/service/unprotected.h"
 
 namespace keywall::api {
 namespace {
@@ -25,11 +26,13 @@ std::string policy_name(const Process &process)
     return process.record.enrolment ? printable(field_text(process.record.enrolment->policy)) : "";
 }
 
-void fill(v1::Policy &message, const policy::LoadedPolicy &loaded)
+void fill(v1::Policy &message, const service::InstalledPolicy &loaded)
 {
     message.set_name(printable(loaded.policy.name));
     message.set_file(loaded.policy.file);
-    message.set_backend(static_cast<v1::Backend>(loaded.policy.backend.value));
+    message.set_backend(static_cast<v1::Backend>(loaded.grant.backend));
+    message.set_audit((loaded.policy.flags & KW_GRANT_AUDIT) != 0);
+    message.set_audit_marker(loaded.has_audit_marker);
     for (const std::string &program : loaded.grant.programs)
         message.add_programs(program);
     std::set<std::string> units;
@@ -37,8 +40,8 @@ void fill(v1::Policy &message, const policy::LoadedPolicy &loaded)
         if (!match.unit.empty() && units.insert(match.unit).second)
             message.add_units(match.unit);
     }
-    for (const policy::Domain &domain : loaded.policy.domains)
-        message.add_domains(domain.name);
+    for (const policy::GrantDomain &domain : loaded.grant.domains)
+        message.add_domains(field_text(domain.record.name));
     if (loaded.grant.id != 0)
         message.set_grant(policy::grant_id_text(loaded.grant.id));
 }
@@ -89,6 +92,7 @@ void fill(v1::Process &message, const Process &process)
     message.set_program(process.program);
     message.set_policy(policy_name(process));
     message.set_grant(policy::grant_id_text(process.record.grant_id));
+    message.set_outdated(process.is_outdated);
     const auto &enrolment = process.record.enrolment;
     if (!enrolment)
         return;
@@ -130,6 +134,31 @@ void fill(v1::Event &message, const service::Event &event)
     message.set_count(std::max<uint64_t>(report.count, 1));
 }
 
+void fill(v1::StatusReply &reply, const service::Standing &standing, service::Viewer viewer)
+{
+    using Origin = service::Standing::Origin;
+    static_assert(int{v1::ORIGIN_LAST_GOOD} == static_cast<int>(Origin::last_good) &&
+                  int{v1::ORIGIN_OFF} == static_cast<int>(Origin::off));
+    constexpr int most_errors = 100;
+    reply.set_origin(static_cast<v1::Origin>(standing.origin));
+    reply.set_store_error(standing.store_error);
+    reply.set_error_count(standing.errors.size());
+    for (const std::string &error : standing.errors) {
+        // An error can quote a file that only root may read.
+        if (viewer.is_admin && reply.errors_size() < most_errors)
+            reply.add_errors(error);
+    }
+}
+
+void fill(v1::UnprotectedProcess &message, const service::MatchingProcess &process)
+{
+    message.set_pid(process.pid);
+    message.set_uid(process.uid);
+    message.set_program(process.program);
+    message.set_policy(process.policy);
+    message.set_has_monitor(process.has_monitor);
+}
+
 template <typename Reply>
 Result<> add_processes(Reply &reply, const Result<std::vector<Process>> &processes)
 {
@@ -156,13 +185,25 @@ Result<> answer(service::State &state, service::Viewer viewer, const v1::StatusR
     if (*kernel && (name.empty() || name == printable((*kernel)->policy)))
         fill_kernel(*reply.mutable_kernel(), **kernel, viewer.is_admin);
     const auto policies = state.policies();
-    for (const policy::LoadedPolicy &loaded : *policies) {
+    for (const service::InstalledPolicy &loaded : *policies) {
         if (name.empty() || name == printable(loaded.policy.name))
             fill(*reply.add_policies(), loaded);
     }
+    fill(reply, state.standing(), viewer);
+
+    // These first, so that a protected process that starts meanwhile is not taken for one of them.
+    auto matching = state.is_embedded() ? std::vector<service::MatchingProcess>()
+                                        : service::find_matching(*policies);
+    std::set<pid_t> known;
     auto added = add_processes(reply, state.processes(viewer, [&](const Process &process) {
+        known.insert(process.record.pid);
         return name.empty() || name == policy_name(process);
     }));
+    for (service::MatchingProcess &process : matching) {
+        if (!known.contains(process.pid) && (name.empty() || name == process.policy) &&
+            service::observe(process, viewer))
+            fill(*reply.add_unprotected(), process);
+    }
     if (added && !name.empty() && reply.policies().empty() && reply.processes().empty())
         return Failure(Error{"no policy is named " + quote(name), ENOENT});
     return added;
@@ -196,6 +237,13 @@ Result<> answer(service::State &state, service::Viewer viewer,
     reply.mutable_notes()->Add(outcome.notes.begin(), outcome.notes.end());
     reply.set_policies(outcome.policies);
     return {};
+}
+
+v1::Event event_message(const service::Event &event)
+{
+    v1::Event message;
+    fill(message, event);
+    return message;
 }
 
 v1::EventsReply events_reply(const service::EventBatch &batch)

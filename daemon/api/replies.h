@@ -15,6 +15,7 @@ Result<> answer(service::State &state, service::Viewer viewer, const v1::Domains
 Result<> answer(service::State &state, service::Viewer viewer, const v1::ReloadRequest &request,
                 v1::ReloadReply &reply);
 
+v1::Event event_message(const service::Event &event);
 v1::EventsReply events_reply(const service::EventBatch &batch);
 
 } // namespace keywall::api

@@ -12,6 +12,8 @@
 #include <grpcpp/server_builder.h>
 #include <grpcpp/server_posix.h>
 
+#include "daemon/api/explain.h"
+#include "daemon/api/metrics.h"
 #include "daemon/api/peers.h"
 #include "daemon/api/replies.h"
 #include "daemon/api/worker.h"
@@ -142,6 +144,18 @@ public:
 
     grpc::ServerUnaryReactor *Reload(Context *context, const v1::ReloadRequest *request,
                                      v1::ReloadReply *reply) override
+    {
+        return defer(context, request, reply);
+    }
+
+    grpc::ServerUnaryReactor *Why(Context *context, const v1::WhyRequest *request,
+                                  v1::WhyReply *reply) override
+    {
+        return defer(context, request, reply);
+    }
+
+    grpc::ServerUnaryReactor *Metrics(Context *context, const v1::MetricsRequest *request,
+                                      v1::MetricsReply *reply) override
     {
         return defer(context, request, reply);
     }

@@ -35,6 +35,20 @@ std::string word_for(const std::string &enum_name)
     return word;
 }
 
+std::string describe(v1::Origin origin)
+{
+    switch (origin) {
+    case v1::ORIGIN_FILES:
+        return "those of the files";
+    case v1::ORIGIN_LAST_GOOD:
+        return "THE LAST GOOD ONES are in force, because the files were refused";
+    case v1::ORIGIN_OFF:
+        return "NONE is in force, because keywall=off is on the kernel command line";
+    default:
+        return "ONLY PART of the files is in force";
+    }
+}
+
 std::string time_of(const v1::Event &event)
 {
     const std::time_t seconds = event.unix_nanos() / 1'000'000'000;

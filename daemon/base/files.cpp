@@ -16,7 +16,6 @@
 #include "daemon/base/text.h"
 
 namespace keywall {
-namespace {
 
 bool write_all(int fd, std::string_view contents)
 {
@@ -28,8 +27,6 @@ bool write_all(int fd, std::string_view contents)
     }
     return true;
 }
-
-} // namespace
 
 Result<std::string> read_all(int fd, size_t limit)
 {

@@ -15,6 +15,9 @@ namespace keywall {
 Result<std::string> read_all(int fd, size_t limit);
 Result<std::string> read_file(const std::string &path, size_t limit);
 
+// On failure, errno says why.
+bool write_all(int fd, std::string_view contents);
+
 // Readers see the old contents or the new, never a part. The umask doesn't apply.
 Result<> replace_file(const std::string &path, std::string_view contents, mode_t mode);
 

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
+#include "daemon/cli/events.h"
+
 #include <cstdio>
 
 #include "daemon/api/client.h"
@@ -21,24 +23,28 @@ void print_json(const v1::EventsReply &reply)
 {
     Json json;
     json.begin_object().key("events").begin_array();
-    for (const v1::Event &event : reply.events()) {
-        json.begin_object().key("time").string(api::time_of(event));
-        json.key("pid").number(event.pid()).key("uid").number(event.uid());
-        json.key("program").string(event.program()).key("policy").string(event.policy());
-        json.key("outcome").string(word_for(Outcome_Name(event.outcome())));
-        json.key("cause").string(word_for(Cause_Name(event.cause())));
-        json.key("error").number(event.error()).key("domain").string(event.domain());
-        json.key("address").number(event.address()).key("code").string(event.code());
-        json.key("code_offset").number(event.code_offset());
-        if (event.has_kernel())
-            write_kernel_access(json.key("kernel"), event.kernel());
-        json.key("count").number(event.count());
-        json.key("detail").string(event.detail()).end_object();
-    }
+    for (const v1::Event &event : reply.events())
+        write_event(json, event);
     fmt::print("{}\n", json.end_array().key("lost").number(reply.lost()).end_object().text());
 }
 
 } // namespace
+
+void write_event(Json &json, const v1::Event &event)
+{
+    json.begin_object().key("time").string(api::time_of(event));
+    json.key("pid").number(event.pid()).key("uid").number(event.uid());
+    json.key("program").string(event.program()).key("policy").string(event.policy());
+    json.key("outcome").string(word_for(Outcome_Name(event.outcome())));
+    json.key("cause").string(word_for(Cause_Name(event.cause())));
+    json.key("error").number(event.error()).key("domain").string(event.domain());
+    json.key("address").number(event.address()).key("code").string(event.code());
+    json.key("code_offset").number(event.code_offset());
+    if (event.has_kernel())
+        write_kernel_access(json.key("kernel"), event.kernel());
+    json.key("count").number(event.count());
+    json.key("detail").string(event.detail()).end_object();
+}
 
 int events(CommandLine &line)
 {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "daemon/cli/processes.h"
 
+#include <algorithm>
 #include <set>
 
 #include <fmt/core.h>
@@ -142,7 +143,7 @@ void print_processes(const Processes &processes)
                            "PKEY", "SIZE", "LIBRARIES"}};
     for (const v1::Process &process : processes) {
         const Row start{std::to_string(process.pid()), base_name(process.program()),
-                        process.policy(),
+                        process.policy() + (process.outdated() ? " (older)" : ""),
                         process.enrolled() ? word_for(Backend_Name(process.backend())) : "pending"};
         if (process.domains().empty())
             rows.push_back(start);
@@ -157,6 +158,10 @@ void print_processes(const Processes &processes)
     }
     print_table(std::move(rows));
     print_returns(processes);
+    if (std::any_of(processes.begin(), processes.end(),
+                    [](const auto &one) { return one.outdated(); }))
+        fmt::print(
+            "\n(older): the policy has changed or gone since the process began. Restart it.\n");
     print_open_guards(processes);
 }
 
@@ -167,6 +172,7 @@ void write_processes(Json &json, const Processes &processes)
         json.begin_object().key("pid").number(process.pid()).key("uid").number(process.uid());
         json.key("program").string(process.program()).key("policy").string(process.policy());
         json.key("grant").string(process.grant()).key("enrolled").boolean(process.enrolled());
+        json.key("outdated").boolean(process.outdated());
         json.key("backend").string(word_for(Backend_Name(process.backend())));
         json.key("level").string(word_for(Level_Name(process.level())));
         json.key("return_addresses").string(word_for(Returns_Name(process.return_addresses())));

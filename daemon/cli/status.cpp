@@ -8,21 +8,66 @@
 namespace keywall::cli {
 namespace {
 
+const char *mode_of(const v1::Policy &policy)
+{
+    return policy.audit() ? "audit" : "enforce";
+}
+
+void write_unprotected(Json &json, const v1::StatusReply &reply)
+{
+    json.begin_array();
+    for (const v1::UnprotectedProcess &process : reply.unprotected()) {
+        json.begin_object().key("pid").number(process.pid()).key("uid").number(process.uid());
+        json.key("program").string(process.program()).key("policy").string(process.policy());
+        json.key("has_monitor").boolean(process.has_monitor()).end_object();
+    }
+    json.end_array();
+}
+
+void print_unprotected(const v1::StatusReply &reply)
+{
+    if (reply.unprotected().empty())
+        return;
+    fmt::print("\nThese match a policy, but are NOT under it until they restart:\n");
+    std::vector<Row> rows{{"PID", "PROGRAM", "POLICY", "STATE"}};
+    for (const v1::UnprotectedProcess &process : reply.unprotected())
+        rows.push_back({std::to_string(process.pid()), process.program(), process.policy(),
+                        process.has_monitor() ? "has domains that this daemon can't vouch for"
+                                              : "unprotected"});
+    print_table(std::move(rows));
+}
+
+void print_warnings(const v1::StatusReply &reply)
+{
+    for (const std::string &error : reply.errors())
+        fmt::print("  {}\n", printable(error));
+    if (const uint32_t more = reply.error_count() - reply.errors_size(); more != 0)
+        fmt::print("  Errors that only the daemon's log shows: {}\n", more);
+    if (!reply.store_error().empty())
+        fmt::print("WARNING: {}\n", printable(reply.store_error()));
+}
+
 void print_json(const v1::StatusReply &reply)
 {
     Json json;
     json.begin_object().key("version").string(reply.version());
     json.key("hooks").boolean(reply.hooks()).key("embedded").boolean(reply.embedded());
-    json.key("pku").boolean(reply.pku()).key("policies").begin_array();
+    json.key("pku").boolean(reply.pku());
+    json.key("origin").string(word_for(Origin_Name(reply.origin())));
+    json.key("error_count").number(reply.error_count());
+    json.key("errors").strings(to_vector(reply.errors()));
+    json.key("store_error").string(reply.store_error()).key("policies").begin_array();
     for (const v1::Policy &policy : reply.policies()) {
         json.begin_object().key("name").string(policy.name()).key("file").string(policy.file());
         json.key("programs").strings(to_vector(policy.programs()));
         json.key("units").strings(to_vector(policy.units()));
         json.key("backend").string(word_for(Backend_Name(policy.backend())));
         json.key("domains").strings(to_vector(policy.domains()));
+        json.key("mode").string(mode_of(policy)).key("audit_marker").boolean(policy.audit_marker());
         json.key("grant").string(policy.grant()).end_object();
     }
     write_processes(json.end_array().key("processes"), reply.processes());
+    write_unprotected(json.key("unprotected"), reply);
     if (reply.has_kernel())
         write_kernel(json.key("kernel"), reply.kernel());
     fmt::print("{}\n", json.end_object().text());
@@ -35,18 +80,21 @@ void print_text(const v1::StatusReply &reply)
     print_table(
         {{"Daemon:", reply.version() + (reply.embedded() ? ", embedded in keywall run" : "")},
          {"Hooks:", reply.hooks() ? "on" : no_hooks},
-         {"Protection keys:", reply.pku() ? "yes" : "no"}});
+         {"Protection keys:", reply.pku() ? "yes" : "no"},
+         {"Policies:", api::describe(reply.origin())}});
+    print_warnings(reply);
     fmt::print("\n");
 
-    std::vector<Row> rows{{"POLICY", "BACKEND", "DOMAINS", "PROGRAMS", "UNITS"}};
+    std::vector<Row> rows{{"POLICY", "MODE", "BACKEND", "DOMAINS", "PROGRAMS", "UNITS"}};
     for (const v1::Policy &policy : reply.policies())
-        rows.push_back({policy.name(), word_for(Backend_Name(policy.backend())),
-                        join(to_vector(policy.domains()), ", "),
-                        join(to_vector(policy.programs()), ", "),
-                        join(to_vector(policy.units()), ", ")});
+        rows.push_back(
+            {policy.name(), policy.audit_marker() ? "audit (by its marker)" : mode_of(policy),
+             word_for(Backend_Name(policy.backend())), join(to_vector(policy.domains()), ", "),
+             join(to_vector(policy.programs()), ", "), join(to_vector(policy.units()), ", ")});
     print_table(reply.policies().empty() ? std::vector<Row>{{"No policies."}} : std::move(rows));
     fmt::print("\n");
     print_processes(reply.processes());
+    print_unprotected(reply);
     if (reply.has_kernel()) {
         fmt::print("\n");
         print_kernel(reply.kernel());

@@ -20,10 +20,12 @@ inline int report(const Error &error, int status = exit_failure)
 
 int check(CommandLine &line);
 int disable(CommandLine &line);
+int doctor_command(CommandLine &line);
 int domains(CommandLine &line);
 int enable(CommandLine &line);
 int events(CommandLine &line);
 int learn_command(CommandLine &line);
+int metrics(CommandLine &line);
 int reload(CommandLine &line);
 int run_command(CommandLine &line);
 int status(CommandLine &line);
@@ -31,5 +33,6 @@ int rewrite(CommandLine &line);
 int scan(CommandLine &line);
 int verify(CommandLine &line);
 int version(CommandLine &line);
+int why(CommandLine &line);
 
 } // namespace keywall::cli

@@ -6,7 +6,6 @@
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/utsname.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -23,6 +22,7 @@
 #include "daemon/base/text.h"
 #include "daemon/kernel/hooks_pins.h"
 #include "daemon/kernel/hooks_rules.h"
+#include "daemon/kernel/preemption.h"
 #include "daemon/kernel/privileges.h"
 #include "sdk/abi/hook_calls.h"
 
@@ -78,18 +78,9 @@ std::uint64_t leave_out_missing(kw_hooks &hooks)
     return missing;
 }
 
-// The kernel skips a tracing hook on a CPU where another task was preempted inside it.
 std::uint64_t open_by_preemption()
 {
-    utsname system = {};
-    uname(&system);
-    const std::string version = system.version;
-    const std::string options = read_file("/proc/cmdline", 1 << 16).value_or("");
-    const auto has = [](const std::string &text, const char *word) {
-        return text.find(word) != std::string::npos;
-    };
-    if (!has(version, "PREEMPT ") && !has(version, "PREEMPT_RT") && !has(options, "preempt=full") &&
-        !has(options, "preempt=lazy"))
+    if (!is_fully_preemptible())
         return 0;
     std::uint64_t open = 0;
     for (const int guard : {4, 7, 8, 9, 11, 12, 14, 15, 16, 17, 20, 21})

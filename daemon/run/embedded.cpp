@@ -106,7 +106,7 @@ Result<int> run_embedded(const Command &command, const std::string &policy_file)
 
     Coverage coverage;
     service::State state(directory);
-    state.set_policies({std::move(*loaded)});
+    state.set_policies({service::to_installed(std::move(*loaded))});
     auto reports = service::ReportSocket::open(
         directory.report_socket(), [&](uint64_t id) { return state.find_grant(id); },
         [&](const kw_enrolment &enrolment) { coverage.note(enrolment); });

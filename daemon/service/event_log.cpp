@@ -4,7 +4,33 @@
 #include <algorithm>
 #include <utility>
 
+#include "daemon/base/text.h"
+
 namespace keywall::service {
+namespace {
+
+// A process chooses the numbers in its report, so they are bounded here.
+std::tuple<std::string, unsigned, unsigned> kind_of(const Event &event)
+{
+    constexpr unsigned bound = 32;
+    if (event.kernel)
+        return {event.policy, bound + event.kernel->outcome,
+                event.kernel->returns != 0 ? bound : event.kernel->write};
+    const auto bounded = [](unsigned number) { return number < bound ? number : 0; };
+    return {event.policy, bounded(event.report.outcome), bounded(event.report.cause)};
+}
+
+bool is_same_site(const Event &first, const Event &second)
+{
+    const kw_event &a = first.report;
+    const kw_event &b = second.report;
+    return first.pid == second.pid && first.uid == second.uid && a.outcome == b.outcome &&
+           a.header.grant_id == b.header.grant_id && a.cause == b.cause &&
+           a.code_offset == b.code_offset && field_text(a.code) == field_text(b.code) &&
+           field_text(a.domain) == field_text(b.domain);
+}
+
+} // namespace
 
 EventLog::Reader::Reader(EventLog &log, Viewer viewer, std::function<void()> wake)
     : log_(log), viewer_(viewer), wake_(std::move(wake))
@@ -60,10 +86,30 @@ void EventLog::evict()
     lost_++;
 }
 
+// The count at a process's exit comes with no address and no detail, so those carry over.
+bool EventLog::take_over_site(Event &event)
+{
+    if (event.report.outcome != KW_OUTCOME_AUDIT || event.report.count <= 1)
+        return false;
+    const auto earlier = std::find_if(history_.rbegin(), history_.rend(),
+                                      [&](const auto &one) { return is_same_site(*one, event); });
+    if (earlier == history_.rend())
+        return false;
+    const uint64_t count = std::max(event.report.count, (*earlier)->report.count);
+    event.report = (*earlier)->report;
+    event.report.count = count;
+    history_.erase(std::next(earlier).base());
+    tallies_[event.uid].kept--;
+    return true;
+}
+
 void EventLog::add(Event event)
 {
-    const auto shared = std::make_shared<const Event>(std::move(event));
     const std::scoped_lock lock(mutex_);
+    const bool is_recount = take_over_site(event);
+    const auto shared = std::make_shared<const Event>(std::move(event));
+    EventTotals::Kind &kind = kinds_[kind_of(*shared)];
+    kind = {shared, kind.count + (is_recount ? 0 : 1)};
     history_.push_back(shared);
     tallies_[shared->uid].kept++;
     if (history_.size() > capacity)
@@ -82,6 +128,7 @@ void EventLog::add_lost(uint64_t count)
         return;
     const std::scoped_lock lock(mutex_);
     lost_ += count;
+    dropped_ += count;
     for (Reader *follower : followers_) {
         if (!follower->viewer_.is_admin)
             continue;
@@ -91,6 +138,31 @@ void EventLog::add_lost(uint64_t count)
         }
         follower->wake_();
     }
+}
+
+EventPointer EventLog::latest_violation(Viewer viewer, const std::string &policy)
+{
+    EventPointer latest;
+    const auto consider = [&](const EventPointer &event) {
+        if (viewer.sees(event->uid) && (policy.empty() || event->policy == policy) &&
+            !(event->kernel && event->kernel->outcome == KW_KERNEL_CHANGED) &&
+            (!latest || event->unix_nanos >= latest->unix_nanos))
+            latest = event;
+    };
+    const std::scoped_lock lock(mutex_);
+    for (const auto &[key, kind] : kinds_) // These outlast a flood under another policy.
+        consider(kind.latest);
+    std::for_each(history_.begin(), history_.end(), consider);
+    return latest;
+}
+
+EventTotals EventLog::totals()
+{
+    const std::scoped_lock lock(mutex_);
+    EventTotals totals{{}, dropped_};
+    for (const auto &[key, kind] : kinds_)
+        totals.kinds.push_back(kind);
+    return totals;
 }
 
 } // namespace keywall::service

@@ -10,6 +10,7 @@
 #include <mutex>
 #include <set>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "daemon/service/viewer.h"
@@ -33,6 +34,17 @@ using EventPointer = std::shared_ptr<const Event>;
 struct EventBatch {
     std::vector<EventPointer> events;
     uint64_t lost = 0;
+};
+
+// Since the daemon started.
+struct EventTotals {
+    struct Kind { // One policy, outcome and cause.
+        EventPointer latest;
+        uint64_t count = 0;
+    };
+
+    std::vector<Kind> kinds;
+    uint64_t dropped = 0; // Before they arrived.
 };
 
 class EventLog {
@@ -63,10 +75,14 @@ public:
     };
 
     // When the history is full, the user with the most events loses one, so that a flood from
-    // one user can't erase another's.
+    // one user can't erase another's. An audited site's new count replaces its earlier event.
     void add(Event event);
     // Counts events that never arrived. Their owners are unknown, so only admins are told.
     void add_lost(uint64_t count);
+
+    // Of the policy, or of any if that is empty. Null if the viewer can see none.
+    EventPointer latest_violation(Viewer viewer, const std::string &policy);
+    EventTotals totals();
 
 private:
     struct Tally {
@@ -75,11 +91,14 @@ private:
     };
 
     void evict();
+    bool take_over_site(Event &event);
 
     std::mutex mutex_;
     std::deque<EventPointer> history_;
     std::map<uid_t, Tally> tallies_;
     uint64_t lost_ = 0;
+    std::map<std::tuple<std::string, unsigned, unsigned>, EventTotals::Kind> kinds_;
+    uint64_t dropped_ = 0;
     std::set<Reader *> followers_;
 };
 

@@ -5,6 +5,7 @@
 
 #include "daemon/base/glob.h"
 #include "daemon/base/text.h"
+#include "daemon/kernel/hooks_check.h"
 #include "daemon/systemd/journal.h"
 
 namespace keywall::service {
@@ -64,7 +65,7 @@ HookSource::HookSource(std::unique_ptr<Hooks> hooks, std::string monitor)
 {
 }
 
-Result<> HookSource::apply(const std::vector<policy::LoadedPolicy> &policies)
+Result<> HookSource::apply(const Policies &policies)
 {
     std::vector<HookPolicy> entries;
     for (const policy::LoadedPolicy &loaded : policies) {
@@ -72,6 +73,14 @@ Result<> HookSource::apply(const std::vector<policy::LoadedPolicy> &policies)
             append_entries(loaded, entries);
     }
     return hooks_->apply(entries, monitor_);
+}
+
+Result<> HookSource::check(const InstalledPolicy &one) const
+{
+    std::vector<HookPolicy> entries;
+    if (one.grant.id != 0)
+        append_entries(one, entries);
+    return check_hook_policies(entries, monitor_);
 }
 
 std::vector<Event> HookSource::collect()

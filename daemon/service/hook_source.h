@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "daemon/kernel/hooks.h"
-#include "daemon/policy/load.h"
+#include "daemon/service/policies.h"
 #include "daemon/service/source.h"
 
 namespace keywall::service {
@@ -16,7 +16,9 @@ public:
     HookSource(std::unique_ptr<Hooks> hooks, std::string monitor);
 
     // Publish the grants first. On failure the old policies stay.
-    Result<> apply(const std::vector<policy::LoadedPolicy> &policies);
+    Result<> apply(const Policies &policies);
+    // Whether apply() would take this policy by itself.
+    [[nodiscard]] Result<> check(const InstalledPolicy &one) const;
 
     [[nodiscard]] bool is_hooks() const override { return true; }
     [[nodiscard]] int fd() const override { return hooks_->event_fd(); }

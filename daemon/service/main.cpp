@@ -14,7 +14,15 @@
 namespace keywall::service {
 namespace {
 
-Result<> serve(const std::string &policies, const std::string &runtime_dir, bool with_hooks)
+// The same from any working directory. Symlinks stay, since the trust in a policy depends on them.
+std::string absolute(const std::string &path)
+{
+    const std::string text = (std::filesystem::absolute(path) / "").lexically_normal();
+    return text.substr(0, std::max<size_t>(text.size() - 1, 1));
+}
+
+Result<> serve(const std::string &policies, const std::string &runtime_dir, std::string state_dir,
+               bool with_hooks)
 {
     // Grants name the report socket, and are read from any working directory.
     const RuntimeDir directory(
@@ -23,6 +31,8 @@ Result<> serve(const std::string &policies, const std::string &runtime_dir, bool
         return fail("--runtime-dir needs --no-hooks: under the hooks, monitors read their grants "
                     "from {}",
                     KW_GRANT_DIRECTORY);
+    if (state_dir.empty() && directory.is_default())
+        state_dir = default_state_dir;
     auto listeners = systemd::take_listeners({directory.admin_socket(), directory.sdk_socket()});
     if (!listeners)
         return fail(listeners.error());
@@ -37,7 +47,8 @@ Result<> serve(const std::string &policies, const std::string &runtime_dir, bool
     std::vector<std::string> own{directory.admin_socket(), directory.sdk_socket(),
                                  directory.report_socket()};
     std::erase_if(own, [&](const std::string &path) { return listeners->contains(path); });
-    auto outcome = SystemDaemon(policies, directory).run(with_hooks, std::move(*listeners));
+    auto outcome = SystemDaemon(absolute(policies), directory, state_dir)
+                       .run(with_hooks, std::move(*listeners));
     for (const std::string &socket : own)
         ::unlink(socket.c_str());
     return outcome;
@@ -47,6 +58,7 @@ int run(std::vector<std::string> arguments)
 {
     std::string policies = policy::default_directory;
     std::string runtime_dir = default_runtime_dir;
+    std::string state_dir;
     bool no_hooks = false;
     bool unloads = false;
     bool version = false;
@@ -55,6 +67,9 @@ int run(std::vector<std::string> arguments)
     line.option("--policies", policies, "The policies' directory (default: " + policies + ")");
     line.option("--runtime-dir", runtime_dir,
                 "For sockets and grants (default: " + runtime_dir + ")");
+    line.option("--state-dir", state_dir,
+                fmt::format("For the last good policies (default: {}; none with --runtime-dir)",
+                            default_state_dir));
     line.flag("--no-hooks", no_hooks,
               "Load no BPF hooks: a matching program can start unprotected");
     line.flag("--unload", unloads,
@@ -75,7 +90,7 @@ int run(std::vector<std::string> arguments)
     if (!unloads)
         SystemDaemon::block_signals();
     const systemd::LogWriter log_writer;
-    const auto done = unloads ? unload() : serve(policies, runtime_dir, !no_hooks);
+    const auto done = unloads ? unload() : serve(policies, runtime_dir, state_dir, !no_hooks);
     if (!done)
         systemd::log({LOG_ERR, "error", done.error().message});
     return done ? 0 : cli::exit_failure;

@@ -29,7 +29,8 @@ struct Process {
     std::string program;
     std::vector<uint64_t> sizes; // One for each domain, or none if the map can't be read.
     unsigned requested = 0;      // A bit for each sdk domain that it holds.
-    bool root = false; // Has, or can get back, root's uid or a capability that is as good.
+    bool root = false;        // Has, or can get back, root's uid or a capability that is as good.
+    bool is_outdated = false; // Its policy has changed, or gone, since its last exec.
 };
 
 // Whether the counts and enums in a report are in range.

@@ -89,38 +89,32 @@ void RuntimeDir::sweep_grants(const std::set<uint64_t> &needed) const
     }
 }
 
-Result<> RuntimeDir::stage_matches(const std::vector<policy::LoadedPolicy> &policies) const
+Result<std::string> encode_matches(const RuntimeDir &directory, const Policies &policies)
 {
     std::string bytes = std::string(matches_format) + '\0';
-    for (const auto &[policy, matches, grant] : policies) {
-        if (grant.id == 0)
+    for (const InstalledPolicy &one : policies) {
+        if (one.grant.id == 0)
             continue;
-        for (const policy::Match &match : matches) {
-            for (const auto &field : {match.program, match.unit, policy.name, grant_file(grant.id)})
+        for (const policy::Match &match : one.matches) {
+            for (const auto &field :
+                 {match.program, match.unit, one.policy.name, directory.grant_file(one.grant.id)})
                 bytes.append(field).push_back('\0');
         }
     }
     if (bytes.size() > max_matches_size)
         return fail("the policies match too many programs and units");
-    return replace_file(matches() + ".next", bytes, 0644);
-}
-
-Result<> RuntimeDir::publish_matches() const
-{
-    if (::rename((matches() + ".next").c_str(), matches().c_str()) != 0)
-        return fail_errno("can't write {}", matches());
-    return {};
+    return bytes;
 }
 
 Result<std::vector<PublishedMatch>> RuntimeDir::read_matches() const
 {
-    const auto bytes = policy::read_trusted_file(matches(), max_matches_size);
+    const auto bytes = policy::read_trusted_file(matches_file(), max_matches_size);
     if (!bytes)
-        return fail(bytes.error(), "{}", matches());
+        return fail(bytes.error(), "{}", matches_file());
     const auto views = split(*bytes, {"\0", 1});
     const std::vector<std::string> fields(views.begin(), views.end());
     if (fields.front() != matches_format || fields.size() % 4 != 2)
-        return fail("{} is not of this release; restart keywalld", matches());
+        return fail("{} is not of this release; restart keywalld", matches_file());
     std::vector<PublishedMatch> result;
     for (size_t i = 1; i + 4 < fields.size(); i += 4)
         result.push_back({fields[i], fields[i + 1], fields[i + 2], fields[i + 3]});

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "daemon/base/fd.h"
-#include "daemon/policy/load.h"
+#include "daemon/service/policies.h"
 
 namespace keywall::service {
 
@@ -32,6 +32,7 @@ public:
     [[nodiscard]] std::string admin_socket() const { return path_ + "/admin.sock"; }
     [[nodiscard]] std::string sdk_socket() const { return path_ + "/sdk.sock"; }
     [[nodiscard]] std::string report_socket() const { return path_ + "/report.sock"; }
+    [[nodiscard]] std::string matches_file() const { return path_ + "/matches"; }
     [[nodiscard]] std::string grant_file(uint64_t id) const;
 
     // Makes the directory, and refuses if another daemon has it. Keep the descriptor open.
@@ -44,16 +45,15 @@ public:
     // Removes each grant that hasn't been in "needed" for ten minutes, which outlasts any exec.
     void sweep_grants(const std::set<uint64_t> &needed) const;
 
-    // In two steps, so that all that can run out of space comes before the hooks change.
-    [[nodiscard]] Result<> stage_matches(const std::vector<policy::LoadedPolicy> &policies) const;
-    [[nodiscard]] Result<> publish_matches() const;
     [[nodiscard]] Result<std::vector<PublishedMatch>> read_matches() const;
 
 private:
     [[nodiscard]] std::string grants() const { return path_ + "/grants"; }
-    [[nodiscard]] std::string matches() const { return path_ + "/matches"; }
 
     std::string path_;
 };
+
+// The contents of the directory's file of matches.
+Result<std::string> encode_matches(const RuntimeDir &directory, const Policies &policies);
 
 } // namespace keywall::service

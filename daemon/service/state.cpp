@@ -30,6 +30,24 @@ std::shared_ptr<const Policies> State::policies() const
     return policies_;
 }
 
+void State::set_standing(Standing standing)
+{
+    const std::scoped_lock lock(mutex_);
+    standing_ = std::move(standing);
+}
+
+Standing State::standing() const
+{
+    const std::scoped_lock lock(mutex_);
+    return standing_;
+}
+
+ReloadCounts State::reload_counts() const
+{
+    const std::scoped_lock lock(mutex_);
+    return reload_counts_;
+}
+
 GrantPointer State::find_grant(uint64_t id) const
 {
     {
@@ -70,9 +88,28 @@ Result<std::vector<Process>> State::processes(Viewer viewer,
     std::sort(records->begin(), records->end(),
               [](const auto &a, const auto &b) { return a.pid < b.pid; });
 
+    const auto in_force = policies();
+    std::map<std::string_view, const policy::Grant *> present; // By the policy's name.
+    for (const InstalledPolicy &one : *in_force)
+        present.emplace(one.policy.name, &one.grant);
+    std::map<uint64_t, Process> models; // By grant: an older one has to be read and compared.
+    const auto model_for = [&](uint64_t id) -> const Process & {
+        const auto [entry, is_new] = models.try_emplace(id);
+        Process &model = entry->second;
+        if (is_new) {
+            model.grant = find_grant(id);
+            const auto now = model.grant ? present.find(model.grant->policy) : present.end();
+            model.is_outdated =
+                now == present.end() ||
+                (now->second->id != id && !mean_the_same(*model.grant, *now->second));
+        }
+        return model;
+    };
+
     std::vector<Process> result;
     for (const ProcessRecord &record : *records) {
-        Process process{record, find_grant(record.grant_id), 0, "", {}};
+        Process process = model_for(record.grant_id);
+        process.record = record;
         process.requested = holdings_.of(record);
         if (wanted(process) && observe(process, viewer))
             result.push_back(std::move(process));
@@ -83,7 +120,10 @@ Result<std::vector<Process>> State::processes(Viewer viewer,
 ReloadOutcome State::reload()
 {
     const std::scoped_lock lock(reload_mutex_);
-    return reloader_();
+    ReloadOutcome outcome = reloader_();
+    const std::scoped_lock counting(mutex_);
+    (outcome.errors.empty() ? reload_counts_.done : reload_counts_.refused)++;
+    return outcome;
 }
 
 } // namespace keywall::service

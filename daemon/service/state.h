@@ -14,12 +14,15 @@
 
 namespace keywall::service {
 
-using Policies = std::vector<policy::LoadedPolicy>;
-
 struct ReloadOutcome {
     size_t policies = 0;
     std::vector<std::string> errors; // If there is any, nothing has changed.
     std::vector<std::string> notes;
+};
+
+struct ReloadCounts {
+    uint64_t done = 0;
+    uint64_t refused = 0;
 };
 
 class State {
@@ -29,6 +32,7 @@ public:
 
     void set_source(std::unique_ptr<Source> source) { source_ = std::move(source); }
     void set_policies(Policies policies);
+    void set_standing(Standing standing);
 
     [[nodiscard]] const RuntimeDir &directory() const { return directory_; }
     [[nodiscard]] Source &source() const { return *source_; }
@@ -37,6 +41,8 @@ public:
     [[nodiscard]] EventLog &events() { return events_; }
     [[nodiscard]] Holdings &holdings() { return holdings_; }
     [[nodiscard]] std::shared_ptr<const Policies> policies() const;
+    [[nodiscard]] Standing standing() const;
+    [[nodiscard]] ReloadCounts reload_counts() const;
 
     // A grant in force, or an older one that is still published. Null if there is neither.
     [[nodiscard]] GrantPointer find_grant(uint64_t id) const;
@@ -59,9 +65,11 @@ private:
     Holdings holdings_;
     std::mutex reload_mutex_;
     std::mutex catch_up_mutex_; // Keeps events in order.
-    mutable std::mutex mutex_;  // Guards the two below. Taken last.
+    mutable std::mutex mutex_;  // Guards all below. Taken last.
     std::shared_ptr<const Policies> policies_;
     std::map<uint64_t, GrantPointer> grants_;
+    Standing standing_;
+    ReloadCounts reload_counts_;
 };
 
 } // namespace keywall::service

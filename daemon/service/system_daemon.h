@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "daemon/service/hook_source.h"
+#include "daemon/service/installer.h"
 #include "daemon/service/off_switch.h"
 #include "daemon/service/state.h"
 #include "daemon/systemd/activation.h"
@@ -13,7 +13,7 @@ namespace keywall::service {
 // keywalld: installs the policies of a directory, and serves until it is told to stop.
 class SystemDaemon {
 public:
-    SystemDaemon(std::string policy_directory, RuntimeDir directory);
+    SystemDaemon(std::string policy_directory, RuntimeDir directory, std::string state_directory);
 
     // Those that run() waits for. Call it before any thread starts.
     static void block_signals();
@@ -22,22 +22,15 @@ public:
     Result<> run(bool with_hooks, systemd::Listeners listeners);
 
 private:
-    [[nodiscard]] policy::PolicySet load() const;
     Result<> start(bool with_hooks);
-    Result<> start_source(bool with_hooks);
-    Result<> install(Policies policies);
-    Result<> install_for_processes(Policies policies);
-    Result<> apply_kernel_policy(const Policies &policies);
-    void sweep_grants();
+    Result<> open_report_socket();
+    Result<> start_with_hooks();
     [[nodiscard]] std::string summary() const;
-    ReloadOutcome replace_policies();
     ReloadOutcome reload();
 
-    std::string policy_directory_;
     State state_;
+    Installer installer_;
     const bool is_off_ = is_switched_off();
-    bool has_started_ = false;
-    HookSource *hooks_ = nullptr; // Owned by the state.
 };
 
 } // namespace keywall::service

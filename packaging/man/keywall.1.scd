@@ -69,10 +69,10 @@ Shows the latest violations, and how many were lost.
 *-f*, *--follow*
 	Wait for new events. With *--json*, each batch is a line.
 
-## keywall why [--json] NAME
+## keywall why [--json] [NAME]
 
-Explains the policy's latest violation: what was stopped, the rule's file and
-line, and a remedy.
+Explains the latest violation, of that policy or of any: what was stopped, the
+rule's file and line, and a remedy.
 
 ## keywall enable [--json] [--audit] NAME
 
@@ -100,11 +100,12 @@ at its next exec.
 
 ## keywall doctor [--json]
 
-Says what holds on this host, and how to get the rest.
+Says what holds on this host, and how to get the rest. Exits 1 if something
+that was asked for is not in force.
 
 ## keywall metrics
 
-Writes the daemon's counters in the Prometheus text form.
+Writes the daemon's counters in the Prometheus text form. Only for root.
 
 ## keywall verify [--json] [--key-log FILE] NAME [PID...]
 

@@ -8,7 +8,7 @@ keywalld - Keywall's system daemon
 
 # SYNOPSIS
 
-*keywalld* [*--policies* _DIR_] [*--no-hooks* [*--runtime-dir* _DIR_]]
+*keywalld* [*--policies* _DIR_] [*--state-dir* _DIR_] [*--no-hooks* [*--runtime-dir* _DIR_]]
 
 *keywalld* *--unload*
 
@@ -21,7 +21,8 @@ collects violations, and answers *keywall*(1) and the SDK.
 
 It stays in the foreground, and is usually started as _keywalld.service_. It is
 ready once the policies are in force. It refuses to start if the hooks can't be
-shown to work, or if another daemon has the runtime directory.
+shown to work, or if another daemon has the runtime directory. If the files
+have errors, it starts with the last good policies, and says so.
 
 No protected program waits for the daemon, and enforcement outlives it. A new
 daemon attaches its hooks before it drops the old ones.
@@ -40,6 +41,10 @@ The hooks need x86-64 Linux 6.1 or later with BTF, and *bpf* in the kernel's
 *--runtime-dir* _DIR_
 	Keep sockets and grants here, and not in _/run/keywall_. Needs
 	*--no-hooks*.
+
+*--state-dir* _DIR_
+	Keep the last good policies here, and not in _/var/lib/keywall_. With
+	*--runtime-dir*, there is no default.
 
 *--unload*
 	Remove the hooks, lift the kernel policy, clear the runtime directory, and

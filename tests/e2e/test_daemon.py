@@ -4,8 +4,6 @@
 import json
 import os
 import signal
-import socket
-import struct
 from pathlib import Path
 
 import grpc
@@ -17,8 +15,11 @@ from tests.e2e.daemon import (
     POLICY,
     STRAY_WRITE,
     ask,
+    event_report,
+    first_grant,
     pids,
     protected,
+    reporting,
     running_daemon,
     step,
 )
@@ -114,17 +115,12 @@ def test_run_protects_while_the_daemon_is_down(daemon):
     assert (unmatched.returncode, unmatched.stdout) == (125, "")
 
 
-def event_report(grant, size=392):
-    return struct.pack("<HHIQHH", 1, 2, size, grant, 1, 2).ljust(size, b"\0")
-
-
 def test_only_well_formed_reports_count(daemon):
-    grant = int(ask("status")["policies"][0]["grant"], 16)
-    reports = [b"", b"\xff" * 9000, event_report(grant)[:-1], event_report(grant, 400)]
-    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sender:
-        sender.connect(str(daemon.runtime / "report.sock"))
+    grant = first_grant()
+    reports = [b"", b"\xff" * 9000, event_report(grant)[:-1], event_report(grant, 392)]
+    with reporting(daemon) as send:
         for report in [*reports, event_report(grant ^ 1), *[event_report(grant)] * 4100]:
-            sender.send(report)
+            send(report)
     history = ask("events")
     assert (len(history["events"]), history["lost"]) == (4096, 4)
     assert {event["pid"] for event in history["events"]} == {os.getpid()}

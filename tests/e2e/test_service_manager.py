@@ -9,18 +9,13 @@ from contextlib import contextmanager
 
 import pytest
 
-from tests.e2e.daemon import POLICY, STRAY_WRITE, Daemon, ask
-from tests.support import PYTHON, background, keywall, run, wait_for
+from tests.e2e.daemon import POLICY, ask, idle_daemon, stray_write
+from tests.support import background, keywall, run, wait_for
 
 
 @pytest.fixture
 def daemon(public_tmp, monkeypatch):
-    """Not started."""
-    daemon = Daemon(public_tmp)
-    daemon.policy.parent.mkdir(0o755)
-    daemon.policy.write_text(POLICY)
-    monkeypatch.setenv("KEYWALL_RUNTIME_DIR", str(daemon.runtime))
-    return daemon
+    yield from idle_daemon(public_tmp, monkeypatch)
 
 
 @contextmanager
@@ -33,10 +28,6 @@ def managed(daemon, **variables):
         environment = {**os.environ, "NOTIFY_SOCKET": path, **variables}
         with background(*daemon.command, env=environment) as daemon.process:
             yield lambda: manager.recv(4096).decode().splitlines()
-
-
-def stray_write():
-    return keywall("run", "--", PYTHON, "-c", STRAY_WRITE, errors="replace").returncode
 
 
 def test_ready_means_enforcing_and_every_reload_ends(daemon):
@@ -90,6 +81,8 @@ def test_an_audit_marker_lets_violations_through_until_it_goes(daemon, public_tm
         hear()
         assert stray_write() == 0
         assert wait_for(lambda: ask("events")["events"])[0]["outcome"] == "audit"
+        (policy,) = ask("status")["policies"]
+        assert (policy["mode"], policy["audit_marker"]) == ("audit", True)
         marker.unlink()
         keywall("reload", check=True)
         assert stray_write() == -signal.SIGSEGV

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.e2e.daemon import POLICY, Daemon, ask
 from tests.guest.kmod.modules import (
     MARKS,
     PKEYS,
@@ -18,7 +19,7 @@ from tests.guest.kmod.modules import (
     secret_address,
     unload,
 )
-from tests.support import KEYWALL, ROOT, background, keywall, run, wait_for
+from tests.support import KEYWALL, KEYWALLD, ROOT, background, keywall, run, wait_for
 
 # The module behaves alike on both kernels, as the tests beside this one show.
 pytestmark = [*MARKS, pytest.mark.machine(kernel="6.12")]
@@ -80,6 +81,9 @@ def test_the_shipped_policy_from_start_to_finish(device, selftest, system_daemon
     assert violation["kernel"]["function"].startswith("stray_access+")
     assert change["outcome"] == "change"
     assert 'in region "helpers" (poweroff_cmd+0x0/' in keywall("events", check=True).stdout
+    why = ask("why", "kernel")
+    assert (why["event"], why["rule"]["key"]) == (violation, "kernel.regions.helpers")
+    assert SHIPPED().splitlines()[why["rule"]["line"] - 1].strip().startswith("helpers:")
     assert "Reserved keys:    1-7" in keywall("status", check=True).stdout
 
     (system_daemon.policies / "kernel.yaml").unlink()
@@ -151,3 +155,39 @@ def test_a_kernel_policy_needs_the_module(device, system_daemon):
     assert (kernel_status()["audit"], first_key()) == (True, 3)
     with pytest.raises(BlockingIOError):
         unload("keywall")
+
+
+def test_only_the_system_daemon_moves_the_module_and_it_can_do_without(device, public_tmp):
+    private, system = Daemon(public_tmp), Daemon(public_tmp)
+    del system.command[4:6]  # The default runtime directory.
+    system.runtime = Path("/run/keywall")
+    system.policy.parent.mkdir()
+    system.policy.write_text(POLICY)
+    kernel = system.policy.with_name("kernel.yaml")
+    kernel.write_text("version: 1\nkernel: {reserved-pkeys: 1-2}\n")
+    try:
+        unload("keywall")
+        assert "keywall.ko isn't loaded" in system.start()
+        status = ask("status")
+        assert (status["origin"], status["policies"][0]["name"]) == ("partial", "billing")
+        load("keywall")
+        keywall("reload", check=True)
+        assert (ask("status")["origin"], first_key()) == ("files", 3)
+
+        kernel.write_text("version: 1\nkernel: {regions: {a: {symbols: ['loop:none']}}}\n")
+        run("modprobe", "loop", check=True)
+        system.reboot()
+        device.lift()
+        assert "module loop has no" in system.start()
+        assert (ask("status")["origin"], first_key()) == ("last-good", 3)
+
+        system.kill()
+        kernel.unlink()
+        assert ": ready;" in private.start()
+        assert first_key() == 3
+        run(KEYWALLD, "--unload", check=True)
+        assert (first_key(), system.runtime.exists()) == (1, False)
+    finally:
+        private.kill()
+        system.kill()
+        shutil.rmtree(system.runtime, ignore_errors=True)

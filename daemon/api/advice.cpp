@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "daemon/api/advice.h"
+
+#include "daemon/base/text.h"
+#include "kmod/uapi/keywall.h"
+
+namespace keywall::api {
+namespace {
+
+constexpr const char *writable_code =
+    "If the program needs that, as most JIT compilers do, add \"unsafe: [writable-code]\". It caps "
+    "the level at basic.";
+constexpr const char *maybe_a_bug = "If the program has no business there, this is a bug or an "
+                                    "attack, and the policy did its job. Report it to its authors.";
+
+class Adviser {
+public:
+    Adviser(const v1::Event &event, const policy::Grant *grant)
+        : event_(event), grant_(grant), key_("domains." + event.domain()),
+          domain_(event.domain().empty() ? "a domain" : "domain " + quote(event.domain())),
+          code_(event.code().empty() ? "code" : event.code())
+    {
+        if (grant == nullptr)
+            return;
+        for (const policy::GrantDomain &domain : grant->domains) {
+            if (field_text(domain.record.name) == event.domain())
+                kind_ = domain.record.kind;
+        }
+    }
+
+    [[nodiscard]] Advice advice() const
+    {
+        if (event_.has_kernel() && event_.cause() != v1::CAUSE_RETURN_ADDRESS)
+            return kernel_access();
+        // No default, so that the compiler asks for each new cause.
+        switch (event_.cause()) {
+        case v1::CAUSE_READ:
+        case v1::CAUSE_WRITE:
+            return access();
+        case v1::CAUSE_NO_MONITOR:
+            return no_monitor();
+        case v1::CAUSE_WRITABLE_CODE:
+            return {{},
+                    "The program wanted memory that is writable and executable at once. Such code "
+                    "can't be inspected, so it could open every domain.",
+                    {"If it can write its code first and make it executable afterwards, configure "
+                     "it so, and add \"jit: inspect\".",
+                     writable_code}};
+        case v1::CAUSE_UNVETTED_CODE:
+            return unvetted_code();
+        case v1::CAUSE_KEY_SWITCH:
+            return {{},
+                    "Code held bytes that can change a thread's rights, and the monitor could not "
+                    "remove them safely.",
+                    {"For a file, \"keywall scan FILE\" lists the bytes, and \"keywall rewrite\" "
+                     "says why they stay. Another build of it usually has none.",
+                     "For code that the program makes itself, add \"unsafe: [writable-code]\". It "
+                     "caps the level at basic."}};
+        case v1::CAUSE_SECOND_THREAD:
+            return {{"backend"},
+                    "The program started a thread. On the mprotect back end, a domain is open to "
+                    "every thread while one is inside.",
+                    {"Use the pku back end; \"keywall doctor\" says whether this host has it.",
+                     "Run the program with one thread.",
+                     "To accept the gap, add \"unsafe: [threads-share-view]\"."}};
+        case v1::CAUSE_GATE:
+            return {{key_},
+                    fmt::format("A call into or out of {} broke a rule of its gate.", domain_),
+                    {"If the library has a profile, check the function's entry against its "
+                     "prototype.",
+                     "If the call passed a gate's limit, on stack arguments or on calls under way, "
+                     "take the library out of the domain.",
+                     maybe_a_bug}};
+        case v1::CAUSE_KERNEL_ROUTE:
+            return {{},
+                    "The kernel was asked for something that ignores or changes protection keys. "
+                    "That is closed for every protected process, and no key of a policy opens it.",
+                    {"Switch that feature off in the program; most fall back by themselves, as "
+                     "from io_uring to epoll.",
+                     "To debug or profile a protected process, do it as root.",
+                     "A core dump means that the program crashed for a reason of its own: see its "
+                     "log."}};
+        case v1::CAUSE_BARRED_CALL:
+            return {{key_},
+                    fmt::format("The program called a function in {}, which is confined, that no "
+                                "profile lists or that \"callable: false\" bars.",
+                                domain_),
+                    {"Describe the function in /etc/keywall/profiles.d/SONAME.yaml, and drop any "
+                     "\"callable: false\".",
+                     "If the program should never use this library, the policy did its job."}};
+        case v1::CAUSE_CONFINED_WRITE:
+            return {{key_},
+                    fmt::format("The confined code of {} wrote outside its domain.", domain_),
+                    {"If the address is in a buffer that the caller passed, describe that argument "
+                     "in the library's profile, in /etc/keywall/profiles.d.",
+                     "Otherwise the library has a bug, or its input attacked it. Keep the input, "
+                     "and report it."}};
+        case v1::CAUSE_CONFINED_CALL:
+        case v1::CAUSE_SYSCALL:
+            return {{key_ + ".allow-syscalls", key_},
+                    fmt::format("Code in {} made a system call that the domain is not allowed.",
+                                domain_),
+                    {"If it needs the call, add its class (files, network or process) to "
+                     "\"allow-syscalls\".",
+                     maybe_a_bug}};
+        case v1::CAUSE_PRIVATE_FILE:
+            return private_file();
+        case v1::CAUSE_RETURN_ADDRESS:
+            return {{"return-addresses"},
+                    "A function's return address, or its saved frame pointer, changed while the "
+                    "function ran.",
+                    {"Look for an overflow of a buffer on that function's stack: this is a bug or "
+                     "an attack.",
+                     "If the code switches stacks or rewrites its frames on purpose, leave its "
+                     "return addresses unprotected."}};
+        case v1::CAUSE_UNSPECIFIED:
+        case v1::Cause_INT_MIN_SENTINEL_DO_NOT_USE_:
+        case v1::Cause_INT_MAX_SENTINEL_DO_NOT_USE_:
+            break;
+        }
+        return {{},
+                "The process reported a cause that this daemon doesn't know.",
+                {"If Keywall was upgraded, restart keywalld and the program."}};
+    }
+
+private:
+    [[nodiscard]] Advice access() const
+    {
+        const bool is_read = event_.cause() == v1::CAUSE_READ;
+        Advice advice{{key_},
+                      fmt::format("Outside {}, {} {} its memory.", domain_, code_,
+                                  is_read ? "tried to read" : "tried to write"),
+                      {}};
+        if (kind_ == KW_KIND_PROTECT && is_read)
+            advice.remedies.emplace_back("If the library returns pointers to its own data, and "
+                                         "that is no secret, set \"outside: read-only\".");
+        if (kind_ == KW_KIND_PROTECT || kind_ == KW_KIND_CONFINE)
+            advice.remedies.emplace_back(
+                "If the library hands out such memory by design, describe that function in its "
+                "profile, in /etc/keywall/profiles.d; \"keywall learn\" shows what crosses.");
+        if (kind_ == KW_KIND_SDK)
+            advice.remedies.emplace_back(
+                "Reach the data through one of the domain's entry points.");
+        advice.remedies.emplace_back(maybe_a_bug);
+        return advice;
+    }
+
+    [[nodiscard]] Advice no_monitor() const
+    {
+        return {{},
+                "The policy matches this program, but it was started in a way that leaves the "
+                "monitor out, so it would have run unprotected.",
+                {fmt::format("For a service, run \"keywall enable {}\".", event_.policy()),
+                 "Start anything else as \"keywall run -- COMMAND\".",
+                 "If only one service should be protected, narrow the policy with \"match.units\".",
+                 "A static or set-uid program can't be protected: take it out of \"match\"."}};
+    }
+
+    [[nodiscard]] Advice unvetted_code() const
+    {
+        Advice advice{
+            {}, "The program made memory executable that the monitor had not inspected.", {}};
+        if (grant_ == nullptr || (grant_->flags & KW_GRANT_JIT_INSPECT) == 0)
+            advice.remedies.emplace_back("If it generates code, add \"jit: inspect\".");
+        advice.remedies.emplace_back("If it shares or moves its code, or maps it without libc, add "
+                                     "\"unsafe: [writable-code]\". It caps the level at basic.");
+        return advice;
+    }
+
+    [[nodiscard]] Advice private_file() const
+    {
+        return {
+            {key_ + ".private-files", key_ + ".tls-keys", key_ + ".shared-file", key_},
+            "A file that is private to a domain was used from outside that domain.",
+            {"If other code needs the file, take it out of \"private-files\", or move it out of "
+             "the private directory.",
+             "Run backups and key renewal as root, outside any policy.", maybe_a_bug}};
+    }
+
+    [[nodiscard]] Advice kernel_access() const
+    {
+        const v1::KernelAccess &access = event_.kernel();
+        const bool is_text = access.region() == KW_KERNEL_TEXT_REGION;
+        return {
+            {},
+            fmt::format("In the kernel, {} tried to {} {}.", access.function(),
+                        event_.cause() == v1::CAUSE_READ ? "read" : "write",
+                        is_text ? "execute-only text" : "region " + quote(access.region())),
+            {is_text ? "If a tracer or a debugger needs to read that text, take it out of "
+                       "\"execute-only\" for the time."
+                     : "If that code needs the object, take the object out of the region, or for "
+                       "reads set \"outside: read-only\".",
+             "Otherwise it is a kernel bug or an exploit: look into the process and its user."}};
+    }
+
+    const v1::Event &event_;
+    const policy::Grant *grant_;
+    std::string key_;
+    std::string domain_;
+    std::string code_;
+    unsigned kind_ = 0;
+};
+
+} // namespace
+
+Advice advise(const v1::Event &event, const policy::Grant *grant)
+{
+    Advice advice = Adviser(event, grant).advice();
+    advice.keys.emplace_back("match"); // What no key names follows from being matched at all.
+    return advice;
+}
+
+} // namespace keywall::api

@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "daemon/api/client.h"
+#include "daemon/cli/events.h"
+#include "daemon/cli/processes.h"
+#include "daemon/cli/table.h"
+#include "daemon/cli/verbs.h"
+
+namespace keywall::cli {
+namespace {
+
+const char *ending_of(const v1::Event &event)
+{
+    switch (event.outcome()) {
+    case v1::OUTCOME_FAULT:
+        return "The monitor ended the process.";
+    case v1::OUTCOME_DENIAL:
+        return "It was refused, and the process went on.";
+    case v1::OUTCOME_KILL:
+        return "The kernel killed the process.";
+    case v1::OUTCOME_AUDIT:
+        return "It was let through, because the policy is in audit mode.";
+    default:
+        return "Unknown.";
+    }
+}
+
+void print_json(const v1::WhyReply &reply)
+{
+    Json json;
+    json.begin_object().key("event");
+    if (reply.has_event())
+        write_event(json, reply.event());
+    else
+        json.null();
+    json.key("rule");
+    if (reply.has_rule()) {
+        json.begin_object().key("file").string(reply.rule().file());
+        json.key("line").number(reply.rule().line());
+        json.key("key").string(reply.rule().key()).end_object();
+    } else {
+        json.null();
+    }
+    json.key("outdated").boolean(reply.outdated()).key("explanation").string(reply.explanation());
+    fmt::print("{}\n",
+               json.key("remedies").strings(to_vector(reply.remedies())).end_object().text());
+}
+
+std::string place_of(const v1::WhyReply &reply)
+{
+    if (!reply.has_rule())
+        return "Its policy is no longer in force.";
+    const v1::Rule &rule = reply.rule();
+    return fmt::format("{}:{}: {}{}", rule.file(), rule.line(), rule.key(),
+                       reply.outdated() ? " (the process ran under an older form of this policy)"
+                                        : "");
+}
+
+void print_text(const v1::WhyReply &reply)
+{
+    if (!reply.has_event()) {
+        fmt::print("No violation since the daemon started. The journal has earlier ones: "
+                   "journalctl KEYWALL_TYPE=event\n");
+        return;
+    }
+    print_table({{"When:", api::time_of(reply.event())},
+                 {"What:", api::describe(reply.event())},
+                 {"Why:", reply.explanation()},
+                 {"Outcome:", ending_of(reply.event())},
+                 {"Rule:", place_of(reply)}});
+    fmt::print("\nRemedies:\n");
+    for (const std::string &remedy : reply.remedies())
+        fmt::print("  - {}\n", printable(remedy));
+}
+
+} // namespace
+
+int why(CommandLine &line)
+{
+    bool json = false;
+    std::string name;
+    line.flag("--json", json, "Write JSON");
+    line.operand("NAME", name, "Only this policy");
+    if (const auto status = line.parse())
+        return *status;
+
+    v1::WhyRequest request;
+    request.set_name(printable(name));
+    const auto reply = api::call(request);
+    if (!reply)
+        return report(reply.error());
+    (json ? print_json : print_text)(*reply);
+    return 0;
+}
+
+} // namespace keywall::cli

@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: Apache-2.0
+// What holds on this host, and how to get the rest. Nothing here needs privilege or a daemon.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace keywall::doctor {
+
+enum class Verdict {
+    ok,
+    missing, // The host offers less than it could.
+    problem, // Something that was asked for is not in force.
+    unknown,
+};
+
+struct Finding {
+    std::string name;
+    Verdict verdict = Verdict::ok;
+    std::string detail;
+    std::string remedy{};
+};
+
+// The CPU and the kernel. It forks, so call it before any thread starts.
+std::vector<Finding> examine_host();
+// keywall.ko, DKMS and Secure Boot.
+std::vector<Finding> examine_module();
+// The monitor, the daemon, its policies and their processes.
+std::vector<Finding> examine_daemon();
+
+} // namespace keywall::doctor

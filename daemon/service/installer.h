@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: Apache-2.0
+// Puts a directory's policies in force, all or nothing, and keeps the last good ones.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "daemon/service/hook_source.h"
+#include "daemon/service/policy_reader.h"
+#include "daemon/service/state.h"
+
+namespace keywall::service {
+
+constexpr const char *default_state_dir = "/var/lib/keywall";
+
+// One thread at a time.
+class Installer {
+public:
+    // With an empty "state_directory", the last good policies last only as long as the runtime one.
+    Installer(State &state, std::string policy_directory, std::string state_directory);
+
+    // Takes the files if it can, or else as much as is known to be good. Fails, and changes
+    // nothing, if that would be nothing, or might be less than an earlier daemon left in force.
+    // "hooks" is null where none run.
+    Result<> start(HookSource *hooks);
+
+    ReloadOutcome reload();
+
+private:
+    // At start, a kernel section that can't be applied must not hold back the other policies.
+    enum class Kernel { required, optional };
+
+    Result<> recover(Policies sound, std::vector<std::string> errors);
+    [[nodiscard]] std::optional<Policies> read_last_good(std::vector<std::string> &errors) const;
+    void set_aside_unmatchable(Policies &policies, std::vector<std::string> &errors) const;
+    // On failure, nothing has changed and "policies" is still whole.
+    Result<> install(Policies &policies, Standing standing, Kernel kernel);
+    Result<> apply_kernel_section(const Policies &policies);
+    [[nodiscard]] Result<> save(const std::string &snapshot) const;
+    void sweep_grants();
+
+    State &state_;
+    std::string policy_directory_;
+    std::string state_directory_;
+    HookSource *hooks_ = nullptr;
+    bool has_started_ = false;
+};
+
+} // namespace keywall::service
