@@ -10,7 +10,7 @@ from tests.support import ROOT, TESTBIN, run
 from tests.tools.build import build
 
 SOURCE = ROOT / "tests/fuzz/policy"
-RUNS = 300_000  # About four minutes of one core.
+RUNS = 300_000  # About five minutes of one core.
 
 
 @pytest.mark.long
