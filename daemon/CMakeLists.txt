@@ -73,6 +73,7 @@ add_library(keywall_service STATIC
   service/report_socket.cpp
   service/runtime_dir.cpp
   service/snapshot.cpp
+  service/staged_file.cpp
   service/state.cpp
   service/unprotected.cpp
   systemd/journal.cpp
@@ -139,6 +140,7 @@ add_executable(keywall
   cli/version.cpp
   cli/why.cpp
   doctor/daemon.cpp
+  doctor/drop_ins.cpp
   doctor/host.cpp
   doctor/module.cpp
   learn/draft.cpp
@@ -168,7 +170,6 @@ add_executable(keywalld
   service/installer.cpp
   service/main.cpp
   service/policy_reader.cpp
-  service/staged_file.cpp
   service/system_daemon.cpp
   service/unload.cpp
   systemd/activation.cpp

@@ -72,7 +72,8 @@ int doctor_command(CommandLine &line)
         return *status;
 
     std::vector<Finding> findings = doctor::examine_host();
-    for (const auto examine : {doctor::examine_module, doctor::examine_daemon}) {
+    for (const auto examine :
+         {doctor::examine_module, doctor::examine_daemon, doctor::examine_drop_ins}) {
         for (Finding &finding : examine())
             findings.push_back(std::move(finding));
     }

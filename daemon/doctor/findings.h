@@ -27,5 +27,7 @@ std::vector<Finding> examine_host();
 std::vector<Finding> examine_module();
 // The monitor, the daemon, its policies and their processes.
 std::vector<Finding> examine_daemon();
+// Whether each unit has the drop-in that "keywall enable" would write now. Only for root.
+std::vector<Finding> examine_drop_ins();
 
 } // namespace keywall::doctor

@@ -52,9 +52,12 @@ Result<> Module::open_device()
         return fail_errno("can't open {}", KW_KERNEL_DEVICE);
     if (const int version = ioctl(device.get(), KW_KERNEL_GET_VERSION);
         version != KW_KERNEL_VERSION)
-        return fail("the loaded keywall.ko has interface {}, and this daemon needs {}; load the "
-                    "module of this release",
-                    version, KW_KERNEL_VERSION);
+        return Failure(
+            Error{fmt::format(
+                      "the loaded keywall.ko has interface {}, and this daemon needs {}; load the "
+                      "module of this release",
+                      version, KW_KERNEL_VERSION),
+                  EPROTO});
     epoll_event readable{.events = EPOLLIN, .data = {}};
     if (epoll_ctl(readiness_.get(), EPOLL_CTL_ADD, device.get(), &readable) != 0)
         return fail_errno("can't wait for {}", KW_KERNEL_DEVICE);
@@ -69,9 +72,11 @@ Result<> Module::apply(const policy::Policy *policy)
     if (const auto opened = device_ ? Result<>() : open_device(); !opened) {
         if (policy != nullptr)
             return refusal_at(*policy, policy->kernel->position, opened.error());
-        // Without the module, or the right to use it, there is nothing of ours to lift.
+        // Without the module, or the right or the means to use it, there is nothing that we can
+        // lift.
         const int code = opened.error().code;
-        return code == ENOENT || code == EACCES || code == EPERM ? Result<>() : opened;
+        return code == ENOENT || code == EACCES || code == EPERM || code == EPROTO ? Result<>()
+                                                                                   : opened;
     }
     auto sent = send_policy(device_, policy);
     if (sent)

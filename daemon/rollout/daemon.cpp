@@ -30,6 +30,12 @@ Result<v1::StatusReply> status(const std::string &policy = "")
     return api::call(request);
 }
 
+// Debian's range.
+bool is_login_account(uid_t user)
+{
+    return user >= 1000 && user < 60000;
+}
+
 bool has_any(const v1::StatusReply &reply, const std::set<std::string> &names)
 {
     return std::any_of(reply.policies().begin(), reply.policies().end(),
@@ -74,7 +80,8 @@ Result<v1::StatusReply> status_after_reload()
 
 } // namespace
 
-Result<> put_in_force(const std::string &policy, std::vector<std::string> &errors)
+Result<> put_in_force(const std::string &policy, std::vector<std::string> &errors,
+                      std::vector<std::string> &notes)
 {
     if (const auto started = systemd::start(daemon_unit); !started)
         return fail(started.error());
@@ -82,6 +89,7 @@ Result<> put_in_force(const std::string &policy, std::vector<std::string> &error
     if (!reply)
         return fail(reply.error());
     errors.insert(errors.end(), reply->errors().begin(), reply->errors().end());
+    notes.insert(notes.end(), reply->notes().begin(), reply->notes().end());
     if (!reply->errors().empty())
         return fail("the daemon refused to reload");
     const auto now = status(policy);
@@ -133,19 +141,22 @@ Result<Protection> protection_of(const std::string &policy, const std::string &u
             now->policies().empty() || process.grant() != now->policies(0).grant())
             continue;
         protection.pids.push_back(process.pid());
+        protection.users.insert(process.uid());
         lowest = std::min(lowest, process.level());
         protection.level = api::word_for(Level_Name(lowest));
     }
     return protection;
 }
 
-Result<> check_no_deaths(const std::string &policy, std::timespec since)
+Result<> check_no_deaths(const std::string &policy, std::timespec since,
+                         const std::set<uid_t> &users)
 {
     bool has_died = false;
     auto listed = api::call(v1::EventsRequest(), [&](const v1::EventsReply &reply) {
         for (const v1::Event &event : reply.events()) {
             has_died |=
                 event.policy() == policy &&
+                (!is_login_account(event.uid()) || users.contains(event.uid())) &&
                 event.unix_nanos() >= since.tv_sec * 1'000'000'000 + since.tv_nsec &&
                 (event.outcome() == v1::OUTCOME_FAULT || event.outcome() == v1::OUTCOME_KILL);
         }

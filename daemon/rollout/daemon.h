@@ -13,8 +13,9 @@
 
 namespace keywall::rollout {
 
-// Starts the daemon if need be, and has it load the policies. Adds its complaints to "errors".
-Result<> put_in_force(const std::string &policy, std::vector<std::string> &errors);
+// Starts the daemon if need be, and has it load the policies. Adds what it has to say.
+Result<> put_in_force(const std::string &policy, std::vector<std::string> &errors,
+                      std::vector<std::string> &notes);
 
 // Takes policies that are marked as disabled out of the kernel, whether or not the daemon runs.
 Result<> lift(const std::set<std::string> &policies);
@@ -25,12 +26,15 @@ std::vector<std::string> policies_with_units();
 struct Protection {
     std::vector<pid_t> pids;
     std::string level; // The lowest among them.
+    std::set<uid_t> users;
 };
 
 // The unit's processes that run under the policy as it is now.
 Result<Protection> protection_of(const std::string &policy, const std::string &unit);
 
-// Fails if a violation of the policy has ended a process since then.
-Result<> check_no_deaths(const std::string &policy, std::timespec since);
+// Fails if a violation of the policy has ended a process since then. People can run a matching
+// program too, so a login account counts only if it is among the service's users.
+Result<> check_no_deaths(const std::string &policy, std::timespec since,
+                         const std::set<uid_t> &users);
 
 } // namespace keywall::rollout

@@ -17,6 +17,13 @@ namespace {
 // systemd calls a simple service active before it has run at all.
 constexpr std::chrono::seconds settling_time(2);
 
+std::timespec now()
+{
+    std::timespec time{};
+    (void)std::timespec_get(&time, TIME_UTC);
+    return time;
+}
+
 Result<systemd::UnitState> restart_and_settle(const std::string &unit)
 {
     const auto started = systemd::restart(unit).and_then([&] { return systemd::state_of(unit); });
@@ -46,7 +53,7 @@ public:
     {
         const Switches wanted{false, audit, plan_.drop_ins};
         auto done = write_switches(name_, wanted).and_then(systemd::reload_units).and_then([&] {
-            return put_in_force(name_, outcome_.errors);
+            return put_in_force(name_, outcome_.errors, outcome_.notes);
         });
         if (!done)
             return done;
@@ -71,14 +78,18 @@ public:
         outcome_.units.clear();
         outcome_.notes.clear();
         Result<> done;
-        if (!is_in_force_) {
+        // A new policy would come into force at the next boot, and find no drop-ins.
+        const bool would_strand = !was_enabled() && !plan_.drop_ins.empty();
+        if (!is_in_force_ && !would_strand) {
             done = write_switches(name_, before_).and_then(systemd::reload_units);
             if (before_.is_disabled)
                 done = done.and_then([&] { return lift({name_}); });
             say(done, "rolled back: no service was restarted");
-        } else if (!before_.is_disabled && !before_.drop_ins.empty() && restore()) {
-            say(done, fmt::format("rolled back: policy {} is enabled as before{}", quote(name_),
-                                  before_.is_audited ? ", in audit mode" : ""));
+        } else if (was_enabled() && restore()) {
+            say(done,
+                fmt::format(
+                    "rolled back: policy {} has its old drop-ins{}, but its file's present text",
+                    quote(name_), before_.is_audited ? " and audit mode" : ""));
         } else {
             say(withdraw(), fmt::format("rolled back: policy {} is now disabled, and its services "
                                         "run without it",
@@ -87,6 +98,8 @@ public:
     }
 
 private:
+    bool was_enabled() const { return !before_.is_disabled && !before_.drop_ins.empty(); }
+
     Result<> restart_all(const std::string &unit)
     {
         const auto instances = systemd::started_units(unit);
@@ -95,10 +108,16 @@ private:
         if (instances->empty())
             outcome_.units.push_back({unit});
         for (const std::string &instance : *instances) {
-            std::timespec since{};
-            std::timespec_get(&since, TIME_UTC);
-            restarted_.push_back(instance);
+            const std::timespec since = now();
+            const auto state = systemd::state_of(instance);
             const auto protection = restart_protected(instance, since);
+            // A rollback would take the policy from the healthy units, and not help this one.
+            if (!protection && was_enabled() && state && state->activity == "failed") {
+                outcome_.notes.push_back(fmt::format("{} had failed, and still does: {}", instance,
+                                                     protection.error().message));
+                continue;
+            }
+            restarted_.push_back(instance);
             if (!protection) {
                 for (const std::string &line : systemd::last_words(instance, since.tv_sec))
                     outcome_.errors.push_back(fmt::format("{}: {}", instance, line));
@@ -114,27 +133,32 @@ private:
         const auto state = restart_and_settle(unit);
         if (!state)
             return fail(state.error());
-        if (const auto unharmed = check_no_deaths(name_, since); !unharmed)
-            return fail(unharmed.error());
         auto protection = protection_of(name_, unit);
+        if (!protection)
+            return protection;
+        if (const auto unharmed = check_no_deaths(name_, since, protection->users); !unharmed)
+            return fail(unharmed.error());
         const auto program = real_path(fmt::format("/proc/{}/exe", state->main_pid));
-        if (protection && plan_.programs.contains(program.value_or("")) &&
+        if (plan_.programs.contains(program.value_or("")) &&
             std::count(protection->pids.begin(), protection->pids.end(), state->main_pid) == 0)
             return fail("its main process, {}, is not protected", state->main_pid);
         return protection;
     }
 
     // Tries every unit, and returns the first failure.
-    Result<> restart_again()
+    Result<> restart_again(bool under_policy)
     {
         Result<> all;
         outcome_.units.clear();
         for (const std::string &unit : restarted_) {
-            if (const auto state = restart_and_settle(unit))
-                outcome_.units.push_back(
-                    {unit, true, protection_of(name_, unit).value_or(Protection())});
+            const auto protection =
+                under_policy
+                    ? restart_protected(unit, now())
+                    : restart_and_settle(unit).map([](const auto &) { return Protection(); });
+            if (protection)
+                outcome_.units.push_back({unit, true, *protection});
             else if (all)
-                all = fail(state.error(), "{} is down", unit);
+                all = fail(protection.error(), "{} is down", unit);
         }
         return all;
     }
@@ -143,8 +167,8 @@ private:
     {
         return write_switches(name_, before_)
             .and_then(systemd::reload_units)
-            .and_then([&] { return put_in_force(name_, outcome_.errors); })
-            .and_then([&] { return restart_again(); });
+            .and_then([&] { return put_in_force(name_, outcome_.errors, outcome_.notes); })
+            .and_then([&] { return restart_again(true); });
     }
 
     Result<> withdraw()
@@ -152,7 +176,7 @@ private:
         return write_switches(name_, {true, false, {}})
             .and_then([&] { return lift({name_}); })
             .and_then(systemd::reload_units)
-            .and_then([&] { return restart_again(); });
+            .and_then([&] { return restart_again(false); });
     }
 
     void say(const Result<> &done, const std::string &success)

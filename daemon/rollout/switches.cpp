@@ -14,6 +14,7 @@
 #include "daemon/policy/field.h"
 #include "daemon/policy/policy_files.h"
 #include "daemon/service/audit_markers.h"
+#include "daemon/service/staged_file.h"
 #include "daemon/systemd/unit.h"
 
 namespace keywall::rollout {
@@ -44,9 +45,13 @@ Result<> make_directory(const std::string &path)
 
 Result<> put(const std::string &path, const std::string &text)
 {
-    return make_directory(directory_name(path)).and_then([&] {
-        return replace_file(path, text, 0644);
-    });
+    // On a full disk, what is already right must not fail.
+    if (const auto present = read_file(path, max_drop_in_size); present && *present == text)
+        return {};
+    service::StagedFile file(path);
+    return make_directory(directory_name(path))
+        .and_then([&] { return file.stage(text, 0644); })
+        .and_then([&] { return file.publish(); });
 }
 
 // Takes the directory too, if that leaves it empty.

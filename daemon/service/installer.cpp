@@ -107,6 +107,8 @@ Result<> Installer::install(Policies &policies, Standing standing, Kernel kernel
         if (const auto published = file->publish(); !published)
             log_error(published.error().message);
     }
+    if (const auto listed = directory.list_in_force(policies); !listed)
+        log_error(listed.error().message);
     state_.set_policies(std::move(policies));
     if (const auto saved = save(snapshot); !saved)
         standing.store_error = log_error(

@@ -66,6 +66,26 @@ Result<> RuntimeDir::publish_grant(const policy::Grant &grant) const
     });
 }
 
+Result<> RuntimeDir::list_in_force(const Policies &policies) const
+{
+    if (!is_default())
+        return {};
+    const std::string folder = path_ + "/in-force/";
+    const auto listed =
+        make_own_directory(folder, 0755).and_then([&] { return list_directory(folder); });
+    if (!listed)
+        return fail(listed.error());
+    std::set<std::string> stale(listed->begin(), listed->end());
+    Result<> done;
+    for (const InstalledPolicy &one : policies) {
+        if (stale.erase(one.policy.name) == 0 && done)
+            done = replace_file(folder + one.policy.name, "", 0644);
+    }
+    for (const std::string &name : stale)
+        ::unlink((folder + name).c_str());
+    return done;
+}
+
 Result<policy::Grant> RuntimeDir::read_grant(uint64_t id) const
 {
     return policy::read_trusted_file(grant_file(id), KW_GRANT_MAX_SIZE)

@@ -41,6 +41,8 @@ public:
     [[nodiscard]] Result<> remove() const;
 
     [[nodiscard]] Result<> publish_grant(const policy::Grant &grant) const;
+    // An empty file for each, without which a unit's drop-in fails its start.
+    [[nodiscard]] Result<> list_in_force(const Policies &policies) const;
     [[nodiscard]] Result<policy::Grant> read_grant(uint64_t id) const;
     // Removes each grant that hasn't been in "needed" for ten minutes, which outlasts any exec.
     void sweep_grants(const std::set<uint64_t> &needed) const;

@@ -172,18 +172,18 @@ Result<DropIn> compute_drop_in(const Settings &unit, const DropInRequest &reques
 
     // With Requires=, the unit would stop whenever the daemon does.
     DropIn drop_in;
-    drop_in.text = fmt::format(
-        "# Keywall drop-in, format 1. \"keywall enable {0}\" rewrites it, and\n"
-        "# \"keywall disable {0}\" removes it.\n"
-        "[Unit]\n"
-        "Wants=keywalld.service\n"
-        "After=keywalld.service\n"
-        "# Don't start unprotected if keywalld has put no policies in force since the boot.\n"
-        "AssertPathExists=|{1}/matches\n"
-        "AssertKernelCommandLine=|keywall=off\n"
-        "\n"
-        "[Service]\n",
-        request.policy, directory_name(KW_GRANT_DIRECTORY));
+    drop_in.text =
+        fmt::format("# Keywall drop-in, format 1. \"keywall enable {0}\" rewrites it, and\n"
+                    "# \"keywall disable {0}\" removes it.\n"
+                    "[Unit]\n"
+                    "Wants=keywalld.service\n"
+                    "After=keywalld.service\n"
+                    "# Don't start unprotected if keywalld has not put the policy in force.\n"
+                    "AssertPathExists=|{1}/in-force/{0}\n"
+                    "AssertKernelCommandLine=|keywall=off\n"
+                    "\n"
+                    "[Service]\n",
+                    request.policy, directory_name(KW_GRANT_DIRECTORY));
     add_environment(drop_in, unit, request.monitor);
     add_system_calls(drop_in, unit, request);
     add_access(drop_in, unit, request);

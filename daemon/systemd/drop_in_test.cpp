@@ -52,7 +52,7 @@ TEST(DropIn, GivesAPlainUnitOnlyTheMonitorAndTheOrder)
     const Settings added = added_to("ExecStart=/bin/true\nMemoryDenyWriteExecute=yes");
     EXPECT_EQ(added.list("Environment").at(0), "\"LD_AUDIT=" + plain.monitor + "\"");
     EXPECT_EQ(added.last("After"), "keywalld.service");
-    EXPECT_EQ(added.last("AssertPathExists"), "|/run/keywall/matches");
+    EXPECT_EQ(added.last("AssertPathExists"), "|/run/keywall/in-force/site");
     for (const char *key : {"Requires", "SystemCallFilter", "SystemCallErrorNumber", "ExecPaths",
                             "RestrictAddressFamilies", "MemoryDenyWriteExecute"})
         EXPECT_EQ(added.last(key), "") << key;

@@ -3,6 +3,7 @@
 
 #include "sdk/abi/hook_calls.h"
 #include "sdk/monitor/process/grant.h"
+#include "sdk/monitor/process/zone.h"
 #include "sdk/monitor/report.h"
 #include "sdk/monitor/signals/stacks.h"
 
@@ -21,7 +22,7 @@
 #define NEED_OWN_LIBC (G(2) | G(3) | G(23) | G(24))
 
 static uint32_t missing_in_kernel;
-static bool started_filtered;
+static uint32_t opened_by_filter;
 
 static const char *const reasons[KW_OPEN_CAUSES] = {
     [KW_OPEN_NO_HOOKS] = "the system daemon's hooks don't cover this process",
@@ -50,8 +51,7 @@ static void find_open_guards(const struct kw_domain *domain, __u32 open[KW_OPEN_
         open[KW_OPEN_NO_KEYS] = KW_ALL_GUARDS & ~HOLD_WITHOUT_KEYS;
     else
         open[KW_OPEN_OLD_KERNEL] = missing_in_kernel;
-    if (started_filtered)
-        open[KW_OPEN_FILTER] = G(20);
+    open[KW_OPEN_FILTER] = opened_by_filter;
     if (kw_granted(KW_GRANT_WRITABLE_CODE))
         open[KW_OPEN_UNSAFE] = NEED_NO_WRITABLE_CODE;
     if (kw_granted(KW_GRANT_THREADS_SHARE_VIEW))
@@ -86,11 +86,14 @@ void kw_describe_level(const struct kw_domain *domain, struct kw_enrolled_domain
 void kw_levels_start_up(void)
 {
     uint64_t unattached = 0;
-    started_filtered = kw_fixed.hooks && kw_syscall(SYS_prctl, PR_GET_SECCOMP) != 0;
+    if (kw_fixed.hooks && kw_syscall(SYS_prctl, PR_GET_SECCOMP) != 0)
+        opened_by_filter = G(20);
     if (kw_fixed.hooks)
         missing_in_kernel =
             kw_ask_hooks(KW_CALL_MISSING_GUARDS, &unattached) ? (uint32_t)unattached : NEED_HOOKS;
-    if (kw_fixed.hooks && !kw_fixed.sealed)
+    if (opened_by_filter && kw_fixed.pku && kw_probe_seals() == -EPERM)
+        opened_by_filter |= NEED_SEALS;
+    else if (kw_fixed.hooks && !kw_fixed.sealed)
         missing_in_kernel |= NEED_SEALS;
     if (!kw_frames_are_private())
         missing_in_kernel |= NEED_PRIVATE_FRAMES;

@@ -22,6 +22,11 @@ struct area {
 static struct area scratch;
 static struct area views;
 
+long kw_probe_seals(void)
+{
+    return kw_syscall(SYS_MSEAL, 0, 0, 0);
+}
+
 long kw_seal(struct kw_range range)
 {
     if (!kw_fixed.sealed || !range.size)
@@ -85,7 +90,7 @@ static void add_wall(void)
 
 void kw_zone_start_up(void)
 {
-    kw_fixed.sealed = kw_fixed.hooks && kw_fixed.pku && kw_syscall(SYS_MSEAL, 0, 0, 0) == 0;
+    kw_fixed.sealed = kw_fixed.hooks && kw_fixed.pku && kw_probe_seals() == 0;
     kw_fixed.zone.start = ((uintptr_t)&kw_fixed - DISTANCE) & -HUGE_PAGE;
     add_wall();
 }

@@ -34,4 +34,7 @@ void kw_unview_file(struct kw_range view);
 /* At the end of each operation. */
 void kw_workspace_reset(void);
 
+/* 0 if mseal works, or why not. */
+long kw_probe_seals(void);
+
 #endif

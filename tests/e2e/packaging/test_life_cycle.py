@@ -107,6 +107,34 @@ def test_a_program_is_enabled_in_each_instance_that_starts_it(server):
     assert not server.succeeds(f"{PROBE} 0")
 
 
+def test_doctor_sees_a_drop_in_go_out_of_date(server):
+    def drop_ins():
+        report = json.loads(server.sh("keywall doctor --json || true"))
+        (check,) = [check for check in report["checks"] if check["name"] == "drop-ins"]
+        return check["state"], check["remedy"]
+
+    assert drop_ins() == ("ok", "")
+    server.write("/etc/systemd/system/probe@.service", f"[Service]\nExecStart={PROBE} infinity")
+    assert drop_ins() == ("problem", "keywall enable probe")
+
+
+def test_a_unit_that_had_failed_takes_the_policy_from_no_other(server):
+    server.sh("mkdir /run/systemd/system/probe@c.service.d")
+    server.write("/run/systemd/system/probe@c.service.d/fail.conf", "[Service]\nExecStartPre=false")
+    server.sh("systemctl daemon-reload; ! systemctl start probe@c")
+    outcome = server.keywall("enable probe")
+    assert [len(unit["pids"]) for unit in outcome["units"]] == [1, 1]
+    assert any("probe@c.service had failed" in note for note in outcome["notes"])
+    server.sh("systemctl reset-failed probe@c")
+
+
+def test_a_service_does_not_start_unprotected_for_want_of_its_policy(server):
+    policy = "/etc/keywall/policies.d/probe.yaml"
+    server.sh(f"mv {policy} {policy}.bak; keywall reload")
+    assert not server.succeeds("systemctl start probe@d")
+    server.sh(f"mv {policy}.bak {policy}; keywall reload; systemctl start probe@d")
+
+
 def test_systemd_reloads_and_watches_the_daemon(server):
     server.sh("systemctl reload keywalld")
     entry = json.loads(server.sh("journalctl -u keywalld KEYWALL_POLICY=probe -n 1 -o json"))
