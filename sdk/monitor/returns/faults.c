@@ -39,8 +39,7 @@ static bool is_storing(const struct kw_frame *frame)
 static bool finish_write(struct kw_frame *frame, uintptr_t address)
 {
     struct kw_range words = {kw_register(frame, REG_RDX) - WORD, 2 * WORD};
-    if (!is_storing(frame) ||
-        !kw_contains(words, address) || !kw_is_outside(words))
+    if (!is_storing(frame) || !kw_contains(words, address) || !kw_is_outside(words))
         return false;
     if (kw_page_down(words.start) != kw_page_down(address))
         kw_shadow_map(kw_shadow_of(words.start));
