@@ -159,8 +159,7 @@ def test_a_hostile_name_stays_text_in_every_output(daemon, public_tmp):
         reporting(daemon) as send,
     ):
         assert bare.stdout.readline() == process.stdout.readline() == "\n"
-        fault = keywall("run", "--", program, "-c", STRAY_WRITE, errors="replace").stderr
-        outputs.append(fault.encode())  # The monitor's own line passes bytes above 127 on.
+        outputs.append(keywall("run", "--", program, "-c", STRAY_WRITE, text=False).stderr)
         name = os.fsencode(HOSTILE)
         send(event_report(first_grant(), domain=name, text=name))
         for verb in ("status", "domains", "events", "why"):

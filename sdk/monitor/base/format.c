@@ -4,6 +4,8 @@
 #include "sdk/monitor/base/string.h"
 
 #include <errno.h>
+#include <stdbool.h>
+#include <stdint.h>
 
 struct writer {
     char *at;
@@ -28,14 +30,31 @@ static void put_number(struct writer *writer, unsigned long value, unsigned base
         put(writer, digits[--count]);
 }
 
+/* The length of the UTF-8 character there; 0 for a stray byte, a control or a mark of direction. */
+static size_t printable_length(const unsigned char *bytes)
+{
+    static const uint32_t lowest[] = {0, 0, 0xa0, 0x800, 0x10000};
+    if (*bytes < 0xc0 || *bytes > 0xf4)
+        return *bytes >= 0x20 && *bytes < 0x7f;
+    size_t length = 2 + (*bytes >= 0xe0) + (*bytes >= 0xf0);
+    uint32_t code = *bytes & 0x7fU >> length;
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (bytes[i] & 0x3f);
+    }
+    bool steers = code - 0x200e < 2 || code - 0x2028 < 7 || code - 0x2066 < 4;
+    return code < lowest[length] || code > 0x10ffff || code - 0xd800 < 0x800 || steers ? 0 : length;
+}
+
 static void put_text(struct writer *writer, const char *text)
 {
     const unsigned char *bytes = (const unsigned char *)text;
-    for (size_t i = 0; bytes[i]; i++) {
-        /* UTF-8 spells the second block of control characters C2 80 to C2 9F. */
-        bool high_control = i && bytes[i - 1] == 0xc2 && bytes[i] >= 0x80 && bytes[i] < 0xa0;
-        if (bytes[i] >= 0x20 && bytes[i] != 0x7f && !high_control) {
+    for (size_t i = 0, left = 0; bytes[i]; i++) {
+        left = left ? left : printable_length(bytes + i);
+        if (left) {
             put(writer, text[i]);
+            left--;
             continue;
         }
         put(writer, '\\');
