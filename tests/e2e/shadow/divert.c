@@ -190,7 +190,11 @@ static void on_step(int number)
 
 /* Well below the slot that is changed. */
 #define FLIP_TRAP_FLAG                                                                             \
-    __asm__ volatile("sub $64, %rsp; pushf; xorq $0x100, (%rsp); popf; add $64, %rsp")
+    __asm__ volatile("{|.att_syntax;} sub $64, %%rsp; pushf; xorq $0x100, (%%rsp); popf;"          \
+                     "add $64, %%rsp {|;.intel_syntax noprefix}"                                   \
+                     :                                                                             \
+                     :                                                                             \
+                     : "cc")
 
 /* The first call shows where the return address will lie. */
 #define STEP_THROUGH(name)                                                                         \
