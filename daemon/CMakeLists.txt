@@ -14,6 +14,7 @@ add_library(keywall_base STATIC
   base/files.cpp
   base/glob.cpp
   base/json.cpp
+  base/open_elf.cpp
   base/subprocess.cpp
   base/text.cpp
   base/unix_socket.cpp
@@ -25,13 +26,13 @@ target_link_libraries(keywall_base PUBLIC fmt::fmt tl::expected keywall_hardenin
 add_library(keywall_policy STATIC
   policy/architecture.cpp
   policy/diagnostics.cpp
-  policy/disabled.cpp
   policy/encoding.cpp
   policy/field.cpp
   policy/grant.cpp
   policy/kernel.cpp
   policy/libraries.cpp
   policy/load.cpp
+  policy/markers.cpp
   policy/outline.cpp
   policy/parse.cpp
   policy/policy_files.cpp
@@ -63,7 +64,6 @@ keywall_unit_test(hooks_test SOURCES kernel/hooks_rules_test.cpp LIBRARIES keywa
 
 add_library(keywall_service STATIC
   kernel/module.cpp
-  service/audit_markers.cpp
   service/event_log.cpp
   service/holdings.cpp
   service/monitor_file.cpp

@@ -1,16 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "daemon/base/elf_file.h"
 
-#include <fcntl.h>
-#include <libelf.h>
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <climits>
-#include <memory>
 #include <span>
 
-#include "daemon/base/fd.h"
+#include "daemon/base/open_elf.h"
 #include "daemon/base/text.h"
 
 namespace keywall {
@@ -78,42 +73,27 @@ private:
     std::span<const Elf64_Phdr> headers_;
 };
 
-Failure not_elf(const std::string &path)
-{
-    return Failure(Error{path + " is not an ELF file, or is damaged", ENOEXEC});
-}
-
 } // namespace
 
 Result<ElfFile> read_elf_file(const std::string &path)
 {
-    struct stat status {};
-    if (::stat(path.c_str(), &status) != 0)
-        return fail_errno("can't open {}", path);
-    if (!S_ISREG(status.st_mode))
-        return not_elf(path);
-    const Fd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
-    if (!fd)
-        return fail_errno("can't open {}", path);
-
-    elf_version(EV_CURRENT);
-    const std::unique_ptr<Elf, int (*)(Elf *)> elf(elf_begin(fd.get(), ELF_C_READ, nullptr),
-                                                   elf_end);
-    if (!elf || elf_kind(elf.get()) != ELF_K_ELF)
-        return not_elf(path);
+    const auto opened = open_elf(path);
+    if (!opened)
+        return fail(opened.error());
+    Elf *elf = opened->elf.get();
     ElfFile file;
-    const Elf64_Ehdr *start = elf64_getehdr(elf.get());
+    const Elf64_Ehdr *start = elf64_getehdr(elf);
     file.is_native = start != nullptr && start->e_machine == native_machine;
     if (!file.is_native)
         return file;
 
     size_t count = 0;
-    const Elf64_Phdr *first = elf64_getphdr(elf.get());
-    if (first == nullptr || elf_getphdrnum(elf.get(), &count) != 0)
+    const Elf64_Phdr *first = elf64_getphdr(elf);
+    if (first == nullptr || elf_getphdrnum(elf, &count) != 0)
         return not_elf(path);
     const std::span headers(first, count);
-    const Segments segments(elf.get(), headers);
-    const auto size = static_cast<uint64_t>(status.st_size);
+    const Segments segments(elf, headers);
+    const uint64_t size = opened->size;
     for (const Elf64_Phdr &header : headers) {
         if (header.p_filesz != 0 &&
             (header.p_offset > size || header.p_filesz > size - header.p_offset))
@@ -129,13 +109,11 @@ Result<ElfFile> read_elf_file(const std::string &path)
 
 Result<std::vector<std::string>> read_exported_functions(const std::string &path)
 {
-    const Fd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
-    if (!fd)
-        return fail_errno("can't open {}", path);
-    elf_version(EV_CURRENT);
-    const std::unique_ptr<Elf, int (*)(Elf *)> elf(elf_begin(fd.get(), ELF_C_READ, nullptr),
-                                                   elf_end);
-    for (Elf_Scn *section = nullptr; (section = elf_nextscn(elf.get(), section)) != nullptr;) {
+    const auto opened = open_elf(path);
+    if (!opened)
+        return fail(opened.error());
+    Elf *elf = opened->elf.get();
+    for (Elf_Scn *section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
         const Elf64_Shdr *header = elf64_getshdr(section);
         if (header == nullptr || header->sh_type != SHT_DYNSYM)
             continue;
@@ -146,7 +124,7 @@ Result<std::vector<std::string>> read_exported_functions(const std::string &path
         for (const Elf64_Sym &symbol : std::span(static_cast<const Elf64_Sym *>(data->d_buf),
                                                  data->d_size / sizeof(Elf64_Sym))) {
             const int type = ELF64_ST_TYPE(symbol.st_info);
-            const char *name = elf_strptr(elf.get(), header->sh_link, symbol.st_name);
+            const char *name = elf_strptr(elf, header->sh_link, symbol.st_name);
             if (name != nullptr && symbol.st_shndx != SHN_UNDEF && type != STT_OBJECT &&
                 type != STT_TLS && ELF64_ST_BIND(symbol.st_info) != STB_LOCAL)
                 names.emplace_back(name);

@@ -1,28 +1,25 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "daemon/base/elf_note.h"
 
-#include <fcntl.h>
 #include <gelf.h>
 
-#include <memory>
-
-#include "daemon/base/fd.h"
+#include "daemon/base/open_elf.h"
 
 namespace keywall {
 
 bool has_elf_note(const std::string &path, std::string_view owner, uint32_t type)
 {
-    const Fd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
-    elf_version(EV_CURRENT);
-    const std::unique_ptr<Elf, int (*)(Elf *)> elf(elf_begin(fd.get(), ELF_C_READ, nullptr),
-                                                   elf_end);
+    const auto opened = open_elf(path);
+    if (!opened)
+        return false;
+    Elf *elf = opened->elf.get();
     GElf_Phdr segment{};
-    for (int index = 0; gelf_getphdr(elf.get(), index, &segment) != nullptr; index++) {
+    for (int index = 0; gelf_getphdr(elf, index, &segment) != nullptr; index++) {
         if (segment.p_type != PT_NOTE)
             continue;
         Elf_Data *data =
-            elf_getdata_rawchunk(elf.get(), static_cast<int64_t>(segment.p_offset),
-                                 segment.p_filesz, segment.p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR);
+            elf_getdata_rawchunk(elf, static_cast<int64_t>(segment.p_offset), segment.p_filesz,
+                                 segment.p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR);
         GElf_Nhdr note{};
         size_t name = 0;
         size_t body = 0;

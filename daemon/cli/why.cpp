@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "daemon/api/client.h"
 #include "daemon/cli/events.h"
 #include "daemon/cli/processes.h"
+#include "daemon/cli/query.h"
 #include "daemon/cli/table.h"
-#include "daemon/cli/verbs.h"
 
 namespace keywall::cli {
 namespace {
@@ -76,20 +75,7 @@ void print_text(const v1::WhyReply &reply)
 
 int why(CommandLine &line)
 {
-    bool json = false;
-    std::string name;
-    line.flag("--json", json, "Write JSON");
-    line.operand("NAME", name, "Only this policy");
-    if (const auto status = line.parse())
-        return *status;
-
-    v1::WhyRequest request;
-    request.set_name(printable(name));
-    const auto reply = api::call(request);
-    if (!reply)
-        return report(reply.error());
-    (json ? print_json : print_text)(*reply);
-    return 0;
+    return query<v1::WhyRequest>(line, print_text, print_json);
 }
 
 } // namespace keywall::cli

@@ -6,9 +6,9 @@
 
 #include "daemon/base/files.h"
 #include "daemon/base/text.h"
-#include "daemon/policy/disabled.h"
 #include "daemon/policy/field.h"
 #include "daemon/policy/kernel.h"
+#include "daemon/policy/markers.h"
 #include "daemon/policy/parse.h"
 #include "daemon/policy/policy_files.h"
 #include "daemon/policy/returns.h"
@@ -136,9 +136,11 @@ PolicySet load_directory(const std::string &directory, const LoadOptions &option
     if (!files)
         return {{}, {{directory, {}, files.error().message}}, {}};
 
-    const auto disabled = disabled_policies(directory);
+    const auto disabled = marked_policies(directory, Marker::disabled);
     if (!disabled)
-        return {{}, {{disabled_directory(directory), {}, disabled.error().message}}, {}};
+        return {{},
+                {{marker_directory(directory, Marker::disabled), {}, disabled.error().message}},
+                {}};
     std::erase_if(files->paths,
                   [&](const auto &path) { return disabled->contains(name_of_policy(path)); });
 

@@ -10,10 +10,9 @@
 #include <csignal>
 
 #include "daemon/base/files.h"
-#include "daemon/policy/disabled.h"
 #include "daemon/policy/field.h"
+#include "daemon/policy/markers.h"
 #include "daemon/policy/policy_files.h"
-#include "daemon/service/audit_markers.h"
 #include "daemon/service/staged_file.h"
 #include "daemon/systemd/unit.h"
 
@@ -25,12 +24,14 @@ constexpr size_t max_drop_in_size = 1 << 20;
 
 std::string disabled_marker(const std::string &policy)
 {
-    return policy::disabled_directory(policy::default_directory) + "/" + policy;
+    return policy::marker_directory(policy::default_directory, policy::Marker::disabled) + "/" +
+           policy;
 }
 
 std::string audit_marker(const std::string &policy)
 {
-    return service::audit_directory(policy::default_directory) + "/" + policy;
+    return policy::marker_directory(policy::default_directory, policy::Marker::audit) + "/" +
+           policy;
 }
 
 bool exists(const std::string &path)
@@ -45,9 +46,6 @@ Result<> make_directory(const std::string &path)
 
 Result<> put(const std::string &path, const std::string &text)
 {
-    // On a full disk, what is already right must not fail.
-    if (const auto present = read_file(path, max_drop_in_size); present && *present == text)
-        return {};
     service::StagedFile file(path);
     return make_directory(directory_name(path))
         .and_then([&] { return file.stage(text, 0644); })

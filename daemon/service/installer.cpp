@@ -5,7 +5,7 @@
 
 #include "daemon/base/files.h"
 #include "daemon/base/text.h"
-#include "daemon/policy/disabled.h"
+#include "daemon/policy/markers.h"
 #include "daemon/policy/policy_files.h"
 #include "daemon/service/snapshot.h"
 #include "daemon/service/staged_file.h"
@@ -161,9 +161,9 @@ Result<> Installer::recover(Policies sound, std::vector<std::string> errors)
         return fail("not starting, because of the errors above; the policies of an earlier daemon "
                     "stay in force");
 
-    Policies policies =
-        fall_back(std::move(last_good).value_or(Policies()), std::move(sound),
-                  policy::disabled_policies(policy_directory_).value_or(std::set<std::string>()));
+    const auto disabled = policy::marked_policies(policy_directory_, policy::Marker::disabled);
+    Policies policies = fall_back(std::move(last_good).value_or(Policies()), std::move(sound),
+                                  disabled.value_or(std::set<std::string>()));
     set_aside_unmatchable(policies, errors);
     if (origin == Origin::partial && policies.empty())
         return fail("not starting, because of the errors above");

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "daemon/policy/kernel.h"
-#include "daemon/service/audit_markers.h"
+#include "daemon/policy/markers.h"
 
 namespace keywall::service {
 namespace {
@@ -54,8 +54,8 @@ Reading read_policies(const std::string &directory, const RuntimeDir &runtime)
     policy::PolicySet set =
         policy::load_directory(directory, {runtime.report_socket(), policy::cpu_has_pku(), ""});
     Reading reading{{}, std::move(set.errors), std::move(set.notes)};
-    const std::string audits = audit_directory(directory);
-    const auto markers = read_audit_markers(audits);
+    const std::string audits = policy::marker_directory(directory, policy::Marker::audit);
+    const auto markers = policy::marked_policies(directory, policy::Marker::audit);
     if (!markers)
         reading.errors.push_back({audits, {}, markers.error().message});
 
