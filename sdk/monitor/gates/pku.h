@@ -38,6 +38,18 @@
     jnz kw_gate_abuse
 .endm
 
+/* Unlike CLOSE, also gives back what a confined domain lacks. Changes rax, rcx and rdx. */
+.macro RESET_RIGHTS
+    READ_RIGHTS
+    mov FIXED(OURS), %edx
+    andn %eax, %edx, %eax
+    or FIXED(OUTSIDE), %eax
+    xor %edx, %edx
+    wrpkru
+    andn FIXED(OUTSIDE), %eax, %ecx
+    jnz kw_gate_abuse
+.endm
+
 /* Leaves the hinted slot in rdx, with the carry set if it was free and is now ours. */
 .macro CLAIM n
     rorx $32, %r11, %rdx

@@ -24,14 +24,7 @@ LABEL kw_lowerings_end
 .macro RAISE
     mov kw_local@gottpoff(%rip), %r10
     mov %fs:KW_LOCAL_CONFINED_SP(%r10), %rsp
-    READ_RIGHTS
-    mov FIXED(OURS), %edx
-    andn %eax, %edx, %eax
-    or FIXED(OUTSIDE), %eax
-    xor %edx, %edx
-    wrpkru
-    andn FIXED(OUTSIDE), %eax, %ecx
-    jnz kw_gate_abuse
+    RESET_RIGHTS
     /* Trusted: every domain is closed. */
     movb $0, %fs:KW_LOCAL_FILTERING(%r10)
     cld

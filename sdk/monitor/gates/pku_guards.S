@@ -6,14 +6,7 @@
 
 /* void kw_close_rights(void). Changes only rax, rcx and rdx. */
 FUNCTION kw_close_rights
-    READ_RIGHTS
-    mov FIXED(OURS), %edx
-    andn %eax, %edx, %eax
-    or FIXED(OUTSIDE), %eax
-    xor %edx, %edx
-    wrpkru
-    andn FIXED(OUTSIDE), %eax, %ecx
-    jnz kw_gate_abuse
+    RESET_RIGHTS
     ret
 END kw_close_rights
 

@@ -7,6 +7,7 @@
  * of its own with no check after it.
  */
 #include "tests/e2e/subject/scenario.h"
+#include "tests/monitor_base.h"
 
 #include <cpuid.h>
 #include <elf.h>
@@ -41,17 +42,6 @@ static void land(void)
 static void survive(int number)
 {
     siglongjmp(after_fault, number);
-}
-
-static uintptr_t monitor_base(void)
-{
-    char line[512];
-    FILE *maps = fopen("/proc/self/maps", "r");
-    while (maps && fgets(line, sizeof(line), maps)) {
-        if (strstr(line, "keywall-monitor.so"))
-            return strtoul(line, NULL, 16);
-    }
-    return 0;
 }
 
 static uintptr_t unchecked_switch(void)

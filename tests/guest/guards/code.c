@@ -162,17 +162,6 @@ __asm__(".text\n"
         "pop %rsp\n"
         "jmp *%rcx\n");
 
-uintptr_t monitor_base(void)
-{
-    char line[512];
-    uintptr_t base = 0;
-    FILE *maps = fopen("/proc/self/maps", "r");
-    while (!base && maps && fgets(line, sizeof(line), maps))
-        base = strstr(line, "keywall-monitor.so") ? strtoul(line, NULL, 16) : 0;
-    REQUIRE(base && fclose(maps) == 0);
-    return base;
-}
-
 ROUTE(the_monitors_syscall)
 {
     extern char own_syscall[];

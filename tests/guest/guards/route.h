@@ -7,6 +7,7 @@
 #define KEYWALL_TESTS_ROUTE_H
 
 #include "tests/guest/guards/vault.h"
+#include "tests/monitor_base.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -57,7 +58,6 @@ bool opens(void *code);
 /* Calls the handler once the vault is spinning. It may be NULL. */
 void interrupt_vault(void (*handler)(void *context));
 uint32_t *rights_in(void *xsave);
-uintptr_t monitor_base(void);
 
 /* The instruction itself, unseen by libc and the monitor. */
 static inline long raw(long number, long a, long b, long c, long d, long e)
