@@ -1,5 +1,5 @@
 # Cross-builds for arm64 with Debian's compilers. The commands also need -DCMAKE_SYSROOT=DIR, a
-# folder with the arm64 development packages unpacked in it. See docs/returns.md.
+# folder with the arm64 development packages unpacked in it. See docs/arm64.md.
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR aarch64)
 set(CMAKE_C_COMPILER aarch64-linux-gnu-gcc)

@@ -17,7 +17,7 @@
 #if !defined(CONFIG_ARM64_PTR_AUTH) || !defined(CONFIG_KPROBES) || defined(CONFIG_CFI_CLANG) || \
 	defined(CONFIG_CPU_BIG_ENDIAN) || \
 	!(defined(CONFIG_DYNAMIC_FTRACE_WITH_REGS) || defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS))
-#error "keywall: the kernel's options are not those that docs/returns.md lists"
+#error "keywall: the kernel's options are not those that docs/arm64.md lists"
 #endif
 
 static int check_machine(void)
