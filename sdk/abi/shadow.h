@@ -3,7 +3,8 @@
  * What a file built with keywall-gcc and the monitor agree on. See docs/returns.md.
  *
  * The shadow of a stack word lies at the word's address XOR link.mask. A function keeps its return
- * address in the shadow of that address's own slot, and its caller's rbp in the word below.
+ * address in the shadow of that address's own slot, and its caller's rbp in the word below. Or it
+ * keeps the address in r11, and during a call in the shadow of the word at rsp.
  */
 #ifndef KEYWALL_ABI_SHADOW_H
 #define KEYWALL_ABI_SHADOW_H
@@ -11,7 +12,7 @@
 #include <linux/types.h>
 
 #define KW_SHADOW_NOTE_NAME "Keywall"
-#define KW_SHADOW_NOTE_TYPE 1
+#define KW_SHADOW_NOTE_TYPE 2 /* 1 is KW_NOTE_ENTRY. */
 #define KW_SHADOW_VERSION 1
 
 /* One ELF note in each such file. An offset counts from its own field. */
@@ -27,8 +28,8 @@ struct kw_shadow_note {
 struct kw_shadow_link {
     __u64 mask;
     /*
-     * Jumped to at a function's entry, with the return address in r11. Stores that and rbp, and
-     * goes on at r10. May change the flags, and the 32 bytes below rsp.
+     * Jumped to with the return address in r11. Stores that in the shadow of the word at rsp, and
+     * rbp below it, and goes on at r10. May change the flags, and the 32 bytes below rsp.
      */
     __u64 write;
     /*

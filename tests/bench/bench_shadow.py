@@ -9,18 +9,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tests.bench.rows import Row, on_host
-from tests.e2e.shadow.debian_programs import FOLDER, PROGRAMS, VARIANTS, Program
-from tests.support import KEYWALL, ROOT, cpu_has, run
+from tests.e2e.shadow.debian_programs import PROGRAMS, VARIANTS, Program
+from tests.support import ROOT, cpu_has, run
 
 COVERED = [variant for variant in VARIANTS if variant != "plain"]
 
 
 def command(program: Program, variant: str) -> list[str]:
-    built = program.build(variant)
-    policy = FOLDER / "shadow.yaml"
-    policy.write_text("version: 1\nreturn-addresses: shadow\n")
-    launcher = [] if variant == "plain" else [KEYWALL, "run", "--policy", policy, "--"]
-    return [str(word) for word in (*launcher, built, *program.workload)]
+    return program.command(variant, *program.workload)
 
 
 def code_size(path: Path) -> int:

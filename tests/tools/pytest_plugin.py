@@ -46,14 +46,15 @@ def _machines(item: pytest.Item) -> list[Machine]:
     from tests.guest.harness.kernels import SERIES  # slow to import in the guest, and unused there
 
     in_both = item.get_closest_marker("both_places") and _backend(item) != "mprotect"
-    if not (_is_guest_test(item) or in_both):
+    instead = item.get_closest_marker("needs_keys") and not _runs_on_host(item)
+    if not (_is_guest_test(item) or in_both or instead):
         return []
     fields: dict[str, Any] = {}
     for marker in item.iter_markers("machine"):
         if marker.args:
             raise pytest.UsageError(f"{item.nodeid}: the machine marker takes only keywords")
         fields = {**marker.kwargs, **fields}
-    kernel = fields.pop("kernel", None)
+    kernel = fields.pop("kernel", Machine().kernel if instead and not in_both else None)
     if kernel not in (None, *SERIES):
         raise pytest.UsageError(f"{item.nodeid}: kernel={kernel!r} is not one of {SERIES}")
     return [Machine(series, **fields) for series in SERIES if kernel in (None, series)]
@@ -68,8 +69,9 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     """Gives `backend` the same values everywhere, so a test has one name on host and guest."""
     chosen = any("backend" in m.args[0] for m in metafunc.definition.iter_markers("parametrize"))
     if "backend" in metafunc.fixturenames and not chosen:
-        backends = ["pku"] if _is_guest_test(metafunc.definition) else ["mprotect", "pku"]
-        metafunc.parametrize("backend", backends)
+        test = metafunc.definition
+        only_keys = _is_guest_test(test) or test.get_closest_marker("needs_keys")
+        metafunc.parametrize("backend", ["pku"] if only_keys else ["mprotect", "pku"])
 
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:

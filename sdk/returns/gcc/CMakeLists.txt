@@ -9,7 +9,8 @@ if(NOT EXISTS ${gcc_plugin_dir}/include/gcc-plugin.h)
   return()
 endif()
 
-add_library(keywall_shadow MODULE instrument.cpp plugin.cpp sequences.cpp)
+add_library(keywall_shadow MODULE frame_pointer.cpp instrument.cpp plugin.cpp sequences.cpp
+                                  survey.cpp)
 set_target_properties(keywall_shadow PROPERTIES
   PREFIX "" CXX_STANDARD 17 LIBRARY_OUTPUT_DIRECTORY ${KEYWALL_RUNTIME_DIR})
 target_include_directories(keywall_shadow SYSTEM PRIVATE ${gcc_plugin_dir}/include)

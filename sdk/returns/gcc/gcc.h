@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <string_view>
 
 // clang-format off
 #include <gcc-plugin.h>
@@ -28,4 +29,11 @@
 #include <target.h>
 #include <tree-pass.h>
 #include <varasm.h>
+#include <predict.h>
+#include <sreal.h>
+#include <cfgloop.h>
+#include <df.h>
+#include <insn-config.h>
+#include <ira.h>
+#include <ira-int.h>
 // clang-format on

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "sdk/returns/gcc/instrument.h"
 
-#include <vector>
-
 #include "sdk/returns/gcc/sequences.h"
+#include "sdk/returns/gcc/survey.h"
 
 #include "sdk/returns/gcc/gcc.h"
 
@@ -39,17 +38,6 @@ void declare_clobber(rtx_insn *insn, unsigned number, machine_mode mode = DImode
     emit_insn_before(gen_rtx_CLOBBER(VOIDmode, gen_rtx_REG(mode, number)), insn);
 }
 
-bool mentions(const rtx_insn *insn, unsigned number)
-{
-    subrtx_iterator::array_type array;
-    FOR_EACH_SUBRTX(part, array, PATTERN(insn), ALL)
-    {
-        if (*part != nullptr && REG_P(*part) && REGNO(*part) <= number && number < END_REGNO(*part))
-            return true;
-    }
-    return false;
-}
-
 bool is_marker(const rtx_insn *insn)
 {
     const_rtx pattern = PATTERN(insn);
@@ -65,31 +53,6 @@ rtx_insn *start_of_body()
            (!NONDEBUG_INSN_P(insn) || is_marker(insn)))
         insn = NEXT_INSN(insn);
     return insn;
-}
-
-struct Survey {
-    std::vector<rtx_insn *> exits;
-    std::vector<rtx_insn *> calls;
-    bool may_change_r11 = crtl->profile;
-    bool uses_rbp = false;
-};
-
-Survey survey_function()
-{
-    Survey found;
-    for (rtx_insn *insn = get_insns(); insn != nullptr; insn = NEXT_INSN(insn)) {
-        if (!NONDEBUG_INSN_P(insn))
-            continue;
-        if (CALL_P(insn) ? SIBLING_CALL_P(insn) : returnjump_p(insn) != 0)
-            found.exits.push_back(insn);
-        else if (CALL_P(insn))
-            found.calls.push_back(insn);
-        found.may_change_r11 |= mentions(insn, R11_REG) || GET_CODE(PATTERN(insn)) == ASM_INPUT ||
-                                asm_noperands(PATTERN(insn)) >= 0;
-        found.uses_rbp |= mentions(insn, BP_REG) && fixed_regs[BP_REG] == 0;
-    }
-    found.may_change_r11 |= !found.calls.empty();
-    return found;
 }
 
 bool has_attribute(const char *name)
@@ -113,13 +76,36 @@ bool returns_normally()
            !cfun->machine->call_ms2sysv;
 }
 
-Keep keep_for(const Survey &found)
+// Going through the shadow around one call costs as many instructions as at the entry and the exit.
+bool seldom_loses_r11(const Survey &found, const Earlier &earlier)
+{
+    constexpr size_t most_places = 4; // Each adds about 50 bytes.
+    constexpr double once = 1.01;     // The estimate is rounded.
+    return found.r11_losses.size() <= most_places && earlier.expected_r11_losses < once &&
+           !found.uses_r10 && optimize_function_for_speed_p(cfun);
+}
+
+Keep keep_for(const Survey &found, const Earlier &earlier)
 {
     if (is_kernel_code())
         return Keep::in_kernel_region;
     if (found.uses_rbp)
         return Keep::in_shadow_with_rbp;
-    return found.may_change_r11 ? Keep::in_shadow : Keep::in_register;
+    if (found.uses_r11 || found.is_reentered)
+        return Keep::in_shadow;
+    return found.r11_losses.empty() || seldom_loses_r11(found, earlier) ? Keep::in_register
+                                                                        : Keep::in_shadow;
+}
+
+void keep_across_calls(const Survey &found)
+{
+    for (rtx_insn *call : found.r11_losses) {
+        add_before(call, set_r11_aside());
+        // A callee that returns by a jump lands on ENDBR64.
+        rtx_insn *next = next_nonnote_nondebug_insn(call);
+        const bool lands = next != nullptr && INSN_P(next) && is_marker(next);
+        emit_insn_after(assembly(take_r11_back()), lands ? next : call);
+    }
 }
 
 std::string name_of(tree function)
@@ -192,11 +178,11 @@ bool is_kernel_code()
     return ix86_cmodel == CM_KERNEL;
 }
 
-void instrument_function(const Options &options, bool in_scope)
+void instrument_function(const Options &options, const Earlier &earlier)
 {
     const Survey found = survey_function();
-    const Keep keep = keep_for(found);
-    const bool covered = in_scope && !found.exits.empty() && returns_normally() &&
+    const Keep keep = keep_for(found, earlier);
+    const bool covered = earlier.is_in_scope && !found.exits.empty() && returns_normally() &&
                          !has_attribute(opt_out) && !(is_kernel_code() && starts_or_ends_module());
     rtx_insn *start = start_of_body();
     if (covered || options.strict) {
@@ -206,6 +192,8 @@ void instrument_function(const Options &options, bool in_scope)
     }
     if (covered)
         add_before(start, load_return_address(keep));
+    if (covered && keep == Keep::in_register)
+        keep_across_calls(found);
     if (options.strict && returns_normally()) {
         add_direct_entry(start);
         pass_return_addresses(found);

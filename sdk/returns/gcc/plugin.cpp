@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 // The plugin's options, which functions each scope covers, and its place among GCC's passes.
+#include "sdk/returns/gcc/frame_pointer.h"
 #include "sdk/returns/gcc/instrument.h"
+#include "sdk/returns/gcc/survey.h"
 
 #include "sdk/returns/gcc/gcc.h"
 
@@ -15,7 +17,7 @@ namespace {
 constexpr unsigned smallest_buffer = 8;
 
 Options options;
-bool current_is_in_scope;
+Earlier current;
 
 bool is_buffer(tree array)
 {
@@ -79,20 +81,25 @@ bool is_in_scope()
     return options.scope == Scope::strong && lends_return_slot();
 }
 
-// Expansion to RTL forgets the variables.
+// Expansion to RTL forgets the variables, and the blocks' counts go with the control flow graph.
 void before_pass(void *pass, void * /*unused*/)
 {
-    if (strcmp(static_cast<const opt_pass *>(pass)->name, "expand") == 0)
-        current_is_in_scope = is_in_scope();
+    const std::string_view name = static_cast<const opt_pass *>(pass)->name;
+    if (name == "expand")
+        current.is_in_scope = is_in_scope();
+    else if (name == "ira" && !is_kernel_code())
+        allocate_rbp_last();
+    else if (name == "*free_cfg")
+        current.expected_r11_losses = expected_r11_losses();
 }
 
 class Pass : public rtl_opt_pass {
 public:
     Pass() : rtl_opt_pass({RTL_PASS, "keywall", OPTGROUP_NONE, TV_NONE, 0, 0, 0, 0, 0}, g) {}
 
-    unsigned execute(function * /*current*/) override
+    unsigned execute(function * /*unused*/) override
     {
-        instrument_function(options, current_is_in_scope);
+        instrument_function(options, current);
         return 0;
     }
 };

@@ -34,6 +34,20 @@ std::string shadow_address(const std::string &target)
                   "xor " + link_field(offsetof(kw_shadow_link, mask)) + ", " + target});
 }
 
+// The shadow-write optimisation: only a shadow that differs costs a key switch.
+std::string write_shadow(bool with_rbp)
+{
+    return lines({
+        shadow_address("%r10"),
+        when(with_rbp, "cmp -8(%r10), %rbp\n\tjne 7701f"),
+        "cmp (%r10), %r11",
+        "je 7702f",
+        "7701: lea 7702f(%rip), %r10",
+        "jmp __keywall_write",
+        "7702:",
+    });
+}
+
 // The linker drops the byte with the function.
 std::string mark()
 {
@@ -73,7 +87,6 @@ std::string load_return_address(Keep keep)
     return when(keep != Keep::in_kernel_region, "mov (%rsp), %r11");
 }
 
-// The shadow-write optimisation: only a shadow that differs costs a key switch.
 std::string save_return_address(Keep keep, bool has_static_chain)
 {
     if (keep == Keep::in_kernel_region)
@@ -83,15 +96,19 @@ std::string save_return_address(Keep keep, bool has_static_chain)
     return lines({
         mark(),
         when(has_static_chain, "mov %r10, -40(%rsp)"),
-        shadow_address("%r10"),
-        when(keep == Keep::in_shadow_with_rbp, "cmp -8(%r10), %rbp\n\tjne 7701f"),
-        "cmp (%r10), %r11",
-        "je 7702f",
-        "7701: lea 7702f(%rip), %r10",
-        "jmp __keywall_write",
-        "7702:",
+        write_shadow(keep == Keep::in_shadow_with_rbp),
         when(has_static_chain, "mov -40(%rsp), %r10"),
     });
+}
+
+std::string set_r11_aside()
+{
+    return write_shadow(false);
+}
+
+std::string take_r11_back()
+{
+    return lines({shadow_address("%r11"), "mov (%r11), %r11"});
 }
 
 std::string check_return_address(Keep keep, bool preserve_r11)

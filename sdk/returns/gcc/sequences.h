@@ -8,7 +8,7 @@ namespace keywall::gcc {
 
 // Where a covered function keeps the good copy of its return address.
 enum class Keep {
-    in_register, // In r11, for a leaf that leaves it alone.
+    in_register, // In r11, and in the shadow only during a call that may change r11.
     in_shadow,
     in_shadow_with_rbp,
     in_kernel_region,
@@ -17,6 +17,10 @@ enum class Keep {
 // These are for the start of a function, in this order. A direct entry lies after the first.
 std::string load_return_address(Keep keep);
 std::string save_return_address(Keep keep, bool has_static_chain);
+
+// Around such a call. They use the shadow of the word at rsp, which no callee's slot can be.
+std::string set_r11_aside();
+std::string take_r11_back();
 
 // Goes before a return or a tail call, and leaves the checked address in r11 unless told not to.
 std::string check_return_address(Keep keep, bool preserve_r11);

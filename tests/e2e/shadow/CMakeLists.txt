@@ -1,6 +1,8 @@
 # Each source is also built the ordinary way, as a control.
 keywall_test_program(divert-plain SOURCES divert.c)
 keywall_test_program(ordinary-plain SOURCES ordinary.cpp)
+keywall_test_program(entry-plain SOURCES entry.c)
+target_link_libraries(entry-plain PRIVATE libkeywall)
 add_library(shadowed-plain MODULE library.c)
 set_target_properties(shadowed-plain PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${KEYWALL_TEST_DIR})
 
@@ -18,8 +20,14 @@ build_shadowed(ordinary-all keywall-g++ ordinary.cpp --keywall-scope=all)
 build_shadowed(ordinary-strict keywall-g++ ordinary.cpp --keywall-scope=all --keywall-strict)
 build_shadowed(libshadowed.so keywall-gcc library.c --keywall-scope=all -shared -fPIC
                -Wl,-soname,libshadowed.so)
+build_shadowed(entry.o keywall-gcc entry.c --keywall-scope=all -c -I${PROJECT_SOURCE_DIR}/sdk/include)
 build_shadowed(shadowed-unit.o keywall-gcc library.c -c -fPIC)
 add_custom_target(shadowed-programs ALL DEPENDS ${outputs})
+
+keywall_test_program(entry-all SOURCES ${KEYWALL_TEST_DIR}/entry.o)
+add_dependencies(entry-all shadowed-programs)
+target_link_libraries(entry-all PRIVATE libkeywall)
+set_target_properties(entry-all PROPERTIES LINKER_LANGUAGE C)
 
 # The guards' probe, made acceptable to a policy with a shadow stack.
 add_executable(guard-probe-shadowed $<TARGET_OBJECTS:guard-probe>

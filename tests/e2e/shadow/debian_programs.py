@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tests import debian_sources
-from tests.support import BUILD, ROOT, TESTBIN, run
+from tests.support import BUILD, KEYWALL, ROOT, TESTBIN, run
 from tests.tools.paths import locked
 
 FOLDER = BUILD / "shadowed"
@@ -48,6 +48,16 @@ class Program:
                 command = [*VARIANTS[variant], "-O2", "-I", self.tree, *sources, *meter]
                 run(*command, *self.flags, "-o", output, check=True)
         return output
+
+    def command(self, variant: str, *arguments: str) -> list[str]:
+        """Runs any build but the plain one with a shadow stack."""
+        built = self.build(variant)
+        policy = FOLDER / "shadow.yaml"
+        with locked(FOLDER):
+            if not policy.exists():
+                policy.write_text("version: 1\nreturn-addresses: shadow\n")
+        launcher = [] if variant == "plain" else [KEYWALL, "run", "--policy", policy, "--"]
+        return [str(word) for word in (*launcher, built, *arguments)]
 
 
 PROGRAMS = {

@@ -52,6 +52,27 @@ APART static int tail(void)
     return helper(helper(1));
 }
 
+/* Unlike the others, this keeps its copy in the shadow from start to end. */
+APART static int looping(void)
+{
+    *OWN_SLOT = (uintptr_t)landing;
+    while (helper(0) == 0)
+        continue;
+    return 1;
+}
+
+APART static int change(int a, int b, int c, int d, int e, int f, volatile uintptr_t *slot)
+{
+    *slot = (uintptr_t)landing;
+    return a + b + c + d + e + f;
+}
+
+/* Its copy is set aside during the call, at a place that the pushed argument moves. */
+APART static int by_callee(void)
+{
+    return change(1, 2, 3, 4, 5, 6, OWN_SLOT) + 1;
+}
+
 APART static void fill(uintptr_t *words, size_t count)
 {
     for (size_t i = 0; i < count; i++)
@@ -175,6 +196,14 @@ APART static int victim(void)
     return buffer[0] = 1;
 }
 
+APART static int looping_victim(void)
+{
+    victim_slot = OWN_SLOT;
+    while (helper(0) == 0)
+        continue;
+    return 1;
+}
+
 APART static int tail_victim(void)
 {
     helper(1);
@@ -207,6 +236,7 @@ static void on_step(int number)
     }
 STEP_THROUGH(victim)
 STEP_THROUGH(leaf_victim)
+STEP_THROUGH(looping_victim)
 STEP_THROUGH(tail_victim)
 
 /*
@@ -241,6 +271,7 @@ static int steps(void)
     (void)signal(SIGTRAP, on_step);
     try_each_step(step_through_victim);
     try_each_step(step_through_leaf_victim);
+    try_each_step(step_through_looping_victim);
     try_each_step(step_through_tail_victim);
     return 0;
 }
@@ -255,7 +286,7 @@ int main(int count, char **arguments)
         {"overflow", overflow}, {"rbp", frame_pointer}, {"both-copies", both_copies},
         {"thread", thread},     {"handler", handler},   {"library", in_library},
         {"sum", sum},           {"peek", peek},         {"stay", stay},
-        {"steps", steps},
+        {"steps", steps},       {"looping", looping},   {"by-callee", by_callee},
     };
     for (size_t i = 0; count == 2 && i < sizeof(ways) / sizeof(*ways); i++) {
         if (strcmp(ways[i].name, arguments[1]) == 0) {

@@ -21,9 +21,9 @@ long shadowed_divert(uintptr_t target)
     return descend(1, 0) + 1;
 }
 
-/* Where its frame lies. */
+/* Where its return address lies. With two calls, it keeps the copy in the shadow of that. */
 uintptr_t shadowed_slot(void)
 {
-    volatile long sum = descend(1, 0);
+    volatile long sum = descend(1, 0) + descend(0, 0);
     return (uintptr_t)__builtin_dwarf_cfa() - sizeof(uintptr_t) + (uintptr_t)sum - 1;
 }

@@ -16,9 +16,6 @@ LIBRARY = TESTBIN / "libshadowed.so"
 ENVIRONMENT = {**os.environ, "LIBRARY": str(LIBRARY)}
 DIVERTED = (42, "diverted\n")
 
-# On a host without keys, only those that are also marked for the guest run.
-needs_keys = pytest.mark.parametrize("backend", ["pku"])
-
 
 def in_the_guest_too(test):
     return pytest.mark.both_places(pytest.mark.machine(kernel="6.12")(test))

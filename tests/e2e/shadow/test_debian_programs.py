@@ -1,31 +1,42 @@
 # SPDX-License-Identifier: Apache-2.0
 """Lua and bzip2 give the same results with a shadow stack as their ordinary builds do."""
 
+import shlex
+
 import pytest
 
 from tests.e2e.shadow.debian_programs import PROGRAMS
-from tests.e2e.shadow.programs import needs_keys, shadowed
-from tests.support import run
+from tests.support import ROOT, cpu_has, run
 
-pytestmark = [pytest.mark.long, pytest.mark.timeout(1800), needs_keys]
+pytestmark = [pytest.mark.long, pytest.mark.timeout(1800)]
 variants = pytest.mark.parametrize("variant", ["char", "strong", "all", "strict"])
+
+
+def output(program, *command):
+    return run(*command, cwd=program.tree, text=False, check=True).stdout
+
+
+def protected_output(program, variant, *arguments):
+    """The builds would take too long in a guest, so only the run goes there."""
+    command = program.command(variant, *arguments)
+    if not cpu_has("ospke"):
+        script = f"cd {shlex.quote(str(program.tree))} && {shlex.join(command)}"
+        command = [ROOT / "dev", "guest", script]
+    return output(program, *command)
 
 
 @variants
 @pytest.mark.parametrize("name", PROGRAMS)
-def test_the_results_are_the_same(backend, tmp_path, name, variant):
+def test_the_results_are_the_same(name, variant):
     program = PROGRAMS[name]
-    plain, covered = program.build("plain"), program.build(variant)
-    options = {"cwd": program.tree, "text": False, "check": True}
-    expected = run(plain, *program.workload, **options).stdout
+    expected = output(program, program.build("plain"), *program.workload)
     assert len(expected) > 100
-    assert shadowed(tmp_path, covered, *program.workload, **options).stdout == expected
-    assert run(covered, *program.workload, **options).stdout == expected
+    assert protected_output(program, variant, *program.workload) == expected
+    assert output(program, program.build(variant), *program.workload) == expected
 
 
 @variants
-def test_bzip2_unpacks_its_samples(backend, tmp_path, variant):
-    program, tree = PROGRAMS["bzip2"].build(variant), PROGRAMS["bzip2"].tree
-    for sample in ("sample1", "sample2", "sample3"):
-        result = shadowed(tmp_path, program, "-dc", tree / f"{sample}.bz2", text=False, check=True)
-        assert result.stdout == (tree / f"{sample}.ref").read_bytes()
+def test_bzip2_unpacks_its_samples(variant):
+    program, samples = PROGRAMS["bzip2"], ("sample1", "sample2", "sample3")
+    unpacked = protected_output(program, variant, "-dc", *(f"{one}.bz2" for one in samples))
+    assert unpacked == b"".join((program.tree / f"{one}.ref").read_bytes() for one in samples)

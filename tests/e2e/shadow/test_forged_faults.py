@@ -3,12 +3,14 @@
 
 import re
 
-from tests.e2e.shadow.programs import in_the_guest_too, needs_keys, shadowed
+import pytest
+
+from tests.e2e.shadow.programs import in_the_guest_too, shadowed
 from tests.guest.guards.test_guards import monitor_symbols
 from tests.support import MONITOR, TESTBIN, run
 
 
-@needs_keys
+@pytest.mark.needs_keys
 @in_the_guest_too
 def test_a_forged_fault_after_a_switch_opens_nothing(backend, tmp_path):
     assert run(TESTBIN / "forge", "control", check=True).stdout == "15\n"

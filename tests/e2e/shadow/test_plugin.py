@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from tests.e2e.shadow.programs import DIVERT, KEYWALL_GCC, assert_stopped, needs_keys, shadowed
+from tests.e2e.shadow.programs import DIVERT, KEYWALL_GCC, assert_stopped, shadowed
 from tests.support import ROOT, TESTBIN, keywall, run
 
 HERE = ROOT / "tests/e2e/shadow"
@@ -72,6 +72,27 @@ def test_a_scope_covers_its_functions(flags, covered):
     assert {name for name, body in functions.items() if "__keywall_mismatch" in body} == covered
 
 
+def test_the_shadow_is_left_alone_until_a_call_may_change_r11():
+    source = """
+    void use(void *);
+    __attribute__((noinline, no_shadow_stack)) static int twice(int n) { return 2 * n; }
+    int seldom(int n) { int m = twice(n); if (m > 99) { int k = m; use(&k); } return m; }
+    void often(int n) { while (n--) use(&n); }
+    """
+    functions = bodies(assembly(source))
+    assert re.findall(r"twice|__keywall_write|use", functions["seldom"]) == (
+        ["twice", "__keywall_write", "use"]
+    )
+    assert functions["seldom"].index("ret\n") < functions["seldom"].index("__keywall_link")
+    assert functions["often"].index("__keywall_write") < functions["often"].index("subq")
+
+
+def test_rbp_is_the_last_register_to_be_used():
+    source = "long f(void); long g(long a, long b, long c) { return f() * a + f() * b + f() * c; }"
+    assert "%rbp" in run("gcc", "-O2", "-S", "-xc", "-", "-o-", input=source, check=True).stdout
+    assert "%rbp" not in assembly(source, "--keywall-scope=all")
+
+
 @pytest.mark.parametrize("strict", [False, True])
 def test_endbr64_stays_first_and_only_true_properties_are_claimed(tmp_path, strict):
     flags = ["--keywall-scope=all", "-fcf-protection", *["--keywall-strict"] * strict]
@@ -81,6 +102,12 @@ def test_endbr64_stays_first_and_only_true_properties_are_claimed(tmp_path, stri
         assert re.search(r"(?m)^\t(\w+)", body)[1] == "endbr64"
     notes = run("readelf", "-n", build(tmp_path / "a.o", FUNCTIONS, "-c", *flags)).stdout
     assert ("IBT" in notes, "SHSTK" in notes) == (True, not strict)
+
+
+def test_endbr64_stays_where_a_call_returns_by_a_jump():
+    source = "int swap(void) __attribute__((indirect_return)); int f(void) { return swap() + 1; }"
+    text = assembly(source, "--keywall-scope=all", "-fcf-protection")
+    assert re.search(r"call\tswap\S*\n\tendbr64\n[^:]*mov \(%r11\), %r11", text), text
 
 
 def test_covered_code_has_no_key_switch_of_its_own():
@@ -132,7 +159,7 @@ def test_a_direct_call_to_another_unit_skips_the_public_entry(tmp_path):
     assert places["far.direct"] == places["far"] + len(b"\x4c\x8b\x1c\x24")  # mov (%rsp), %r11
 
 
-@needs_keys
+@pytest.mark.needs_keys
 @pytest.mark.parametrize("flags", [[], ["--keywall-strict"]])
 def test_r10_and_r11_keep_their_other_uses(backend, tmp_path, flags):
     assert "jmp\t*%r11" in assembly(REGISTERS)
@@ -140,7 +167,7 @@ def test_r10_and_r11_keep_their_other_uses(backend, tmp_path, flags):
     assert shadowed(tmp_path, program, check=True).stdout == "inner\n7\nrelay\n21\n"
 
 
-@needs_keys
+@pytest.mark.needs_keys
 @pytest.mark.parametrize(
     "flags",
     [
@@ -160,7 +187,7 @@ def test_it_holds_with_other_options(backend, tmp_path, flags):
     assert shadowed(tmp_path, program, "sum", check=True).stdout == "2001000\n"
 
 
-@needs_keys
+@pytest.mark.needs_keys
 def test_a_file_without_relro_is_refused(backend, tmp_path):
     result = shadowed(tmp_path, build(tmp_path / "a", "int main(void) {}", "-Wl,-z,norelro"))
     assert result.returncode == 125 and "link it with -Wl,-z,relro" in result.stderr

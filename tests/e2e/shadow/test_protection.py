@@ -15,18 +15,17 @@ from tests.e2e.shadow.programs import (
     LIBRARY,
     assert_stopped,
     in_the_guest_too,
-    needs_keys,
     shadow_policy,
     shadowed,
 )
 from tests.support import KEYWALL, TESTBIN, background, keywall, run, wait_for
 
-pytestmark = needs_keys
+pytestmark = pytest.mark.needs_keys
 both_modes = pytest.mark.parametrize("mode", ["all", "strict"])
 CHANGED = "was returning with a changed "
 WAYS = {
-    **dict.fromkeys(["caller", "leaf", "tail", "overflow"], "return address"),
-    **dict.fromkeys(["thread", "handler", "library"], "return address"),
+    **dict.fromkeys(["caller", "leaf", "tail", "overflow", "looping"], "return address"),
+    **dict.fromkeys(["by-callee", "thread", "handler", "library"], "return address"),
     "rbp": "frame pointer",
 }
 
@@ -71,8 +70,8 @@ def test_strict_mode_has_no_instruction_at_which_a_change_takes_effect(backend, 
     """One line for each kind of callee, and one letter for each instruction of the call."""
     usual = shadowed(tmp_path, DIVERT, "steps", check=True).stdout.split()
     strict = shadowed(tmp_path, TESTBIN / "divert-strict", "steps", check=True).stdout.split()
-    assert [set(line) for line in usual] == [set(".DS")] * 3, usual
-    assert [set(line) for line in strict] == [set(".S")] * 3, strict
+    assert [set(line) for line in usual] == [set(".DS")] * 4, usual
+    assert [set(line) for line in strict] == [set(".S")] * 4, strict
 
 
 @in_the_guest_too
@@ -114,6 +113,16 @@ def test_it_holds_inside_a_domain(backend, tmp_path, kind):
     assert_stopped(shadowed(tmp_path, DIVERT, "library", policy=policy), CHANGED + "return address")
 
 
+@in_the_guest_too
+def test_it_holds_in_an_entry_point_of_the_program(backend, tmp_path):
+    policy = {"domains": {"inner": {"sdk": "program"}}}
+    assert outcome(shadowed(tmp_path, TESTBIN / "entry-all", policy=policy)) == (0, "returned\n")
+    result = shadowed(tmp_path, TESTBIN / "entry-all", "divert", policy=policy)
+    assert_stopped(result, CHANGED + "return address")
+    policy["return-addresses"] = "unchanged"
+    assert outcome(shadowed(tmp_path, TESTBIN / "entry-all", "divert", policy=policy)) == DIVERTED
+
+
 def test_a_callback_can_run_on_a_domains_stack(backend, tmp_path):
     policy = {"domains": {"inner": {"protect": [str(LIBRARY)]}}}
     result = shadowed(tmp_path, DIVERT, "sum", policy=policy, env={**ENVIRONMENT, "CALL_BACK": "1"})
@@ -129,11 +138,12 @@ def test_the_shadow_of_a_closed_stack_is_closed(backend, tmp_path):
     assert_stopped(peek("no-access"), r"read 0x\w+ in the shadow stack")
 
 
-def test_a_program_that_was_not_built_for_it_is_refused(backend, tmp_path):
-    plain = TESTBIN / "divert-plain"
+@pytest.mark.parametrize("name", ["divert-plain", "entry-plain"])
+def test_a_program_that_was_not_built_for_it_is_refused(backend, tmp_path, name):
+    plain = TESTBIN / name
     result = shadowed(tmp_path, plain, "caller")
     assert outcome(result) == (125, "")
-    assert "divert-plain wasn't built for it; build it with CC=keywall-gcc" in result.stderr
+    assert f"{name} wasn't built for it; build it with CC=keywall-gcc" in result.stderr
 
     checked = keywall("check", shadow_policy(tmp_path, match={"programs": str(plain)}))
     assert checked.returncode == 1
