@@ -13,7 +13,8 @@ set(modules keywall.ko)
 set(options)
 if(KEYWALL_TESTS)
   list(APPEND modules example/keywall_example.ko selftest/keywall_selftest.ko
-                      selftest/keywall_subject.ko selftest/keywall_diverter.ko)
+                      selftest/keywall_subject.ko selftest/keywall_diverter.ko
+                      selftest/keywall_shadowed.ko)
   list(APPEND options KEYWALL_PLUGIN=$<TARGET_FILE:keywall_shadow>)
   set(plugin keywall_shadow)
 else()

@@ -8,15 +8,19 @@
  * replaced, which ends in an oops, but can't make one lie: no slot ever has two.
  */
 #include <linux/hash.h>
+#include <linux/moduleparam.h>
 #include <linux/slab.h>
+#include <linux/vmalloc.h>
 
+#include "event.h"
 #include "region.h"
 #include "rights.h"
 #include "shadow.h"
-#include "violation.h"
 
 /* How many entries may serve one slot. */
 #define PLACES 32
+/* What the plugin puts in kw_shadow_built, for the calls that shadow_calls.S describes. */
+#define PLUGIN_VERSION 1
 
 struct kw_shadow_entry {
 	unsigned long *slot;
@@ -31,37 +35,62 @@ struct kw_shadow_claims {
 };
 
 struct visit {
+	struct kw_shadow_entry *entries;
+	const struct kw_span *span;
 	unsigned long flags;
 	struct kw_window window;
 	bool has_window;
 };
 
-static void begin(struct visit *visit, const struct kw_shadow_stack *stack)
-	__acquires(&stack->claims->lock)
+/* False if the stack has not started, or has stopped. kw_shadow_stop_for() waits for visits. */
+static bool begin(struct visit *visit, const struct kw_shadow_stack *stack)
 {
-	raw_spin_lock_irqsave(&stack->claims->lock, visit->flags);
-	visit->has_window =
-		kw_backend != KW_KERNEL_BACKEND_PKS || !kw_region_span(stack->region)->read_only;
+	local_irq_save(visit->flags);
+	/* Pairs with the store in kw_shadow_start_for(). */
+	visit->entries = smp_load_acquire(&stack->entries);
+	if (!visit->entries) {
+		local_irq_restore(visit->flags);
+		return false;
+	}
+	visit->span = kw_region_span(stack->region);
+	visit->has_window = kw_backend != KW_KERNEL_BACKEND_PKS || !visit->span->read_only;
 	if (visit->has_window)
 		kw_window_open(&visit->window, stack->region, KW_WINDOW_READ);
+	return true;
 }
 
-static void end(const struct visit *visit, const struct kw_shadow_stack *stack)
-	__releases(&stack->claims->lock)
+static void end(const struct visit *visit)
 {
 	if (visit->has_window)
 		kw_window_close(&visit->window);
-	raw_spin_unlock_irqrestore(&stack->claims->lock, visit->flags);
+	local_irq_restore(visit->flags);
+}
+
+/* Audit mode goes on. Otherwise there is no safe way to: the caller's registers were on the stack. */
+static void end_badly(const struct visit *visit, const char *why)
+{
+	bool audit = READ_ONCE(visit->span->audit);
+	char name[sizeof(visit->span->region)];
+
+	strscpy(name, visit->span->region, sizeof(name));
+	end(visit);
+	if (audit) {
+		pr_warn_ratelimited("(audit only) the shadow stack in \"%s\" %s\n", name, why);
+		return;
+	}
+	pr_emerg("the shadow stack in \"%s\" %s\n", name, why);
+	BUG();
 }
 
 /* The slot's entry or, with @or_free, a free one that it may have. -1 if there is none. */
-static int find(const struct kw_shadow_stack *stack, const unsigned long *slot, bool or_free)
+static int find(const struct visit *visit, const struct kw_shadow_stack *stack,
+		const unsigned long *slot, bool or_free)
 {
 	unsigned int first = reciprocal_scale(hash_ptr(slot, 32), stack->count - PLACES + 1);
 	unsigned int index;
 
 	for (index = first; index < first + PLACES; index++) {
-		if (stack->entries[index].slot == slot)
+		if (visit->entries[index].slot == slot)
 			return index;
 	}
 	if (or_free)
@@ -69,76 +98,76 @@ static int find(const struct kw_shadow_stack *stack, const unsigned long *slot, 
 	return index < first + PLACES ? index : -1;
 }
 
-static void __noreturn give_up(const struct kw_shadow_stack *stack, const char *why)
+void kw_shadow_save(const struct kw_shadow_stack *stack, unsigned long *slot, unsigned long rbp)
 {
-	pr_emerg("the shadow stack in \"%s\" %s\n", kw_region_span(stack->region)->region, why);
-	/* Any way on from here would be a return that nothing has checked. */
-	BUG();
-}
-
-void kw_shadow_save(const struct kw_shadow_stack *stack, unsigned long *slot, unsigned long *rbp)
-{
-	const struct kw_shadow_entry wanted = { slot, *slot, *rbp };
+	const struct kw_shadow_entry wanted = { slot, *slot, rbp };
 	struct kw_window window;
 	struct visit visit;
 	int index;
 
-	if (!stack->entries)
+	if (!begin(&visit, stack))
 		return;
-	begin(&visit, stack);
-	index = find(stack, slot, true);
+	raw_spin_lock(&stack->claims->lock);
+	index = find(&visit, stack, slot, true);
 	if (index >= 0) {
 		__set_bit(index, stack->claims->in_use);
-		if (memcmp(&stack->entries[index], &wanted, sizeof(wanted))) {
+		if (memcmp(&visit.entries[index], &wanted, sizeof(wanted))) {
 			kw_window_open(&window, stack->region, KW_WINDOW_WRITE);
-			stack->entries[index] = wanted;
+			visit.entries[index] = wanted;
 			kw_window_close(&window);
 		}
 	}
-	end(&visit, stack);
-	if (index < 0)
-		give_up(stack, "is full; raise its max-size");
+	raw_spin_unlock(&stack->claims->lock);
+	if (likely(index >= 0))
+		end(&visit);
+	else
+		end_badly(&visit, "is full; raise its max-size");
 }
 
-void kw_shadow_check(const struct kw_shadow_stack *stack, unsigned long *slot, unsigned long *rbp)
+static void report(const struct visit *visit, const struct kw_shadow_entry *saved)
 {
-	struct kw_incident incident = { .write = true, .returns = true };
+	struct kw_incident incident = {
+		.span = visit->span,
+		.outcome = READ_ONCE(visit->span->audit) ? KW_KERNEL_AUDITED : KW_KERNEL_KILLED,
+		.write = true,
+		.returns = true,
+		.address = (unsigned long)saved->slot,
+		.target = (unsigned long)saved->slot,
+		.ip = saved->slot[-2],
+		.caller = saved->address,
+	};
+
+	kw_event_report(&incident);
+}
+
+void kw_shadow_check(const struct kw_shadow_stack *stack, unsigned long *slot, unsigned long rbp)
+{
 	struct kw_shadow_entry saved;
 	struct visit visit;
 	int index;
 
-	if (!stack->entries)
+	if (!begin(&visit, stack))
 		return;
-	begin(&visit, stack);
-	index = find(stack, slot, false);
+	raw_spin_lock(&stack->claims->lock);
+	index = find(&visit, stack, slot, false);
 	if (index >= 0) {
-		saved = stack->entries[index];
+		saved = visit.entries[index];
 		__clear_bit(index, stack->claims->in_use);
 	}
-	end(&visit, stack);
-	if (index < 0)
-		give_up(stack, "has no entry for this return");
-	if (likely(saved.address == *slot && saved.rbp == *rbp))
-		return;
-
-	incident.span = kw_region_span(stack->region);
-	incident.address = (unsigned long)slot;
-	incident.target = incident.address;
-	incident.ip = slot[-2];
-	incident.caller = saved.address;
-	if (READ_ONCE(incident.span->audit)) {
-		incident.outcome = KW_KERNEL_AUDITED;
-		kw_event_report(&incident);
-		return;
+	raw_spin_unlock(&stack->claims->lock);
+	if (unlikely(index < 0)) {
+		end_badly(&visit, "has no entry for this return");
+	} else if (unlikely(saved.address != *slot || saved.rbp != rbp)) {
+		report(&visit, &saved);
+		end_badly(&visit, saved.rbp != rbp ? "shows a changed frame pointer" :
+						     "shows a changed return address");
+	} else {
+		end(&visit);
 	}
-	/* As with a forbidden access, the code runs on to release its locks. */
-	kw_violation_condemn(&incident);
-	*slot = saved.address;
-	*rbp = saved.rbp;
 }
 
-int kw_shadow_start_for(struct kw_shadow_stack *stack, const char *name, const struct module *user,
-			bool built)
+int kw_shadow_start_for(struct kw_shadow_stack *stack, const char *name, struct module *user,
+			const u8 *built)
 {
 	struct kw_region *region = kw_region_get_for(name, user);
 	struct kw_shadow_claims *claims;
@@ -148,8 +177,8 @@ int kw_shadow_start_for(struct kw_shadow_stack *stack, const char *name, const s
 
 	if (IS_ERR(region))
 		return PTR_ERR(region);
-	if (!built) {
-		pr_err("%s wasn't built for a shadow stack; add -fplugin=keywall_shadow.so\n",
+	if (!built || *built != PLUGIN_VERSION) {
+		pr_err("%s wasn't built for a shadow stack; add -fplugin=keywall_shadow.so, of this release\n",
 		       user->name);
 		kw_region_put(region);
 		return -ENOEXEC;
@@ -166,15 +195,35 @@ int kw_shadow_start_for(struct kw_shadow_stack *stack, const char *name, const s
 		return error;
 	}
 	raw_spin_lock_init(&claims->lock);
-	*stack = (struct kw_shadow_stack){ region, entries, claims, count };
+	*stack = (struct kw_shadow_stack){ region, NULL, claims, count };
+	/* A parameter's callback can run already. One that is under way would have no entry. */
+	kernel_param_lock(user);
+	/* Pairs with the load in begin(). */
+	smp_store_release(&stack->entries, entries);
+	kernel_param_unlock(user);
 	return 0;
 }
 EXPORT_SYMBOL_GPL(kw_shadow_start_for);
 
+/* The structure is read-only by now, so this writes through a mapping of its own. */
+static bool forget_entries(const struct kw_shadow_stack *stack)
+{
+	struct page *page = vmalloc_to_page(&stack->entries);
+	void *alias = vmap(&page, 1, VM_MAP, PAGE_KERNEL);
+
+	if (!alias)
+		return false;
+	WRITE_ONCE(*(void **)(alias + offset_in_page(&stack->entries)), NULL);
+	vunmap(alias);
+	return true;
+}
+
+/* The callbacks of the module's parameters can still run afterwards. */
 void kw_shadow_stop_for(const struct kw_shadow_stack *stack)
 {
-	if (!stack->entries)
+	if (!stack->entries || WARN(!forget_entries(stack), "a shadow stack stays in use\n"))
 		return;
+	synchronize_rcu();
 	kvfree(stack->claims);
 	kw_region_put(stack->region);
 }

@@ -8,7 +8,7 @@
 #define DECLARE_SHADOW_CALL(name) void name(void)
 
 /* What those call. @slot holds the covered function's return address. */
-void kw_shadow_save(const struct kw_shadow_stack *stack, unsigned long *slot, unsigned long *rbp);
-void kw_shadow_check(const struct kw_shadow_stack *stack, unsigned long *slot, unsigned long *rbp);
+void kw_shadow_save(const struct kw_shadow_stack *stack, unsigned long *slot, unsigned long rbp);
+void kw_shadow_check(const struct kw_shadow_stack *stack, unsigned long *slot, unsigned long rbp);
 
 #endif

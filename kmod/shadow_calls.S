@@ -8,14 +8,14 @@
 
 .macro SHADOW_CALL name, function
 SYM_FUNC_START(\name)
-	.irp register, rbp, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11
+	.irp register, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11
 	push %\register
 	.endr
-	mov 88(%rsp), %rdi
-	lea 96(%rsp), %rsi
-	lea 72(%rsp), %rdx
+	mov 80(%rsp), %rdi
+	lea 88(%rsp), %rsi
+	mov %rbp, %rdx
 	call \function
-	.irp register, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax, rbp
+	.irp register, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax
 	pop %\register
 	.endr
 	RET

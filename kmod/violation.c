@@ -107,14 +107,6 @@ bool kw_violation_stop(struct kw_incident *incident, const struct kw_instruction
 	return true;
 }
 
-void kw_violation_condemn(struct kw_incident *incident)
-{
-	incident->outcome = outcome_of(NULL);
-	kw_event_report(incident);
-	if (incident->outcome == KW_KERNEL_KILLED)
-		kill_current(native_save_fl());
-}
-
 void kw_violations_flush(void)
 {
 	unsigned int cpu;

@@ -14,9 +14,6 @@ void kw_violations_init(void);
 bool kw_violation_stop(struct kw_incident *incident, const struct kw_instruction *instruction,
 		       struct pt_regs *regs);
 
-/* Reports a violation that the running code has undone itself, and kills the task if it can. */
-void kw_violation_condemn(struct kw_incident *incident);
-
 /* Waits for kills that are on their way. */
 void kw_violations_flush(void);
 

@@ -10,7 +10,7 @@
 struct kw_shadow_entry;
 struct kw_shadow_claims;
 
-/* Private. While it is all zero, covered functions run unprotected. */
+/* Private. While it has no entries, covered functions run unprotected. */
 struct kw_shadow_stack {
 	struct kw_region *region;
 	struct kw_shadow_entry *entries;
@@ -22,11 +22,11 @@ struct kw_shadow_stack {
 #define KW_DEFINE_SHADOW_STACK struct kw_shadow_stack kw_shadow_stack __ro_after_init
 extern struct kw_shadow_stack kw_shadow_stack;
 
-/* The plugin defines this. */
-extern const char kw_shadow_built[] __weak;
+/* The plugin defines this, as the version of its calls. */
+extern const u8 kw_shadow_built[] __weak;
 
-int kw_shadow_start_for(struct kw_shadow_stack *stack, const char *region,
-			const struct module *user, bool built);
+int kw_shadow_start_for(struct kw_shadow_stack *stack, const char *region, struct module *user,
+			const u8 *built);
 
 /*
  * Takes the whole of a region for the shadow stack. Call it from the __init function itself,
@@ -39,8 +39,8 @@ int kw_shadow_start_for(struct kw_shadow_stack *stack, const char *region,
 void kw_shadow_stop_for(const struct kw_shadow_stack *stack);
 
 /*
- * Call it last in the __exit function, or in a failing __init. Does nothing if never started. No
- * covered function may run afterwards, so give parameter callbacks no_shadow_stack.
+ * Call it last in the __exit function, or in a failing __init. It sleeps. Does nothing if never
+ * started. Covered functions run unprotected afterwards.
  */
 #define kw_shadow_stop() kw_shadow_stop_for(&kw_shadow_stack)
 

@@ -22,6 +22,7 @@ FILES = {
     "keywall_diverter": KMOD / "selftest/keywall_diverter.ko",
     "keywall_example": KMOD / "example/keywall_example.ko",
     "keywall_selftest": KMOD / "selftest/keywall_selftest.ko",
+    "keywall_shadowed": KMOD / "selftest/keywall_shadowed.ko",
     "keywall_subject": KMOD / "selftest/keywall_subject.ko",
 }
 FINIT_MODULE, DELETE_MODULE = 313, 176
