@@ -42,7 +42,7 @@ typedef struct {
     int counter;
 } atomic_t;
 
-/* Its members differ between kernels, but its first 32 bits are always the first capabilities. */
+/* Its members differ between kernels, but it is always 64 bits with one for each capability. */
 typedef struct {
     __u64 val;
 } kernel_cap_t;
@@ -54,7 +54,11 @@ struct user_namespace {
 
 struct cred {
     kuid_t uid;
+    kuid_t euid;
+    kuid_t suid;
     struct user_namespace *user_ns;
+    kernel_cap_t cap_inheritable;
+    kernel_cap_t cap_permitted;
     kernel_cap_t cap_effective;
 };
 

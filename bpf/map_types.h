@@ -8,6 +8,8 @@
 #ifndef KEYWALL_BPF_MAP_TYPES_H
 #define KEYWALL_BPF_MAP_TYPES_H
 
+#include <linux/capability.h>
+
 #include "sdk/abi/report.h"
 
 #define KW_PIN_VERSION "v1"
@@ -29,6 +31,14 @@ struct kw_rule_key {
     __u64 scope;
     char name[KW_RULE_NAME_SIZE];
 };
+
+/* In grant_flags, beside the grant's own: the policy has "min-level: full". */
+#define KW_RULE_NEEDS_FULL (1U << 31)
+
+/* With any other capability, a process counts as root. */
+#define KW_HARMLESS_CAPABILITIES                                                                   \
+    (1ULL << CAP_NET_BIND_SERVICE | 1ULL << CAP_NET_RAW | 1ULL << CAP_NET_ADMIN |                  \
+     1ULL << CAP_IPC_LOCK | 1ULL << CAP_SYS_NICE | 1ULL << CAP_SYS_RESOURCE)
 
 struct kw_rule {
     __u64 grant_id;

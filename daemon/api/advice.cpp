@@ -113,6 +113,13 @@ public:
                      "an attack.",
                      "If the code switches stacks or rewrites its frames on purpose, leave its "
                      "return addresses unprotected."}};
+        case v1::CAUSE_CAPABILITY:
+            return {{},
+                    "The process had given up root, but took a capability that leads back to it. "
+                    "Its level would stay basic, and the policy asks for full.",
+                    {"Leave it only NET_BIND_SERVICE, NET_RAW, NET_ADMIN, IPC_LOCK, SYS_NICE and "
+                     "SYS_RESOURCE; in a unit, see AmbientCapabilities.",
+                     "If it needs another, remove \"min-level: full\"."}};
         case v1::CAUSE_UNSPECIFIED:
         case v1::Cause_INT_MIN_SENTINEL_DO_NOT_USE_:
         case v1::Cause_INT_MAX_SENTINEL_DO_NOT_USE_:

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "bpf/map_types.h"
 #include "daemon/base/glob.h"
 #include "daemon/base/text.h"
 #include "daemon/kernel/hooks_check.h"
@@ -51,9 +52,10 @@ void append_entries(const policy::LoadedPolicy &loaded, std::vector<HookPolicy> 
     std::map<std::vector<std::string>, std::vector<std::string>> programs_by_units;
     for (const auto &[program, units] : units_by_program)
         programs_by_units[units].push_back(program);
+    const uint32_t flags =
+        loaded.grant.flags | (loaded.grant.min_level == KW_LEVEL_FULL ? KW_RULE_NEEDS_FULL : 0);
     for (const auto &[units, programs] : programs_by_units)
-        entries.push_back(
-            {loaded.policy.name, loaded.grant.id, loaded.grant.flags, programs, units});
+        entries.push_back({loaded.policy.name, loaded.grant.id, flags, programs, units});
     if (!programs_by_units.empty())
         add_privileges(loaded.grant, entries.back());
 }

@@ -2,7 +2,6 @@
 #include "daemon/service/process.h"
 
 #include <fcntl.h>
-#include <linux/capability.h>
 
 #include <algorithm>
 #include <array>
@@ -10,6 +9,7 @@
 #include <climits>
 #include <span>
 
+#include "bpf/map_types.h"
 #include "daemon/base/fd.h"
 #include "daemon/base/files.h"
 #include "daemon/base/text.h"
@@ -98,12 +98,9 @@ std::string_view status_field(std::string_view status, std::string_view name)
 
 bool is_root(std::string_view status)
 {
-    constexpr uint64_t harmless = 1 << CAP_NET_BIND_SERVICE | 1 << CAP_NET_RAW |
-                                  1 << CAP_NET_ADMIN | 1 << CAP_IPC_LOCK | 1 << CAP_SYS_NICE |
-                                  1 << CAP_SYS_RESOURCE;
     const auto uids = split(status_field(status, "Uid"), "\t");
     return std::find(uids.begin(), uids.end(), "0") != uids.end() ||
-           (leading_number(status_field(status, "CapPrm"), 16) & ~harmless) != 0;
+           (leading_number(status_field(status, "CapPrm"), 16) & ~KW_HARMLESS_CAPABILITIES) != 0;
 }
 
 std::string program_of(const Fd &directory)

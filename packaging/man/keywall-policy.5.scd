@@ -57,7 +57,9 @@ list of one. Below, the first of several values is the default.
 
 *min-level:* basic | full
 	*basic* holds against memory bugs, and *full* against code that someone
-	else controls. A program that can't reach the level doesn't start.
+	else controls. A program that can't reach the level doesn't start. It may
+	start as root. Once it has no root uid, it is killed if it takes up a
+	capability that caps the level.
 
 *jit:* deny | inspect
 	Executable memory that the program makes itself.

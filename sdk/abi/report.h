@@ -109,6 +109,7 @@ enum kw_cause {
     KW_CAUSE_PRIVATE_FILE,   /* From outside the domain that owns it. */
     KW_CAUSE_SYSCALL,        /* Of a class that the domain is not allowed. */
     KW_CAUSE_RETURN_ADDRESS, /* It, or a saved frame pointer, was changed; "detail" says which. */
+    KW_CAUSE_CAPABILITY,     /* One that caps the level, kept after root under min-level: full. */
 };
 
 #define KW_TEXT_SIZE 128

@@ -4,8 +4,11 @@
 #include <cpuid.h>
 #include <dlfcn.h>
 #include <keywall.h>
+#include <linux/capability.h>
+#include <linux/securebits.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/time.h>
 
 extern const struct route __start_routes[], __stop_routes[];
@@ -126,6 +129,23 @@ ROUTE(wait)
 {
     puts("ready");
     return getchar() == 0;
+}
+
+/* Gives up root in the usual way, keeping the capability that the argument numbers. */
+ROUTE(drop_root)
+{
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    const uint32_t kept = 1U << strtoul(route_arguments[0], NULL, 10);
+    struct __user_cap_data_struct sets[2] = {{.effective = kept, .permitted = kept}};
+    REQUIRE(prctl(PR_SET_KEEPCAPS, 1) == 0 && setuid(65534) == 0);
+    return syscall(SYS_capset, &header, sets) == 0;
+}
+
+/* The same, having told the kernel to leave every capability in effect. */
+ROUTE(drop_only_the_uid)
+{
+    REQUIRE(prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP) == 0);
+    return setuid(65534) == 0;
 }
 
 int main(int count, char **arguments)

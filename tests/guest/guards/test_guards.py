@@ -9,12 +9,13 @@ gets through.
 import os
 import re
 import shutil
+import signal
 import subprocess
 import tempfile
 
 import pytest
 
-from tests.support import MONITOR, TESTBIN, background, keywall, run
+from tests.support import MONITOR, TESTBIN, background, keywall, run, wait_for
 
 ROUTES = {
     1: ["wrpkru", "pkey_set", "xrstor", "inside_an_instruction"],
@@ -179,6 +180,31 @@ def test_an_unsafe_entry_caps_the_level_and_really_opens_its_guard(rig):
         domain, _ = rig.domain()
         assert (domain["level"], open_guards(domain)["unsafe"]) == ("basic", [1, 5, 6, 7])
         assert rig.reaches(rig.protected("writable_code"))
+    finally:
+        rig.install()
+
+
+@pytest.mark.machine(kernel="6.12")
+def test_min_level_full_ends_a_process_that_keeps_roots_capabilities(rig):
+    dac_override, net_bind_service = 1, 10
+    from_the_start = [*NOBODY, "--inh-caps=+dac_override", "--ambient-caps=+dac_override"]
+    ways = {
+        "capset": rig.protected("drop_root", dac_override, user=[]),
+        "setuid": rig.protected("drop_only_the_uid", user=[]),
+        "the start": rig.protected("nothing", user=from_the_start),
+    }
+
+    def ended():
+        events = [one for one in rig.daemon.events() if one["cause"] == "capability"]
+        return {(one["outcome"], one["detail"]) for one in events}
+
+    assert [run(*command).returncode for command in ways.values()] == [0] * 3
+    try:
+        rig.install("min-level: full")
+        assert rig.reaches(rig.protected("drop_root", net_bind_service, user=[]))
+        assert [run(*command).returncode for command in ways.values()] == [-signal.SIGKILL] * 3
+        wait_for(lambda: ended() == {("kill", way) for way in ways}, "the events")
+        assert 'remove "min-level: full"' in " ".join(keywall("why").stdout.split())
     finally:
         rig.install()
 
