@@ -4,6 +4,9 @@
  *
  * A BPF LSM program can answer only with a negative errno, so answers use values that no real
  * errno has. Without the hooks, and in a task that matches no policy, the kernel says EINVAL.
+ *
+ * A process keeps its monitor across an upgrade, so old monitors meet new hooks. No number here is
+ * ever changed or reused: a new meaning takes a new call.
  */
 #ifndef KEYWALL_ABI_HOOK_CALLS_H
 #define KEYWALL_ABI_HOOK_CALLS_H

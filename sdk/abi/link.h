@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /*
- * What Keywall's own libraries ask of the monitor, beyond keywall.h. Not a public interface.
+ * What Keywall's own libraries ask of the monitor, beyond keywall.h. Not a public interface,
+ * except for the note: programs carry that, so its owner, type and layout never change.
  *
  * When ld.so opens an object that exports kw_link_find, the monitor rebinds each function that the
  * object exports from this header, and each of keywall.h that the monitor implements. The object's

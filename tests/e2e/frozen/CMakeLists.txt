@@ -1,0 +1,2 @@
+keywall_unit_test(frozen_test SOURCES frozen_test.cpp LIBRARIES keywall_service)
+set_tests_properties(frozen_test PROPERTIES WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})

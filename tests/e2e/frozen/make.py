@@ -1,0 +1,119 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Makes the samples of a release from the policies.d in its folder, such as v2.
+
+    ./dev guest python3 -m tests.e2e.frozen.make v2 | base64 -d | tar xz -C tests/e2e/frozen/v2
+
+In the guest, Keywall can lie under /usr and use /run/keywall, so the samples are what an installed
+release writes. They name /nonexistent wherever a test could otherwise reach a real file.
+"""
+
+import base64
+import gzip
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+from tests.e2e.frozen.interfaces import LISTS
+from tests.e2e.keep import PROGRAMS, domains
+from tests.e2e.protected import under
+from tests.support import BUILD, KEYWALLD, PYTHON, ROOT, background, inside_guest, run
+
+HOME = Path("/nonexistent")
+OUTPUT = HOME / "output"
+
+PROGRAM = r"""
+#include <keywall.h>
+#include <stdio.h>
+
+KW_ENTRY("sample", long *, sample_store, long value)
+{
+    long *state = kw_state(sizeof(*state));
+    *state = value;
+    return state;
+}
+
+KW_ENTRY("sample", int, sample_load, void) { return *(long *)kw_state(sizeof(long)); }
+
+int main(void)
+{
+    if (kw_domain_request("sample", 120000) != KW_OK)
+        return 1;
+    long *state = KW_GATE("sample", sample_store)(42);
+    printf("%d\n", KW_GATE("sample", sample_load)());
+    fflush(stdout);
+    return *state;
+}
+"""
+
+# Given a pointer, keep_transfer sets it half way through its transaction, and stays there.
+DIE_IN_TRANSACTION = """
+import ctypes, mmap, os, signal, sys
+sdk = ctypes.CDLL(sys.argv[1])
+sdk.kw_domain_entry.restype = ctypes.CFUNCTYPE(ctypes.c_long, ctypes.c_void_p)
+assert sdk.kw_domain_request(b"a", 120000) == 0
+stuck = ctypes.c_int.from_buffer(mmap.mmap(-1, 4096))
+if os.fork() == 0:
+    while not stuck.value:
+        pass
+    os._exit(os.kill(os.getppid(), signal.SIGKILL) or 0)
+sdk.kw_domain_entry(b"a", b"keep_transfer")(ctypes.byref(stuck))
+"""
+
+
+@contextmanager
+def daemon(*options):
+    command = ("/usr/bin/keywalld", "--no-hooks", "--policies", HOME / "policies.d", *options)
+    with background(*command, stderr=subprocess.PIPE) as process:
+        assert any(": ready;" in line for line in process.stderr)
+        yield
+
+
+def save_state(sources):
+    shutil.copy(KEYWALLD, "/usr/bin")
+    shutil.copytree(BUILD / "lib/keywall", "/usr/lib/keywall", dirs_exist_ok=True)
+    shutil.copytree(sources / "policies.d", HOME / "policies.d")
+    (HOME / "audit.d").mkdir()
+    (HOME / "audit.d/service").touch()
+    run("chmod", "-R", "go-w", HOME, check=True)
+    # Without keywall.ko, the daemon complains of the kernel section, but saves it.
+    with daemon("--state-dir", OUTPUT):
+        pass
+
+    for name in ("kernel", "service"):
+        (HOME / f"policies.d/{name}.yaml").unlink()
+    with daemon("--runtime-dir", HOME / "run"):
+        (grant,) = (HOME / "run/grants").iterdir()
+        shutil.copy(grant, OUTPUT / "db.grant")
+
+
+def save_shared_file():
+    """Five transfers, and half of a sixth."""
+    path = HOME / "shared"
+    path.write_bytes(bytes(128 << 10))
+    rules = domains(shared_file=str(path))
+    under(HOME, "auto", rules, PROGRAMS["library"], "transfer", 5, check=True)
+    ending = under(
+        HOME, "auto", rules, PYTHON, "-c", DIE_IN_TRANSACTION, BUILD / "lib/libkeywall.so"
+    )
+    assert ending.returncode == -signal.SIGKILL, ending
+    (OUTPUT / "shared-file.gz").write_bytes(gzip.compress(path.read_bytes(), mtime=0))
+
+
+def main():
+    assert inside_guest(), "this changes /usr; run it with ./dev guest"
+    save_state(Path(__file__).parent / sys.argv[1])
+    save_shared_file()
+    flags = ("-S", "-O2", "-fno-asynchronous-unwind-tables", f"-I{ROOT}/sdk/include")
+    run("gcc", *flags, "-xc", "-", "-o", OUTPUT / "program.s", input=PROGRAM, check=True)
+    for name, lines in LISTS.items():
+        (OUTPUT / name).write_text("".join(f"{line}\n" for line in lines()))
+    names = [path.name for path in OUTPUT.iterdir()]
+    archive = run("tar", "cz", "--mode=644", *names, cwd=OUTPUT, text=False, check=True).stdout
+    print(base64.encodebytes(archive).decode(), end="")
+
+
+if __name__ == "__main__":
+    main()

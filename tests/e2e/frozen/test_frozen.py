@@ -1,0 +1,110 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Today's programs work with what version 1 made. If one of these fails, change the code and not
+the sample: see docs/compatibility.md."""
+
+import gzip
+import os
+import shutil
+import signal
+import struct
+from pathlib import Path
+
+import pytest
+
+from tests.e2e.daemon import ask, idle_daemon
+from tests.e2e.frozen.interfaces import LISTS
+from tests.e2e.keep import PROGRAMS, domains
+from tests.e2e.protected import under
+from tests.support import BUILD, MONITOR, PYTHON, keywall, run
+
+V1 = Path(__file__).parent / "v1"
+
+# Only the profile lets it read the message and write the block. Nothing lets it read the database.
+SQLITE_USER = """
+import ctypes
+sqlite = ctypes.CDLL("libsqlite3.so.0")
+sqlite.sqlite3_errmsg.restype = ctypes.c_char_p
+sqlite.sqlite3_malloc.restype = ctypes.c_void_p
+sqlite.sqlite3_open(b":memory:", ctypes.byref(database := ctypes.c_void_p()))
+ctypes.memset(sqlite.sqlite3_malloc(8), 0, 8)
+sqlite.sqlite3_exec(database, b"select * from gone", None, None, None)
+print(sqlite.sqlite3_errmsg(database).decode(), flush=True)
+ctypes.string_at(database, 8)
+"""
+
+
+@pytest.fixture
+def daemon(public_tmp, monkeypatch):
+    yield from idle_daemon(public_tmp, monkeypatch)
+
+
+@pytest.fixture
+def policies(tmp_path):
+    """A copy, since Keywall refuses files that a checkout's group may write."""
+    copy = shutil.copytree(V1 / "policies.d", tmp_path / "policies.d")
+    run("chmod", "-R", "go-w", copy, check=True)
+    return copy
+
+
+def assert_stopped_after(result, output, domain):
+    assert (result.returncode, result.stdout) == (-signal.SIGSEGV, output), result.stderr
+    assert " read 0x" in result.stderr and f'in domain "{domain}"' in result.stderr
+
+
+def test_the_policies_and_the_profile_load_and_hold(policies):
+    assert ask("check", policies) == {"ok": True, "policies": 3, "errors": [], "notes": []}
+    result = keywall("run", "--policy", policies / "db.yaml", "--", PYTHON, "-c", SQLITE_USER)
+    assert_stopped_after(result, "no such table: gone\n", "db")
+
+
+@pytest.mark.both_places
+@pytest.mark.machine(kernel="6.12")
+def test_the_monitor_enforces_the_grant():
+    variables = {"LD_AUDIT": str(MONITOR), "KEYWALL_GRANT": str(V1 / "db.grant")}
+    result = run(PYTHON, "-c", SQLITE_USER, env={**os.environ, **variables})
+    assert_stopped_after(result, "no such table: gone\n", "db")
+
+
+def test_the_daemon_puts_the_last_good_policies_in_force(daemon):
+    daemon.command[daemon.command.index("--policies") + 1] = "/nonexistent/policies.d"
+    daemon.store.parent.mkdir(0o755)
+    daemon.store.touch(0o600)
+    daemon.store.write_bytes((V1 / "last-good").read_bytes())
+    assert "THE LAST GOOD ONES" in daemon.start()
+    in_force = {one["name"]: (one["mode"], one["domains"]) for one in ask("status")["policies"]}
+    assert in_force == {
+        "db": ("enforce", ["db"]),
+        "kernel": ("enforce", []),
+        "service": ("audit", ["tls", "store"]),
+    }
+    result = keywall("run", "--", "/usr/bin/env", PYTHON, "-c", SQLITE_USER)
+    assert_stopped_after(result, "no such table: gone\n", "db")
+
+
+def test_a_shared_file_keeps_its_data_and_undoes_its_open_transaction(backend, tmp_path):
+    """It holds five transfers and half of a sixth, whose process died with the lock."""
+    path = tmp_path / "shared"
+    path.write_bytes(gzip.decompress((V1 / "shared-file.gz").read_bytes()))
+
+    def accounts():
+        return struct.unpack_from("<qq", path.read_bytes(), 64 << 10)
+
+    assert accounts() == (6, -5)
+    rules = domains(shared_file=str(path))
+    result = under(tmp_path, backend, rules, PROGRAMS["library"], "transfer", 2, check=True)
+    assert (result.stdout, accounts()) == ("7\n", (7, -7))
+
+
+def test_a_compiled_program_reaches_its_entry_points(backend, tmp_path):
+    program, libraries = tmp_path / "program", BUILD / "lib"
+    linking = (f"-L{libraries}", f"-Wl,-rpath,{libraries}", "-lkeywall")
+    run("gcc", V1 / "program.s", "-o", program, *linking, check=True)
+    result = under(tmp_path, backend, {"sample": {"sdk": "program"}}, program)
+    assert_stopped_after(result, "42\n", "sample")
+
+
+@pytest.mark.parametrize("name", LISTS)
+def test_an_interface_has_lost_and_changed_nothing(name):
+    promised = set((V1 / name).read_text().splitlines())
+    assert promised
+    assert promised - set(LISTS[name]()) == set()
