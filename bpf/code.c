@@ -78,7 +78,7 @@ static __always_inline int judge(struct kw_standing *standing, const struct requ
 static __always_inline bool is_monitor(struct file *file)
 {
     struct rule_set *rules = current_rules();
-    const struct kw_rule *rule;
+    const struct kw_hook_rule *rule;
     struct kw_rule_key key = {};
 
     if (!rules)
@@ -95,7 +95,7 @@ static __always_inline bool is_monitor(struct file *file)
 static __always_inline int note_stray(struct task_struct *task, struct file *file)
 {
     struct rule_set *rules = current_rules();
-    const struct kw_rule *rule;
+    const struct kw_hook_rule *rule;
     struct kw_rule_key key = {};
     struct kw_task *record;
     __u32 unit_number;

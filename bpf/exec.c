@@ -53,8 +53,8 @@ static __always_inline void choose(const struct linux_binprm *bprm, struct file 
     struct task_struct *task = current_task();
     struct rule_set *rules = current_rules();
     const struct kw_standing *now;
-    const struct kw_rule *unit;
-    const struct kw_rule *rule;
+    const struct kw_hook_rule *unit;
+    const struct kw_hook_rule *rule;
     struct kw_rule_key key = {};
     __u32 unit_number;
 

@@ -18,7 +18,7 @@
 #define KW_RULE_NAME_MAX 255
 #define KW_RULE_NAME_SIZE 272
 
-enum kw_rule_kind {
+enum kw_hook_rule_kind {
     KW_RULE_PROGRAM = 1, /* name: a path. scope: a unit's number, or 0 for anywhere. */
     KW_RULE_UNIT,        /* name: a unit. Has a grant only if all its programs match. */
     KW_RULE_POLICY,      /* scope: a policy's id. Gives the policy's present grant. */
@@ -27,7 +27,7 @@ enum kw_rule_kind {
 
 /* Compared as bytes, so the name is padded with zeros. */
 struct kw_rule_key {
-    __u64 kind; /* enum kw_rule_kind */
+    __u64 kind; /* enum kw_hook_rule_kind */
     __u64 scope;
     char name[KW_RULE_NAME_SIZE];
 };
@@ -40,7 +40,7 @@ struct kw_rule_key {
     (1ULL << CAP_NET_BIND_SERVICE | 1ULL << CAP_NET_RAW | 1ULL << CAP_NET_ADMIN |                  \
      1ULL << CAP_IPC_LOCK | 1ULL << CAP_SYS_NICE | 1ULL << CAP_SYS_RESOURCE)
 
-struct kw_rule {
+struct kw_hook_rule {
     __u64 grant_id;
     __u64 policy_id; /* A hash of the policy's name: it outlasts edits to the policy. */
     __u32 grant_flags;

@@ -12,7 +12,7 @@ struct rule_set {
     __uint(type, BPF_MAP_TYPE_HASH);
     __uint(max_entries, 1); /* The daemon sizes each set for its rules. */
     __uint(key_size, sizeof(struct kw_rule_key));
-    __uint(value_size, sizeof(struct kw_rule));
+    __uint(value_size, sizeof(struct kw_hook_rule));
 };
 
 /* One slot. The daemon fills a new set aside and swaps it in, and a hook looks here only once. */
@@ -30,8 +30,8 @@ static __always_inline struct rule_set *current_rules(void)
     return bpf_map_lookup_elem(&kw_rules, &first);
 }
 
-static __always_inline struct kw_rule *find_rule(struct rule_set *rules, struct kw_rule_key *key,
-                                                 enum kw_rule_kind kind, __u64 scope)
+static __always_inline struct kw_hook_rule *
+find_rule(struct rule_set *rules, struct kw_rule_key *key, enum kw_hook_rule_kind kind, __u64 scope)
 {
     key->kind = kind;
     key->scope = scope;
@@ -86,7 +86,7 @@ static __always_inline void name_after_file(struct kw_rule_key *key, struct file
  * The rule of the current task's unit. As in systemd, that is the first cgroup from the top that
  * is not a slice: names below it are the unit's own to choose, so they must not count.
  */
-static __noinline struct kw_rule *find_unit(struct rule_set *rules, struct kw_rule_key *key)
+static __noinline struct kw_hook_rule *find_unit(struct rule_set *rules, struct kw_rule_key *key)
 {
     struct task_struct *task = current_task();
     const struct cgroup *cgroup = BPF_CORE_READ(task, cgroups, dfl_cgrp);
@@ -114,15 +114,16 @@ static __noinline struct kw_rule *find_unit(struct rule_set *rules, struct kw_ru
 }
 
 /* The rule for the program that the key is named after, in the given unit or anywhere. */
-static __always_inline struct kw_rule *find_program(struct rule_set *rules, struct kw_rule_key *key,
-                                                    __u32 unit_number)
+static __always_inline struct kw_hook_rule *find_program(struct rule_set *rules,
+                                                         struct kw_rule_key *key, __u32 unit_number)
 {
-    struct kw_rule *rule = unit_number ? find_rule(rules, key, KW_RULE_PROGRAM, unit_number) : NULL;
+    struct kw_hook_rule *rule =
+        unit_number ? find_rule(rules, key, KW_RULE_PROGRAM, unit_number) : NULL;
 
     return rule ? rule : find_rule(rules, key, KW_RULE_PROGRAM, 0);
 }
 
-static __always_inline struct kw_standing standing_from(const struct kw_rule *rule,
+static __always_inline struct kw_standing standing_from(const struct kw_hook_rule *rule,
                                                         enum kw_stage stage, enum kw_origin origin)
 {
     return (struct kw_standing){

@@ -115,7 +115,9 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 {
     std::vector<std::string_view> parts;
     for (;;) {
-        const size_t end = text.find_first_of(separators);
+        // find_first_of() makes a call for each character.
+        const size_t end =
+            separators.size() == 1 ? text.find(separators[0]) : text.find_first_of(separators);
         parts.push_back(text.substr(0, end));
         if (end == std::string_view::npos)
             return parts;

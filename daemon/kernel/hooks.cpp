@@ -186,7 +186,7 @@ Result<> Hooks::apply(const std::vector<HookPolicy> &policies, const std::string
 
     auto count = static_cast<std::uint32_t>(rules->keys.size());
     const Fd set(bpf_map_create(BPF_MAP_TYPE_HASH, "kw_rule_set", sizeof(kw_rule_key),
-                                sizeof(kw_rule), count, nullptr));
+                                sizeof(kw_hook_rule), count, nullptr));
     if (!set || bpf_map_update_batch(set.get(), rules->keys.data(), rules->values.data(), &count,
                                      nullptr) != 0)
         return fail_errno("can't give the kernel {} rules", rules->keys.size());

@@ -10,7 +10,7 @@
 namespace keywall {
 namespace {
 
-using Key = std::tuple<kw_rule_kind, std::uint64_t, std::string_view>;
+using Key = std::tuple<kw_hook_rule_kind, std::uint64_t, std::string_view>;
 
 Result<> check_name(const std::string &name)
 {
@@ -32,7 +32,7 @@ public:
 
     Result<> add(const HookPolicy &policy)
     {
-        const kw_rule rule{policy.grant_id, policy_id(policy.name), policy.grant_flags, 0};
+        const kw_hook_rule rule{policy.grant_id, policy_id(policy.name), policy.grant_flags, 0};
         const auto named = rules_.emplace(Key{KW_RULE_POLICY, rule.policy_id, {}}, rule).first;
         if (named->second.grant_id != rule.grant_id)
             return fail("another policy has the same name");
@@ -42,7 +42,7 @@ public:
         for (const auto &name : policy.units) {
             if (auto checked = check_name(name); !checked)
                 return checked;
-            kw_rule &unit = rules_[{KW_RULE_UNIT, 0, name}];
+            kw_hook_rule &unit = rules_[{KW_RULE_UNIT, 0, name}];
             if (unit.number == 0)
                 unit.number = ++units_;
             auto added = policy.programs.empty() ? claim(unit, rule, name)
@@ -68,7 +68,7 @@ public:
     }
 
 private:
-    static Result<> claim(kw_rule &slot, kw_rule rule, std::string_view name)
+    static Result<> claim(kw_hook_rule &slot, kw_hook_rule rule, std::string_view name)
     {
         if (slot.grant_id != 0 && slot.policy_id != rule.policy_id)
             return fail("another policy also matches {}", quote(name));
@@ -77,7 +77,7 @@ private:
         return {};
     }
 
-    Result<> add_programs(const HookPolicy &policy, const kw_rule &rule, std::uint32_t unit)
+    Result<> add_programs(const HookPolicy &policy, const kw_hook_rule &rule, std::uint32_t unit)
     {
         for (const auto &path : policy.programs) {
             if (auto checked = check_name(path); !checked)
@@ -91,7 +91,7 @@ private:
         return {};
     }
 
-    std::map<Key, kw_rule> rules_;
+    std::map<Key, kw_hook_rule> rules_;
     std::uint32_t units_ = 0;
 };
 

@@ -10,7 +10,7 @@ namespace keywall {
 // Parallel arrays, as the kernel's batch update takes them.
 struct HookRules {
     std::vector<kw_rule_key> keys;
-    std::vector<kw_rule> values;
+    std::vector<kw_hook_rule> values;
 };
 
 // A policy needs one rule for each pair of a program and a unit.

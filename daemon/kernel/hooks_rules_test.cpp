@@ -18,7 +18,8 @@ std::string error_of(const std::vector<HookPolicy> &policies)
 }
 
 // All zeros if there is no such rule.
-kw_rule find(const HookRules &rules, kw_rule_kind kind, std::uint64_t scope, std::string_view name)
+kw_hook_rule find(const HookRules &rules, kw_hook_rule_kind kind, std::uint64_t scope,
+                  std::string_view name)
 {
     for (size_t i = 0; i < rules.keys.size(); i++) {
         const kw_rule_key &key = rules.keys[i];
@@ -33,7 +34,7 @@ TEST(HookRules, ProgramsInOneUnitKeepTheirOwnGrants)
     const auto rules = compile({{"a", 1, 0, {"/a"}, {"u.service"}}, //
                                 {"b", 2, 0, {"/b"}, {"u.service"}}});
     ASSERT_TRUE(rules);
-    const kw_rule unit = find(*rules, KW_RULE_UNIT, 0, "u.service");
+    const kw_hook_rule unit = find(*rules, KW_RULE_UNIT, 0, "u.service");
     EXPECT_EQ(unit.grant_id, 0U);
     EXPECT_EQ(find(*rules, KW_RULE_PROGRAM, unit.number, "/a").grant_id, 1U);
     EXPECT_EQ(find(*rules, KW_RULE_PROGRAM, unit.number, "/b").grant_id, 2U);

@@ -47,10 +47,9 @@ std::vector<Mapping> parse_smaps(std::string_view text)
 {
     std::vector<Mapping> mappings;
     for (const std::string_view line : split(text, "\n")) {
-        const size_t dash = line.find_first_not_of("0123456789abcdef");
-        if (dash != std::string_view::npos && line[dash] == '-')
+        if (!line.empty() && (line[0] < 'A' || line[0] > 'Z'))
             mappings.push_back(
-                {leading_number(line, 16), leading_number(line.substr(dash + 1), 16), 0});
+                {leading_number(line, 16), leading_number(line.substr(line.find('-') + 1), 16), 0});
         else if (line.starts_with("Rss:") && !mappings.empty())
             mappings.back().resident = leading_number(line.substr(4), 10) << 10;
     }

@@ -19,6 +19,7 @@
     (KW_GRANT_AUDIT | KW_GRANT_JIT_INSPECT | KW_GRANT_CHILDREN_INHERIT | KW_GRANT_WRITABLE_CODE |  \
      KW_GRANT_THREADS_SHARE_VIEW | KW_GRANT_SHADOW_RETURNS)
 #endif
+#define KNOWN_DOMAIN_FLAGS (KW_DOMAIN_PKEY_FIXED | KW_DOMAIN_SESSION_KEYS | KW_DOMAIN_KEYLESS)
 
 bool kw_ask_hooks(enum kw_hook_call call, uint64_t *answer)
 {
@@ -95,7 +96,7 @@ static const char *problem_with(const struct kw_grant *grant, size_t size)
         if (!strings_fit(grant, rule->tls_keys) || !kw_profile_fits(grant, rule))
             return damaged;
         if (rule->kind < KW_KIND_PROTECT || rule->kind > KW_KIND_SDK ||
-            rule->outside > KW_OUTSIDE_READ_ONLY)
+            rule->outside > KW_OUTSIDE_READ_ONLY || (rule->flags & ~KNOWN_DOMAIN_FLAGS))
             return unknown;
     }
     return NULL;

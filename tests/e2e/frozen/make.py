@@ -48,6 +48,24 @@ int main(void)
 }
 """
 
+# Each keeps its copy in another way. The count of arguments chooses which one changes its own.
+SHADOWED = r"""
+#include <unistd.h>
+#define APART __attribute__((noipa)) static int
+#define CHANGE if (change) ((void *volatile *)__builtin_dwarf_cfa())[-1] = landing
+
+static void landing(void) { _exit(42); }
+APART in_register(int change) { CHANGE; return 0; }
+APART set_aside(int change) { CHANGE; return in_register(0) + 1; }
+APART in_shadow(int change) { CHANGE; return in_register(0) + in_register(0); }
+APART with_rbp(int change) { CHANGE; return !__builtin_frame_address(0); }
+
+int main(int count)
+{
+    in_register(count == 2), set_aside(count == 3), in_shadow(count == 4), with_rbp(count == 5);
+}
+"""
+
 # Given a pointer, keep_transfer sets it half way through its transaction, and stays there.
 DIE_IN_TRANSACTION = """
 import ctypes, mmap, os, signal, sys
@@ -108,6 +126,8 @@ def main():
     save_shared_file()
     flags = ("-S", "-O2", "-fno-asynchronous-unwind-tables", f"-I{ROOT}/sdk/include")
     run("gcc", *flags, "-xc", "-", "-o", OUTPUT / "program.s", input=PROGRAM, check=True)
+    covering = (BUILD / "bin/keywall-gcc", "--keywall-scope=all", *flags)
+    run(*covering, "-xc", "-", "-o", OUTPUT / "shadowed.s", input=SHADOWED, check=True)
     for name, lines in LISTS.items():
         (OUTPUT / name).write_text("".join(f"{line}\n" for line in lines()))
     names = [path.name for path in OUTPUT.iterdir()]

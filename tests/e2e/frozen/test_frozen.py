@@ -15,9 +15,11 @@ from tests.e2e.daemon import ask, idle_daemon
 from tests.e2e.frozen.interfaces import LISTS
 from tests.e2e.keep import PROGRAMS, domains
 from tests.e2e.protected import under
+from tests.e2e.shadow.programs import assert_stopped, shadowed
 from tests.support import BUILD, MONITOR, PYTHON, keywall, run
 
 V1 = Path(__file__).parent / "v1"
+FLAGS, DOMAIN_FLAGS = 88, 187  # Offsets in a grant.
 
 # Only the profile lets it read the message and write the block. Nothing lets it read the database.
 SQLITE_USER = """
@@ -65,6 +67,16 @@ def test_the_monitor_enforces_the_grant():
     assert_stopped_after(result, "no such table: gone\n", "db")
 
 
+@pytest.mark.parametrize("in_domain", [False, True])
+def test_the_monitor_refuses_a_flag_of_a_later_release(tmp_path, in_domain):
+    grant = bytearray((V1 / "db.grant").read_bytes())
+    grant[DOMAIN_FLAGS if in_domain else FLAGS + 3] |= 0x20
+    (tmp_path / "later.grant").write_bytes(grant)
+    variables = {"LD_AUDIT": str(MONITOR), "KEYWALL_GRANT": str(tmp_path / "later.grant")}
+    result = run("true", env={**os.environ, **variables})
+    assert result.returncode == 125 and "this monitor can't enforce" in result.stderr
+
+
 def test_the_daemon_puts_the_last_good_policies_in_force(daemon):
     daemon.command[daemon.command.index("--policies") + 1] = "/nonexistent/policies.d"
     daemon.store.parent.mkdir(0o755)
@@ -101,6 +113,16 @@ def test_a_compiled_program_reaches_its_entry_points(backend, tmp_path):
     run("gcc", V1 / "program.s", "-o", program, *linking, check=True)
     result = under(tmp_path, backend, {"sample": {"sdk": "program"}}, program)
     assert_stopped_after(result, "42\n", "sample")
+
+
+@pytest.mark.needs_keys
+def test_a_compiled_program_has_its_shadow_stack(backend, tmp_path):
+    program = tmp_path / "program"
+    run("gcc", V1 / "shadowed.s", "-o", program, check=True)
+    assert shadowed(tmp_path, program).returncode == 0
+    for way in ("1", "12", "123", "1234"):
+        assert run(program, *way).returncode == 42
+        assert_stopped(shadowed(tmp_path, program, *way), ".* changed return address")
 
 
 @pytest.mark.parametrize("name", LISTS)

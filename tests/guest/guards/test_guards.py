@@ -187,7 +187,7 @@ def test_an_unsafe_entry_caps_the_level_and_really_opens_its_guard(rig):
 @pytest.mark.machine(kernel="6.12")
 def test_min_level_full_ends_a_process_that_keeps_roots_capabilities(rig):
     dac_override, net_bind_service = 1, 10
-    from_the_start = [*NOBODY, "--inh-caps=+dac_override", "--ambient-caps=+dac_override"]
+    from_the_start = [word.replace("sys_resource", "dac_override") for word in NOBODY]
     ways = {
         "capset": rig.protected("drop_root", dac_override, user=[]),
         "setuid": rig.protected("drop_only_the_uid", user=[]),
