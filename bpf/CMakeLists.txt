@@ -38,15 +38,14 @@ foreach(name calls code exec processes routes guards memory min_level)
 endforeach()
 link_skeleton(kw_hooks ${objects})
 
-# The hooks of private-files and allow-syscalls are attached apart, and only when they are needed.
-set(privileges)
+# The hooks of private-files and allow-syscalls are attached apart, each only when it is needed.
 foreach(name private_files syscall_classes)
   compile_for_bpf(${name})
-  list(APPEND privileges ${CMAKE_CURRENT_BINARY_DIR}/${name}.o)
+  link_skeleton(kw_${name} ${CMAKE_CURRENT_BINARY_DIR}/${name}.o)
 endforeach()
-link_skeleton(kw_privileges ${privileges})
 
-add_custom_target(keywall_skeleton DEPENDS kw_hooks.skel.h kw_privileges.skel.h)
+add_custom_target(keywall_skeleton
+  DEPENDS kw_hooks.skel.h kw_private_files.skel.h kw_syscall_classes.skel.h)
 
 add_library(keywall_bpf INTERFACE)
 add_dependencies(keywall_bpf keywall_skeleton)

@@ -5,7 +5,8 @@
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
-#include <kw_privileges.skel.h>
+#include <kw_private_files.skel.h>
+#include <kw_syscall_classes.skel.h>
 
 #include "daemon/base/files.h"
 #include "daemon/kernel/private_paths.h"
@@ -13,7 +14,26 @@
 namespace keywall {
 namespace {
 
-constexpr const char *links_name = "privilege-links";
+std::string links_of(std::string_view key)
+{
+    return fmt::format("{}-links", key);
+}
+
+// Does nothing if this daemon has attached them already.
+template <typename Skeleton>
+Result<> attach(std::shared_ptr<Skeleton> &attached, const HookPins &pins, std::string_view key)
+{
+    if (attached)
+        return {};
+    const std::shared_ptr<Skeleton> skeleton(Skeleton::open(), Skeleton::destroy);
+    if (!skeleton)
+        return fail_errno("can't open the hooks of {}", key);
+    if (auto shared = pins.share_maps(*skeleton->skeleton); !shared)
+        return shared;
+    if (Skeleton::load(skeleton.get()) != 0 || Skeleton::attach(skeleton.get()) != 0)
+        return fail_errno("can't attach the hooks of {}", key);
+    return pins.publish_links(*skeleton->skeleton, links_of(key)).map([&] { attached = skeleton; });
+}
 
 Result<> publish(int slots, const PathMarks &marks)
 {
@@ -37,36 +57,36 @@ Result<> publish(int slots, const PathMarks &marks)
 
 } // namespace
 
-Result<> PrivilegeHooks::attach(const HookPins &pins)
+Result<> PrivilegeHooks::apply_files(const HookPins &pins, const std::vector<HookPolicy> &policies)
 {
-    const std::shared_ptr<kw_privileges> skeleton(kw_privileges__open(), kw_privileges__destroy);
-    if (!skeleton)
-        return fail_errno("can't open the hooks of private-files and allow-syscalls");
-    if (auto shared = pins.share_maps(*skeleton->skeleton); !shared)
-        return shared;
-    if (kw_privileges__load(skeleton.get()) != 0 || kw_privileges__attach(skeleton.get()) != 0)
-        return fail_errno("can't attach the hooks of private-files and allow-syscalls");
-    if (auto published = pins.publish_links(*skeleton->skeleton, links_name); !published)
-        return published;
-    skeleton_ = skeleton;
-    return {};
-}
-
-Result<> PrivilegeHooks::apply(const HookPins &pins, const std::vector<HookPolicy> &policies)
-{
-    const bool wanted = std::any_of(policies.begin(), policies.end(), [](const HookPolicy &policy) {
-        return policy.denies_syscalls || !policy.private_files.empty();
-    });
-    if (!wanted && !pins.has_links(links_name))
+    constexpr std::string_view key = "private-files";
+    const auto wants = [](const HookPolicy &policy) { return !policy.private_files.empty(); };
+    if (std::none_of(policies.begin(), policies.end(), wants) && !pins.has_links(links_of(key)))
         return {};
     const auto marks = read_file("/proc/self/mountinfo", 64 << 20).and_then([&](const auto &text) {
         return mark_private_paths(policies, text);
     });
     if (!marks)
         return fail(marks.error());
-    if (auto attached = skeleton_ ? Result<>() : attach(pins); !attached)
-        return attached;
-    return publish(bpf_map__fd(skeleton_->maps.kw_private), *marks);
+    return attach(files_, pins, key).and_then([&] {
+        return publish(bpf_map__fd(files_->maps.kw_private), *marks);
+    });
+}
+
+Result<> PrivilegeHooks::apply_syscalls(const HookPins &pins,
+                                        const std::vector<HookPolicy> &policies)
+{
+    constexpr std::string_view key = "allow-syscalls";
+    const auto wants = [](const HookPolicy &policy) { return policy.denies_syscalls; };
+    if (std::none_of(policies.begin(), policies.end(), wants) && !pins.has_links(links_of(key)))
+        return {};
+    return attach(syscalls_, pins, key);
+}
+
+// The files come last, so that a failure leaves the old set of them in force.
+Result<> PrivilegeHooks::apply(const HookPins &pins, const std::vector<HookPolicy> &policies)
+{
+    return apply_syscalls(pins, policies).and_then([&] { return apply_files(pins, policies); });
 }
 
 } // namespace keywall

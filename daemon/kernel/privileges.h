@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: Apache-2.0
 // The hooks of private-files and allow-syscalls. They lie on every read and write in the system, so
-// they are attached only once a policy asks for them. They then stay, for the processes that may
+// each set is attached only once a policy asks for it. It then stays, for the processes that may
 // still run under that policy.
 #pragma once
 
 #include "daemon/kernel/hooks.h"
 #include "daemon/kernel/hooks_pins.h"
 
-struct kw_privileges;
+struct kw_private_files;
+struct kw_syscall_classes;
 
 namespace keywall {
 
@@ -17,9 +18,11 @@ public:
     Result<> apply(const HookPins &pins, const std::vector<HookPolicy> &policies);
 
 private:
-    Result<> attach(const HookPins &pins);
+    Result<> apply_files(const HookPins &pins, const std::vector<HookPolicy> &policies);
+    Result<> apply_syscalls(const HookPins &pins, const std::vector<HookPolicy> &policies);
 
-    std::shared_ptr<kw_privileges> skeleton_;
+    std::shared_ptr<kw_private_files> files_;
+    std::shared_ptr<kw_syscall_classes> syscalls_;
 };
 
 } // namespace keywall
