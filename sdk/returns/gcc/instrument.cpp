@@ -184,24 +184,29 @@ void instrument_function(const Options &options, const Earlier &earlier)
     const Keep keep = keep_for(found, earlier);
     const bool covered = earlier.is_in_scope && !found.exits.empty() && returns_normally() &&
                          !has_attribute(opt_out) && !(is_kernel_code() && starts_or_ends_module());
+    const bool direct = options.strict && returns_normally();
+
+    // All of the entry comes first, as the body's first instruction may be a call or an exit.
     rtx_insn *start = start_of_body();
-    if (covered || options.strict) {
+    // Inline assembly often forgets to say that "syscall" changes r11.
+    if (covered || options.strict || found.uses_r11) {
         declare_clobber(start, R10_REG);
         declare_clobber(start, R11_REG);
         declare_clobber(start, FLAGS_REG, CCmode);
     }
     if (covered)
         add_before(start, load_return_address(keep));
+    if (direct)
+        add_direct_entry(start);
+    if (covered)
+        add_before(start, save_return_address(keep, DECL_STATIC_CHAIN(current_function_decl) != 0));
+
     if (covered && keep == Keep::in_register)
         keep_across_calls(found);
-    if (options.strict && returns_normally()) {
-        add_direct_entry(start);
+    if (direct)
         pass_return_addresses(found);
-    }
-    if (covered) {
-        add_before(start, save_return_address(keep, DECL_STATIC_CHAIN(current_function_decl) != 0));
+    if (covered)
         check_exits(found, keep, options);
-    }
 }
 
 void finish_unit()

@@ -41,6 +41,9 @@ static void stand_in(const char *write)
         mprotect((void *)(link & -4096UL), link % 4096 + sizeof(file_link), PROT_READ | PROT_WRITE))
         abort();
     file_link = (struct kw_shadow_link){.mask = MASK, .write = (uintptr_t)write};
+    /* Only a shadow that is written can be checked. */
+    if (write == count_and_write)
+        file_link.mismatch = (uintptr_t)abort;
 }
 
 __attribute__((constructor)) static void begin(void)

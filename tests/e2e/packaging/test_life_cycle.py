@@ -23,7 +23,7 @@ from tests.guest.harness.systemd_guest import SystemdGuest
 
 pytestmark = [pytest.mark.long, pytest.mark.timeout(1800)]
 
-INSTALLED = ("keywall", "keywall-runtime", "libkeywall1", "libkeywall-dev")
+INSTALLED = ("keywall", "keywall-runtime", "libkeywall1", "libkeywall-dev", "keywall-dkms")
 # Loading the module provokes it.
 FIRST_KEY_FAULT = r"at arch/x86/mm/fault\.c:\d+ (do_kern_addr|exc_page)"
 PROBE = "/usr/local/bin/probe"
@@ -154,13 +154,13 @@ def test_systemd_reloads_and_watches_the_daemon(server):
 def test_the_hardened_daemon_drives_the_packaged_module(server, packages, tmp_path):
     module = build_module(packages["keywall-dkms"], kernels.fetch(Machine().kernel), tmp_path)
     shutil.copy(module, server.guest.directory)
-    shutil.copy(
-        tmp_path / "package/lib/systemd/system/keywall-module.service", server.guest.directory
-    )
+    # The guest has no headers, so there DKMS only takes note of the source.
+    server.sh(f"{APT} install keywall-dkms")
+    assert server.sh("dkms status").endswith(": added")
+    assert server.property("keywall-module", "Result") == "exec-condition"
     server.sh(f"""
         install -D -t /lib/modules/$(uname -r)/updates/dkms /run/job/{module.name}
         depmod
-        cp /run/job/keywall-module.service /etc/systemd/system
         systemctl start keywall-module
         """)
     server.install_policy("kernel", {"version": 1, "kernel": {"reserved-pkeys": "1-3"}})
@@ -267,7 +267,7 @@ def test_purging_leaves_nothing_behind_and_the_services_working(server):
     server.sh(f"{APT} purge {' '.join(INSTALLED)}")
     server.assert_serving()
     assert not any(map(server.has_monitor, UNITS.values()))
-    server.sh("rmmod keywall; rm -r /lib/modules /etc/systemd/system/keywall-module.service")
+    server.sh("[ ! -e /sys/module/keywall ] || rmmod keywall; rm -r /lib/modules")
     leftovers = "find / /run /sys/fs/bpf -xdev -iname '*keywall*' -not -path '/run/job/*'"
     assert server.sh(leftovers) == ""
     assert server.sh("find /etc/systemd/system -type d -empty") == ""

@@ -76,7 +76,7 @@ SCENARIO(narrow_results)
     HOLD("a");
     long nothing = ((long (*)(void))(kw_function)ENTRY(keep_return_nothing))();
     long byte = ((long (*)(void))(kw_function)ENTRY(keep_return_a_byte))();
-    printf("%lx %lx\n", nothing, byte);
+    printf("%lx %lx %lx\n", nothing, byte, ENTRY(keep_return_it_whole)());
 }
 
 static volatile int signalled;

@@ -178,6 +178,13 @@ KW_ENTRY(DOMAIN, char, keep_return_a_byte, void)
     return (char)whole;
 }
 
+/* The control: what that function leaves in its register when no gate trims it. */
+KW_ENTRY(DOMAIN, long, keep_return_it_whole, void)
+{
+    long (*volatile body)(void) = (long (*)(void))(kw_function)keep_return_a_byte;
+    return body();
+}
+
 KW_ENTRY(DOMAIN, long, keep_spin_until, const volatile int *flag)
 {
     SPREAD_SECRET();

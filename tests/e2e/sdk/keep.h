@@ -28,6 +28,7 @@ long keep_call_gate(long (*gate)(void));
 long keep_return(void);
 void keep_return_nothing(void);
 char keep_return_a_byte(void);
+long keep_return_it_whole(void);
 long keep_spin_until(const volatile int *flag);
 long keep_thread(void *(*start)(void *), void *argument);
 /* Moves one unit between two shared counters, and may stop half way. Returns their sum. */

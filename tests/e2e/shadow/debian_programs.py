@@ -33,8 +33,8 @@ class Program:
     def tree(self) -> Path:
         return FOLDER / self.package
 
-    def build(self, variant: str) -> Path:
-        output = FOLDER / f"{self.package}-{variant}"
+    def build(self, variant: str, *flags: str) -> Path:
+        output = FOLDER / "".join((f"{self.package}-{variant}", *flags))
         with locked(FOLDER):
             if not self.tree.exists():
                 debian_sources.unpack(self.package, self.tree)
@@ -45,7 +45,7 @@ class Program:
                 found = sorted(self.tree.glob(self.sources))
                 sources = [path for path in found if path.stem not in self.left_out]
                 meter = ("-Wl,--whole-archive", METER, "-Wl,--no-whole-archive")
-                command = [*VARIANTS[variant], "-O2", "-I", self.tree, *sources, *meter]
+                command = [*VARIANTS[variant], "-O2", *flags, "-I", self.tree, *sources, *meter]
                 run(*command, *self.flags, "-o", output, check=True)
         return output
 

@@ -40,3 +40,22 @@ def test_bzip2_unpacks_its_samples(variant):
     program, samples = PROGRAMS["bzip2"], ("sample1", "sample2", "sample3")
     unpacked = protected_output(program, variant, "-dc", *(f"{one}.bz2" for one in samples))
     assert unpacked == b"".join((program.tree / f"{one}.ref").read_bytes() for one in samples)
+
+
+@pytest.mark.parametrize("variant", ["all", "strict"])
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "-O0",
+        "-O1",
+        "-Os -fPIC -fno-plt -fcf-protection",
+        "-O3 -flto",
+        "-fno-omit-frame-pointer -fstack-protector-all",
+        "-fexceptions -fnon-call-exceptions -fzero-call-used-regs=used",
+    ],
+)
+def test_no_option_brings_a_false_alarm(variant, flags):
+    """The meter stands in for the monitor, and aborts on a mismatch."""
+    lua = PROGRAMS["Lua"]
+    checked = ("env", "METER=writes", lua.build(variant, *flags.split()))
+    assert output(lua, *checked, *lua.workload) == output(lua, lua.build("plain"), *lua.workload)

@@ -10,6 +10,7 @@ from tests.e2e.shadow.programs import DIVERT, KEYWALL_GCC, assert_stopped, shado
 from tests.support import ROOT, TESTBIN, keywall, run
 
 HERE = ROOT / "tests/e2e/shadow"
+ASSEMBLE = ("-O2", "-S", "-xc", "-", "-o-")
 FUNCTIONS = """
 void use(void *); struct big { long words[8]; } make(void);
 void text(void) { char a[8]; use(a); }
@@ -87,9 +88,17 @@ def test_the_shadow_is_left_alone_until_a_call_may_change_r11():
     assert functions["often"].index("__keywall_write") < functions["often"].index("subq")
 
 
+def test_a_callee_with_assembly_is_not_trusted_to_leave_r11_alone():
+    source = """
+    __attribute__((noinline, no_shadow_stack)) static void callee(void) { asm volatile("syscall"); }
+    int caller(void) { callee(); return 1; }
+    """
+    assert "__keywall_write" in bodies(assembly(source, "--keywall-scope=all"))["caller"]
+
+
 def test_rbp_is_the_last_register_to_be_used():
     source = "long f(void); long g(long a, long b, long c) { return f() * a + f() * b + f() * c; }"
-    assert "%rbp" in run("gcc", "-O2", "-S", "-xc", "-", "-o-", input=source, check=True).stdout
+    assert "%rbp" in run("gcc", *ASSEMBLE, input=source, check=True).stdout
     assert "%rbp" not in assembly(source, "--keywall-scope=all")
 
 
@@ -185,6 +194,22 @@ def test_it_holds_with_other_options(backend, tmp_path, flags):
         assert run(program, way).stdout == "diverted\n"
         assert_stopped(shadowed(tmp_path, program, way), ".* changed return address")
     assert shadowed(tmp_path, program, "sum", check=True).stdout == "2001000\n"
+
+
+@pytest.mark.needs_keys
+def test_a_body_can_start_with_a_call(backend, tmp_path):
+    source = """
+    #define APART __attribute__((noinline)) static int
+    volatile int count;
+    APART next(void) { return ++count; }
+    APART once(void) { return next() + 1; }
+    APART twice(void) { next(); return next() + 1; }
+    int main(void) { return once() + twice(); }
+    """
+    for body in map(bodies(run("gcc", *ASSEMBLE, input=source).stdout).get, ("once", "twice")):
+        assert re.search(r"(?m)^\t(\w+)", body)[1] == "call"
+    program = build(tmp_path / "a", source, "--keywall-scope=all", "--keywall-strict")
+    assert shadowed(tmp_path, program).returncode == 6
 
 
 @pytest.mark.needs_keys
