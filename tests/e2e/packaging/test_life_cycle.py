@@ -157,7 +157,7 @@ def test_the_hardened_daemon_drives_the_packaged_module(server, packages, tmp_pa
     # The guest has no headers, so there DKMS only takes note of the source.
     server.sh(f"{APT} install keywall-dkms")
     assert server.sh("dkms status").endswith(": added")
-    assert server.property("keywall-module", "Result") == "exec-condition"
+    assert server.property("keywall-module", "ActiveState") == "inactive"
     server.sh(f"""
         install -D -t /lib/modules/$(uname -r)/updates/dkms /run/job/{module.name}
         depmod
