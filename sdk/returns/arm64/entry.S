@@ -70,11 +70,17 @@ FUNCTION kw_call_start
     ret
 END kw_call_start
 
+/* Nothing is trusted, and nothing comes back. */
+ROUTINE kw_fault_entry
+    CALL_C kw_on_fault
+    udf 0
+END kw_fault_entry
+
 /* Nothing is trusted: the module lets only a process in audit mode resume. */
-ROUTINE kw_failure_entry
-    CALL_C kw_on_failure
+ROUTINE kw_audit_entry
+    CALL_C kw_on_audit
     udf KW_SIGN_RESUME
-END kw_failure_entry
+END kw_audit_entry
 
 ROUTINE kw_process_entry
     CALL_C kw_on_process_call
@@ -107,8 +113,8 @@ END kw_process_entry
     ldr x1, =0x9e3779b97f4a7c15
     mul x0, x0, x1
     lsr x0, x0, 64 - KW_SIGN_SLOT_BITS
-    adrp x1, kw_slots
-    ldr x1, [x1, :lo12:kw_slots]
+    adrp x1, kw_signer
+    ldr x1, [x1, :lo12:kw_signer]
     add x1, x1, x0, lsl SLOT_SHIFT
     mov x0, 0
 1:  ldaxr x2, [x1]

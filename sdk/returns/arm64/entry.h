@@ -17,9 +17,12 @@ struct kw_registers {
 
 long kw_call_start(long version, void (*handler)(void), long flags);
 
-/* The module's handler. */
-void kw_failure_entry(void);
-void kw_on_failure(const struct kw_registers *registers, const struct kw_sign_failure *failure);
+/* The module's handler is one of these two. */
+void kw_fault_entry(void);
+_Noreturn void kw_on_fault(const struct kw_registers *registers,
+                           const struct kw_sign_failure *failure);
+void kw_audit_entry(void);
+void kw_on_audit(const struct kw_registers *registers, const struct kw_sign_failure *failure);
 
 /* Routines for stubs: see patcher/patch.h. */
 void kw_process_entry(void);
@@ -28,6 +31,5 @@ void kw_sign_by_slot(void);
 void kw_check_by_slot(void);
 /* The trap in which kw_check_by_slot() fails. */
 extern const uint32_t kw_slot_check_trap[];
-extern struct kw_sign_slot *kw_slots;
 
 #endif

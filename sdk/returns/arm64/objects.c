@@ -146,7 +146,7 @@ static void patch(struct kw_loaded *object, const struct kw_a64_file *file,
                   const struct kw_sites *sites)
 {
     struct kw_routines routines = {.of[KW_SITE_PROCESS] = (uintptr_t)kw_process_entry};
-    if (kw_signer == KW_BACKEND_SERVICE_CORE) {
+    if (kw_signer.backend == KW_BACKEND_SERVICE_CORE) {
         routines.of[KW_SITE_SIGN] = (uintptr_t)kw_sign_by_slot;
         routines.of[KW_SITE_CHECK] = (uintptr_t)kw_check_by_slot;
     }
@@ -188,7 +188,7 @@ void kw_object_open(const struct link_map *map, bool is_program, uintptr_t loade
         kw_refuse("policy \"%s\" asks for \"return-addresses: sign\", and %s wasn't built for it; "
                   "compile it with -mbranch-protection=pac-ret, and keep its unwind tables",
                   kw_fixed.grant->policy, kw_name_of(map));
-    if (sites.count && kw_signer != KW_BACKEND_PAUTH)
+    if (sites.count && kw_signer.backend != KW_BACKEND_PAUTH)
         patch(object, &file, &sites);
     object->covered = sites.covered;
     kw_unmap((struct kw_range){(uintptr_t)sites.list, room});

@@ -20,7 +20,7 @@ void kw_report_enrolment(void)
     struct kw_enrolment enrolment = {
         /* By this, the daemon sees that no exec has dropped the monitor since. */
         .witness = (uintptr_t)kw_fixed.grant,
-        .backend = kw_signer,
+        .backend = kw_signer.backend,
         .returns = KW_RETURNS_SIGN,
         .covered_functions = kw_min(kw_covered_functions(), KW_MAX_COVERED),
     };
@@ -47,18 +47,15 @@ static void say(const struct kw_event *event, const char *format, ...)
     va_end(arguments);
 }
 
-void kw_report_failure(uintptr_t code, uintptr_t pointer)
+static void report_failure(enum kw_outcome outcome, uintptr_t code, uintptr_t pointer)
 {
-    bool audit = kw_asked(KW_GRANT_AUDIT);
     struct kw_event event = {
-        .outcome = audit ? KW_OUTCOME_AUDIT : KW_OUTCOME_FAULT,
+        .outcome = outcome,
         .cause = KW_CAUSE_RETURN_ADDRESS,
         .address = pointer & KW_SIGN_ADDRESS_MASK,
         .code_offset = code,
         .detail = "return address",
     };
-    if (audit && !is_new(code ? code : event.address))
-        return;
     const struct kw_loaded *object = kw_loaded_at(code);
     if (object) {
         kw_copy_text(event.code, sizeof(event.code), kw_name_of(object->map));
@@ -68,6 +65,16 @@ void kw_report_failure(uintptr_t code, uintptr_t pointer)
     /* The event first: a write to standard error can block. */
     submit(&event.header, KW_REPORT_EVENT, sizeof(event));
     say(&event, "tried to use a changed return address");
-    if (!audit)
-        kw_die(SIGSEGV, false);
+}
+
+void kw_report_fault(uintptr_t code, uintptr_t pointer)
+{
+    report_failure(KW_OUTCOME_FAULT, code, pointer);
+    kw_die(SIGSEGV, false);
+}
+
+void kw_report_audit(uintptr_t code, uintptr_t pointer)
+{
+    if (is_new(code ? code : pointer & KW_SIGN_ADDRESS_MASK))
+        report_failure(KW_OUTCOME_AUDIT, code, pointer);
 }

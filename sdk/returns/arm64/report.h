@@ -7,7 +7,12 @@
 
 void kw_report_enrolment(void);
 
-/* "code" is the check that failed, or 0. Returns only in audit mode, which reports each once. */
-void kw_report_failure(uintptr_t code, uintptr_t pointer);
+/*
+ * "code" is the check that failed, or 0. The program can write all of the monitor's data, so none
+ * of it chooses between these two: the handler does, which the kernel has held since start-up.
+ */
+_Noreturn void kw_report_fault(uintptr_t code, uintptr_t pointer);
+/* Reports each site once. */
+void kw_report_audit(uintptr_t code, uintptr_t pointer);
 
 #endif
