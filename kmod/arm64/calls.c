@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The calls of uapi/keywall_sign.h. */
+/* The calls of uapi/keywall_sign.h. The rare ones stay out of line, with their stack frames. */
 #include <linux/random.h>
 #include <linux/sched/signal.h>
 #include <linux/uaccess.h>
@@ -9,7 +9,7 @@
 #include "key.h"
 #include "slots.h"
 
-static void go_on_after(struct pt_regs *regs, u64 instruction)
+static __always_inline void go_on_after(struct pt_regs *regs, u64 instruction)
 {
 	regs->pc = instruction + AARCH64_INSN_SIZE;
 	/* For a debugger, the step is done. */
@@ -17,7 +17,7 @@ static void go_on_after(struct pt_regs *regs, u64 instruction)
 		regs->pstate &= ~DBG_SPSR_SS;
 }
 
-static long start(u64 version, unsigned long handler, unsigned long flags)
+static noinline long start(u64 version, unsigned long handler, unsigned long flags)
 {
 	struct kw_signer *signer = kw_signer();
 	long page;
@@ -28,27 +28,24 @@ static long start(u64 version, unsigned long handler, unsigned long flags)
 		return -EINVAL;
 	if (kw_has_key() || !thread_group_empty(current))
 		return -EBUSY;
-	page = get_random_bytes_wait(signer->key, sizeof(signer->key));
+	page = get_random_bytes_wait(&signer->key, sizeof(signer->key));
 	page = page ?: kw_slots_map(flags & KW_SIGN_SERVICE_CORE);
 	if (page < 0)
 		return page;
+	kw_forget_recent(signer);
 	signer->handler = handler;
 	signer->flags = flags;
 	signer->generation = kw_generation();
 	return page;
 }
 
-static void check(struct pt_regs *regs, u64 *pointer, u64 context)
+static noinline void fail(struct pt_regs *regs, u64 *pointer)
 {
 	const struct kw_signer *signer = kw_signer();
 	struct kw_sign_failure failure = { regs->pc, *pointer };
 	sigset_t all;
 
 	*pointer &= KW_SIGN_ADDRESS_MASK;
-	if (likely(kw_sign(signer, *pointer, context) == failure.pointer)) {
-		go_on_after(regs, regs->pc);
-		return;
-	}
 	if (!(signer->flags & KW_SIGN_AUDIT)) {
 		/* A handler that jumped away would earn the process another guess. */
 		sigfillset(&all);
@@ -63,7 +60,19 @@ static void check(struct pt_regs *regs, u64 *pointer, u64 context)
 		force_sig(SIGKILL);
 }
 
-static bool resume(struct pt_regs *regs)
+static __always_inline void check(struct pt_regs *regs, u64 *pointer, u64 context)
+{
+	u64 plain = *pointer & KW_SIGN_ADDRESS_MASK;
+
+	if (unlikely(kw_sign_or_recall(kw_signer(), plain, context) != *pointer)) {
+		fail(regs, pointer);
+		return;
+	}
+	*pointer = plain;
+	go_on_after(regs, regs->pc);
+}
+
+static noinline bool resume(struct pt_regs *regs)
 {
 	struct kw_sign_failure failure;
 
@@ -90,10 +99,10 @@ bool kw_handle_call(struct pt_regs *regs)
 		x[0] = start(x[0], x[1], x[2]);
 		break;
 	case KW_SIGN_RETURN:
-		x[30] = kw_sign(kw_signer(), x[30], regs->sp);
+		x[30] = kw_sign_or_recall(kw_signer(), x[30], regs->sp);
 		break;
 	case KW_SIGN_1716:
-		x[17] = kw_sign(kw_signer(), x[17], x[16]);
+		x[17] = kw_sign_or_recall(kw_signer(), x[17], x[16]);
 		break;
 	case KW_CHECK_RETURN:
 		check(regs, &x[30], regs->sp);

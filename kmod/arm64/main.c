@@ -63,7 +63,8 @@ static int self_test(void)
 	page = vm_mmap(NULL, 0, PAGE_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, 0);
 	if (IS_ERR_VALUE(page))
 		return page;
-	get_random_bytes(signer->key, sizeof(signer->key));
+	get_random_bytes(&signer->key, sizeof(signer->key));
+	kw_forget_recent(signer);
 	signer->generation = kw_generation();
 	signer->handler = page + sizeof(program) + AARCH64_INSN_SIZE;
 	signer->flags = KW_SIGN_AUDIT;

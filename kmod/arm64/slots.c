@@ -6,6 +6,7 @@
  * A module can't do that, so here all the threads of a process share the slots.
  */
 #include <linux/anon_inodes.h>
+#include <linux/cred.h>
 #include <linux/file.h>
 #include <linux/kthread.h>
 #include <linux/mm.h>
@@ -25,12 +26,17 @@
 struct client {
 	struct list_head link;
 	struct kw_sign_slot *slots;
-	struct kw_signer signer;
+	siphash_key_t key;
 };
 
 static int service_cpu = -1;
 module_param(service_cpu, int, 0444);
 MODULE_PARM_DESC(service_cpu, "A CPU that signs for processes whose policy allows it (default: none)");
+
+/* Any user can write a policy, and one client is enough to keep the CPU busy. */
+static unsigned int service_group;
+module_param(service_group, uint, 0444);
+MODULE_PARM_DESC(service_group, "The ID of a group that may use that CPU, as root may (default: 0)");
 
 static struct task_struct *service;
 /* Guards the list and its length. */
@@ -49,7 +55,7 @@ static void serve(const struct client *client)
 
 		if (asked == READ_ONCE(slot->answered))
 			continue;
-		WRITE_ONCE(slot->result, kw_sign(&client->signer, READ_ONCE(slot->pointer),
+		WRITE_ONCE(slot->result, kw_sign(&client->key, READ_ONCE(slot->pointer),
 						 READ_ONCE(slot->context)));
 		/* Pairs with the acquire in the process's wait. */
 		smp_store_release(&slot->answered, asked);
@@ -90,7 +96,7 @@ static struct client *new_client(void)
 		return NULL;
 	}
 	INIT_LIST_HEAD(&client->link);
-	client->signer = *kw_signer();
+	client->key = kw_signer()->key;
 	/* A wait that began before a fork mustn't take one of the child's answers for its own. */
 	for (i = 0; i < SLOTS; i++) {
 		client->slots[i].asked = get_random_u64();
@@ -195,6 +201,11 @@ static const struct file_operations file_operations = {
 	.mmap = slots_mmap,
 };
 
+static bool may_be_served(void)
+{
+	return uid_eq(current_euid(), GLOBAL_ROOT_UID) || in_group_p(KGIDT_INIT(service_group));
+}
+
 long kw_slots_map(bool served)
 {
 	struct file *file;
@@ -203,7 +214,7 @@ long kw_slots_map(bool served)
 	/* A module whose init fails is freed, whoever holds it. */
 	if (READ_ONCE(THIS_MODULE->state) != MODULE_STATE_LIVE)
 		return -EAGAIN;
-	if (served && !service)
+	if (served && !(service && may_be_served()))
 		return -ENODEV;
 	file = anon_inode_getfile("[keywall]", &file_operations, NULL, O_RDWR);
 	if (IS_ERR(file))
@@ -218,6 +229,10 @@ int kw_service_start(void)
 {
 	struct task_struct *thread;
 
+	if (!gid_valid(KGIDT_INIT(service_group))) {
+		pr_err("service_group=%u is not a group\n", service_group);
+		return -EINVAL;
+	}
 	if (service_cpu == -1)
 		return 0;
 	if (service_cpu < 0 || service_cpu >= nr_cpu_ids || !cpu_online(service_cpu) ||

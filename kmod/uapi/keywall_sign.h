@@ -26,7 +26,7 @@
 
 /* A failed check leaves the pointer without its signature, and the handler may resume. */
 #define KW_SIGN_AUDIT 1
-/* The page holds slots that the service core polls. ENODEV if there is no such core. */
+/* The page holds slots that the service core polls. ENODEV if none serves this user. */
 #define KW_SIGN_SERVICE_CORE 2
 
 /* The signature is a pointer's top 16 bits, and is never 0. */

@@ -43,7 +43,11 @@ def code() -> Iterator[Row]:
 
 @on_host
 def instructions() -> Iterator[Row]:
-    """From fork to exit in an arm64 guest, with the kernel's instructions and the patching."""
+    """From fork to exit in an arm64 guest, with the kernel's instructions and the patching.
+
+    The service core has no row. Its cost is a wait for another CPU's cache, and the emulator runs
+    the CPUs in turns on one counter, so a count would only show the length of a turn.
+    """
     kernel = arm64_packages.kernel("6.12")
     steps = {"load": "insmod /keywall.ko"}
     for name, work in WORK.items():
@@ -62,3 +66,6 @@ def instructions() -> Iterator[Row]:
             result = sign.Launched.of(outcomes[title])
             yield Row(f"{title}: run", result.nanoseconds, "instructions", plain)
             yield Row(f"{title}: traps", int(result.lines[-1]), "traps")
+    lua, plain = (sign.Launched.of(outcomes[f"lua, {scope}"]) for scope in ("pac-ret", "plain"))
+    each = (lua.nanoseconds - plain.nanoseconds) / int(lua.lines[-1])
+    yield Row("lua, pac-ret: one trap", each, "instructions", target="<= 500")

@@ -38,27 +38,53 @@ ORDINARY = {
     "subject shell 'echo released'": ["released"],
 }
 MODES = ["sign", "service"]
+CLAIM = "subject strip_after_claiming_audit"
 
 
 def launches(modes, commands):
     return {f"{mode} {one}": f"launch {mode} {one}" for mode in modes for one in commands}
 
 
+def under_uprobe(offset):
+    return f"""
+        cd /sys/kernel/tracing
+        echo "p:probe /bin/subject:$(($(subject offset_of_calls) + {offset}))" >uprobe_events
+        echo 1 >events/uprobes/probe/enable
+        launch sign subject calls
+        status=$?
+        awk '{{print $3}}' uprobe_profile
+        echo 0 >events/uprobes/probe/enable
+        echo >uprobe_events
+        exit $status
+    """
+
+
 STEPS = {
     "prepare": "echo 512 >/proc/sys/net/unix/max_dgram_qlen",
+    "tracefs": "mount -t tracefs tracefs /sys/kernel/tracing",
     "no module": "launch sign subject calls",
     "bad service core": "insmod /keywall.ko service_cpu=7",
     "load": "insmod /keywall.ko",
     "no service core": "launch service subject change",
+    "bad service group": "rmmod keywall; insmod /keywall.ko service_group=4294967295",
+    "load for root": "insmod /keywall.ko service_cpu=1",
+    "by default": "umask 0; launch service subject in_group 77 subject change",
     "unload in use": "launch sign subject shell 'rmmod keywall'",
     "unload": "rmmod keywall",
-    "load again": "insmod /keywall.ko service_cpu=1",
+    "load again": "insmod /keywall.ko service_cpu=1 service_group=77",
+    "in the group": "umask 0; launch service subject in_group 77 subject change",
+    "in another group": "umask 0; launch service subject in_group 78 subject change",
     **launches(["plain", *MODES], [*CHANGES, *ORDINARY]),
     **launches(["plain", "sign"], ["subject keys", "subject words", "subject-plain calls"]),
     **launches(["audit", "audit,service"], ["subject strip_three_times"]),
-    **launches(MODES, ["subject load_and_unload"]),
+    **launches(MODES, ["subject load_and_unload", CLAIM]),
+    **launches(["service"], ["subject count_writable_pointers"]),
     **launches(["sign"], ["subject call_sign", "subject call_resume", "subject call_nothing"]),
     **launches(["plain", "sign"], ["subject call_start 1", "subject call_start 99"]),
+    "ptrace": "launch sign subject read_keys_by_ptrace",
+    "recall": "subject recall 1 again",
+    "uprobe on the signing": under_uprobe(0),
+    "uprobe after it": under_uprobe(4),
     "plain replay": "launch plain subject replay",
     "replay": REPLAY,
     "executed": "launch sign subject execute subject-plain calls",
@@ -80,6 +106,8 @@ PAUTH_STEPS = {
     "load": "insmod /keywall.ko; dmesg | grep keywall",
     **launches(["sign"], ["subject words", "subject-plain calls", "subject crash", *ORDINARY]),
     **dict.fromkeys(TRIES, "launch sign subject change"),
+    **{f"claim, {name}": f"launch sign {CLAIM}" for name in TRIES},
+    "ptrace": "launch sign subject read_keys_by_ptrace",
     "audit": "launch audit subject strip_three_times",
 }
 
@@ -158,6 +186,26 @@ def test_threads_and_forks_share_the_key_and_exec_renews_it(ran):
     assert len(set(re.findall("....", first))) > 4
 
 
+def test_a_remembered_signature_is_the_computed_one_and_ends_with_its_key(ran):
+    lines = ran["recall"].lines
+    assert lines[0] == lines[5] == "started"
+    # New, remembered, after another pointer, and after one with high bits.
+    (before,), (after_exec,) = set(lines[1:5]), set(lines[6:])
+    assert sum(before[at : at + 4] == after_exec[at : at + 4] for at in (0, 4, 8)) < 2
+    assert "0000" not in re.findall("....", before + after_exec)
+
+
+def test_ptrace_shows_the_hardwares_keys_and_not_what_the_module_keeps_there(ran, ran_with_pauth):
+    assert ran_with_pauth["ptrace"].lines == ["read", "read"]
+    assert ran["ptrace"].lines == ["EINVAL", "EINVAL"]
+
+
+def test_a_uprobe_on_the_signing_fails_the_check_and_one_after_it_does_not(ran):
+    assert (ran["uprobe after it"].status, ran["uprobe after it"].lines) == (0, ["2584", "1"])
+    assert ran["uprobe on the signing"].status == SEGV
+    assert [event["outcome"] for event in ran["uprobe on the signing"].events] == ["fault"]
+
+
 def test_a_released_program_has_no_key(ran):
     assert ran["sign subject call_sign"].status == 0
     assert ran["released child"].status == ILL
@@ -190,6 +238,21 @@ def test_audit_mode_reports_a_site_once_and_carries_on(ran, mode):
     result = ran[f"{mode} subject strip_three_times"]
     assert (result.status, result.lines) == (0, ["carried on"])
     assert [event["outcome"] for event in result.events] == ["audit"]
+
+
+def assert_claim_is_ignored(result):
+    assert (result.status, result.lines) == (SEGV, ["claimed"])
+    assert [event["outcome"] for event in result.events] == ["fault"]
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_write_to_the_monitor_cannot_turn_on_audit_mode(ran, mode):
+    assert_claim_is_ignored(ran[f"{mode} {CLAIM}"])
+
+
+def test_a_write_to_the_monitor_cannot_redirect_requests_to_the_service_core(ran):
+    found = ran["service subject count_writable_pointers"].lines
+    assert found == ["to the slots: 0", "to the grant: 1"]
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -234,6 +297,8 @@ def test_the_module_stays_while_a_process_needs_it(ran):
 def test_a_bad_service_core_is_refused(ran):
     assert ran["bad service core"].status != 0
     assert any("service_cpu=7 must name an online CPU" in line for line in ran["log"].lines)
+    assert ran["bad service group"].status != 0
+    assert any("service_group=4294967295 is not a group" in line for line in ran["log"].lines)
 
 
 def test_the_service_core_signs_in_place_of_the_traps(ran):
@@ -248,6 +313,15 @@ def test_the_trap_takes_over_where_the_service_core_cannot_answer(ran):
     assert ran["no service core"].enrolments[0]["backend"] == "trap"
     assert_stopped(ran["no service core"])
     assert_stopped(ran["on the service core"])
+
+
+@pytest.mark.parametrize(
+    ("step", "backend"),
+    [("by default", "trap"), ("in the group", "service-core"), ("in another group", "trap")],
+)
+def test_the_service_core_serves_only_root_and_its_group(ran, step, backend):
+    assert [one["backend"] for one in ran[step].enrolments] == ["service-core", backend]
+    assert_stopped(ran[step])
 
 
 def test_a_child_cannot_reach_its_parents_slots(ran):
@@ -272,3 +346,12 @@ def test_with_pauth_a_failed_check_gives_an_event_and_a_crash_gives_none(ran_wit
     crashed = ran_with_pauth["sign subject crash"]
     assert (crashed.status, crashed.events) == (SEGV, [])
     assert ran_with_pauth["audit"].lines == ["carried on"]
+
+
+def test_with_pauth_a_write_to_the_monitor_cannot_turn_on_audit_mode(ran_with_pauth):
+    results = [ran_with_pauth[f"claim, {name}"] for name in TRIES]
+    # A plain address passes, with no event, if its signature happens to be 0.
+    caught = [result for result in results if result.events]
+    assert len(caught) >= len(TRIES) / 2
+    for result in caught:
+        assert_claim_is_ignored(result)

@@ -1,19 +1,26 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* subject SCENARIO [ARGUMENT...]. Built without frame-pointer or tail-call optimisation. */
 #include "kmod/uapi/keywall_sign.h"
+#include "sdk/abi/grant.h"
 #include "tests/e2e/sign/arm64/change.h"
 
 #include <dlfcn.h>
+#include <elf.h>
+#include <errno.h>
 #include <execinfo.h>
+#include <grp.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 
 #define SCENARIO(name)                                                                             \
@@ -154,6 +161,14 @@ SCENARIO(spawn)
     exit(in_child(execute));
 }
 
+/* Becomes an ordinary user, in one more group than its own, and executes the rest. */
+SCENARIO(in_group)
+{
+    gid_t group = strtoul(*arguments++, NULL, 10);
+    if (setgroups(1, &group) == 0 && setgid(1000) == 0 && setuid(1000) == 0)
+        execute();
+}
+
 SCENARIO(shell)
 {
     exit(WEXITSTATUS(system(arguments[0])));
@@ -183,6 +198,55 @@ SCENARIO(call_start)
     puts(result < 0 ? strerrorname_np(-result) : "started");
 }
 
+static uint64_t signed_by_module(uint64_t pointer, uint64_t context)
+{
+    register uint64_t x17 __asm__("x17") = pointer;
+    register uint64_t x16 __asm__("x16") = context;
+    __asm__ volatile("udf %2" : "+r"(x17) : "r"(x16), "i"(KW_SIGN_1716));
+    return x17;
+}
+
+static void print_signatures_of_null(void)
+{
+    for (uint64_t context = 0; context < 3; context++)
+        printf("%04lx", signed_by_module(0, context) >> 48);
+    puts("");
+}
+
+/* For a process with no monitor, so that these are the thread's only signatures. */
+SCENARIO(recall)
+{
+    call_start();
+    print_signatures_of_null();
+    print_signatures_of_null();
+    const uint64_t others[] = {0x1000, 1UL << 60};
+    for (size_t i = 0; i < 2; i++) {
+        for (uint64_t context = 0; context < 3; context++)
+            signed_by_module(others[i], context);
+        print_signatures_of_null();
+    }
+    if (arguments[1])
+        execv("/proc/self/exe", (char *[]){"subject", "recall", arguments[0], NULL});
+}
+
+/* A core dump has the same register sets. */
+SCENARIO(read_keys_by_ptrace)
+{
+    pid_t child = fork();
+    if (child == 0) {
+        ptrace(PTRACE_TRACEME, 0, NULL, NULL);
+        _exit(raise(SIGSTOP));
+    }
+    wait(NULL);
+    const uintptr_t sets[] = {NT_ARM_PACA_KEYS, NT_ARM_PACG_KEYS};
+    for (size_t i = 0; i < 2; i++) {
+        uint64_t keys[8];
+        long result = ptrace(PTRACE_GETREGSET, child, sets[i], &(struct iovec){keys, sizeof(keys)});
+        puts(result ? strerrorname_np(errno) : "read");
+    }
+    kill(child, SIGKILL);
+}
+
 SCENARIO(crash)
 {
     *(volatile char *)arguments[0] = 0; /* There is no argument. */
@@ -197,6 +261,13 @@ static __attribute__((noinline)) long fibonacci(long n)
 SCENARIO(calls)
 {
     dprintf(1, "%ld\n", fibonacci(18));
+}
+
+SCENARIO(offset_of_calls)
+{
+    Dl_info place = {0};
+    dladdr(calls, &place);
+    printf("%ld\n", (char *)calls - (char *)place.dli_fbase);
 }
 
 SCENARIO(calls_everywhere)
@@ -257,6 +328,62 @@ SCENARIO(slots_after_fork)
     mark_slots();
     in_child(mark_slots);
     printf("%lu\n", slots()[7]);
+}
+
+/* Offers each word of the monitor's data and .bss that can be written. Returns how many it took. */
+static int write_to_monitor(bool (*take)(uintptr_t *word))
+{
+    char line[256];
+    uintptr_t monitor_end = 0;
+    int taken = 0;
+    FILE *maps = fopen("/proc/self/maps", "r");
+    while (fgets(line, sizeof(line), maps)) {
+        char *rest;
+        uintptr_t start = strtoul(line, &rest, 16);
+        uintptr_t end = strtoul(rest + 1, &rest, 16);
+        if (!strstr(rest, "keywall-monitor.so") && (start != monitor_end || strpbrk(rest, "/[")))
+            continue;
+        monitor_end = end;
+        for (; rest[2] == 'w' && start < end; start += sizeof(uintptr_t))
+            taken += take((uintptr_t *)start);
+    }
+    return taken;
+}
+
+static bool point_at_audit_grant(uintptr_t *word)
+{
+    static union {
+        struct kw_grant grant;
+        char bytes[4096];
+    } copy;
+    struct kw_grant grant;
+    struct iovec to = {&grant, sizeof(grant)}, from = {(void *)*word, sizeof(grant)};
+    if (process_vm_readv(getpid(), &to, 1, &from, 1, 0) < 0 || grant.magic != KW_GRANT_MAGIC)
+        return false;
+    memmove(&copy, from.iov_base, grant.size);
+    copy.grant.flags |= KW_GRANT_AUDIT;
+    *word = (uintptr_t)&copy;
+    return true;
+}
+
+SCENARIO(strip_after_claiming_audit)
+{
+    puts(write_to_monitor(point_at_audit_grant) ? "claimed" : "found no grant");
+    strip_three_times();
+}
+
+static uintptr_t slots_page;
+
+static bool points_at_slots(uintptr_t *word)
+{
+    return *word == slots_page;
+}
+
+SCENARIO(count_writable_pointers)
+{
+    slots_page = (uintptr_t)slots();
+    printf("to the slots: %d\n", write_to_monitor(points_at_slots));
+    printf("to the grant: %d\n", write_to_monitor(point_at_audit_grant) > 0);
 }
 
 static sigjmp_buf back;
