@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
+#include "daemon/base/architecture.h"
 #include "daemon/base/text.h"
 #include "daemon/policy/policy_files.h"
 #include "daemon/rollout/rollout.h"
@@ -66,6 +67,11 @@ void restart_all(const std::string &unit, Outcome &outcome)
 
 Result<> try_to_disable(const std::set<std::string> &names, Outcome &outcome)
 {
+    // Nothing there could take the marker away again.
+    if (!is_x86)
+        return fail(
+            "disable needs x86-64, as enable does; on arm64, take \"keywall run --\" out "
+            "of the service's command, remove the policy's file, and run \"keywall reload\"");
     const auto lock = begin_rollout();
     if (!lock)
         return fail(lock.error());

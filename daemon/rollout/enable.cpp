@@ -3,6 +3,7 @@
 #include <chrono>
 #include <thread>
 
+#include "daemon/base/architecture.h"
 #include "daemon/base/files.h"
 #include "daemon/base/text.h"
 #include "daemon/rollout/plan.h"
@@ -205,6 +206,9 @@ void note_stranded_policies(Outcome &outcome)
 
 Result<> try_to_enable(const std::string &name, bool audit, Outcome &outcome)
 {
+    if (!is_x86)
+        return fail("enable needs x86-64, for its hooks; on arm64, run \"keywall reload\", and "
+                    "put \"keywall run --\" before the service's command");
     if (!systemd::is_running())
         return fail("systemd is not running; start the program by keywall run instead");
     if (service::is_switched_off())
