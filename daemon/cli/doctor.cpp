@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <algorithm>
 
+#include "daemon/base/architecture.h"
 #include "daemon/base/json.h"
 #include "daemon/cli/verbs.h"
 #include "daemon/doctor/findings.h"
@@ -34,7 +35,7 @@ const char *best_level(const std::vector<Finding> &findings)
                    std::find(names.begin(), names.end(), finding.name) == names.end();
         });
     };
-    if (!all_hold({"monitor"}))
+    if (!is_x86 || !all_hold({"monitor"}))
         return "none";
     return all_hold({"cpu", "mseal", "signal-frames", "preemption", "daemon"}) ? "full" : "basic";
 }
@@ -59,7 +60,24 @@ void print_text(const std::vector<Finding> &findings)
         if (!remedy.empty())
             fmt::print("{:<24}-> {}\n", "", printable(remedy));
     }
-    fmt::print("\nThe highest level that a domain can reach here: {}\n", best_level(findings));
+    if (is_x86)
+        fmt::print("\nThe highest level that a domain can reach here: {}\n", best_level(findings));
+    else
+        fmt::print("\nOn arm64, Keywall only signs return addresses.\n");
+}
+
+std::vector<Finding> examine()
+{
+    using namespace doctor;
+    const auto parts =
+        is_x86 ? std::vector{examine_host, examine_module, examine_daemon, examine_drop_ins}
+               : std::vector{examine_signing, examine_daemon};
+    std::vector<Finding> findings;
+    for (const auto part : parts) {
+        for (Finding &finding : part())
+            findings.push_back(std::move(finding));
+    }
+    return findings;
 }
 
 } // namespace
@@ -71,12 +89,7 @@ int doctor_command(CommandLine &line)
     if (const auto status = line.parse())
         return *status;
 
-    std::vector<Finding> findings = doctor::examine_host();
-    for (const auto examine :
-         {doctor::examine_module, doctor::examine_daemon, doctor::examine_drop_ins}) {
-        for (Finding &finding : examine())
-            findings.push_back(std::move(finding));
-    }
+    const std::vector<Finding> findings = examine();
     const bool ok = std::none_of(findings.begin(), findings.end(), [](const Finding &finding) {
         return finding.verdict == Verdict::problem;
     });

@@ -5,6 +5,7 @@
 
 #include "daemon/api/client.h"
 #include "daemon/api/words.h"
+#include "daemon/base/architecture.h"
 #include "daemon/doctor/findings.h"
 #include "daemon/policy/load.h"
 #include "daemon/policy/policy_files.h"
@@ -33,7 +34,7 @@ Finding daemon(const Result<v1::StatusReply> &status)
         return {"daemon", Verdict::missing, status.error().message,
                 "systemctl start keywalld; until then, only what an earlier daemon left in force "
                 "holds, and \"keywall run --policy\""};
-    if (!status->hooks())
+    if (is_x86 && !status->hooks())
         return {"daemon", Verdict::missing,
                 "it runs without hooks, so a matching program can start unprotected",
                 "run keywalld as root, without --no-hooks"};
@@ -42,7 +43,9 @@ Finding daemon(const Result<v1::StatusReply> &status)
                 fmt::format("it is version {}, and this command {}", status->version(),
                             KEYWALL_VERSION),
                 "systemctl restart keywalld"};
-    return {"daemon", Verdict::ok, "it runs, with its hooks"};
+    return {"daemon", Verdict::ok,
+            is_x86 ? "it runs, with its hooks"
+                   : "it runs; a matching program is protected only if \"keywall run\" starts it"};
 }
 
 Finding policy_files()
@@ -88,7 +91,8 @@ Finding processes(const v1::StatusReply &status)
     if (bare == 0 && outdated == 0)
         return {"processes", Verdict::ok, detail};
     return {"processes", bare != 0 ? Verdict::problem : Verdict::missing, detail,
-            "restart those that \"keywall status\" lists"};
+            fmt::format("restart those that \"keywall status\" lists{}",
+                        is_x86 ? "" : ", by \"keywall run\"")};
 }
 
 } // namespace

@@ -25,6 +25,8 @@ struct Finding {
 std::vector<Finding> examine_host();
 // keywall.ko, DKMS and Secure Boot.
 std::vector<Finding> examine_module();
+// On arm64, in place of those two: whether the CPU or keywall.ko signs return addresses.
+std::vector<Finding> examine_signing();
 // The monitor, the daemon, its policies and their processes.
 std::vector<Finding> examine_daemon();
 // Whether each unit has the drop-in that "keywall enable" would write now. Only for root.

@@ -2,6 +2,7 @@
 #if defined(__x86_64__)
 #include <cpuid.h>
 #endif
+#include <sys/auxv.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -12,6 +13,13 @@
 namespace keywall::doctor {
 namespace {
 
+// In arm64's AT_HWCAP and AT_HWCAP2.
+constexpr unsigned long hwcap_paca = 1UL << 30;
+constexpr unsigned long hwcap2_bti = 1UL << 17;
+
+constexpr const char *lockdown = "/sys/kernel/security/lockdown";
+constexpr const char *known_kernel = "boot Linux 6.1 or 6.12";
+
 bool exists(const std::string &path)
 {
     return ::access(path.c_str(), F_OK) == 0;
@@ -20,6 +28,29 @@ bool exists(const std::string &path)
 bool holds(const std::string &path, std::string_view text)
 {
     return read_file(path, 16 << 20).value_or("").find(text) != std::string::npos;
+}
+
+std::string kernel_release()
+{
+    utsname system{};
+    ::uname(&system);
+    return system.release;
+}
+
+// As in kmod/kernel.h and dkms.conf.
+bool module_knows(const std::string &release)
+{
+    return release.starts_with("6.1.") || release.starts_with("6.12.");
+}
+
+bool module_is_installed(const std::string &release)
+{
+    return holds("/lib/modules/" + release + "/modules.dep", "/keywall.ko");
+}
+
+bool module_is_loaded()
+{
+    return exists("/sys/module/keywall");
 }
 
 bool cpu_has_pks()
@@ -49,22 +80,21 @@ Finding module(bool is_loaded)
 {
     if (is_loaded)
         return {"module", Verdict::ok, "keywall.ko is loaded"};
-    utsname system{};
-    ::uname(&system);
-    const std::string release = system.release;
-    const std::string modules = "/lib/modules/" + release;
+    const std::string release = kernel_release();
     const auto missing = [](const std::string &detail, const std::string &remedy) {
         return Finding{"module", Verdict::missing, detail + "; only \"kernel:\" sections need it",
                        remedy};
     };
     if (!exists("/proc/modules"))
         return missing("this kernel loads no modules", "boot a kernel with CONFIG_MODULES");
-    if (holds(modules + "/modules.dep", "/keywall.ko"))
+    if (!module_knows(release))
+        return missing("keywall.ko can't be built for Linux " + release, known_kernel);
+    if (module_is_installed(release))
         return missing("keywall.ko is built, but not loaded", "modprobe keywall");
     if (!exists("/var/lib/dkms/keywall"))
         return missing("keywall.ko is not installed",
                        "apt install keywall-dkms linux-headers-" + release);
-    if (!exists(modules + "/build"))
+    if (!exists("/lib/modules/" + release + "/build"))
         return missing("DKMS has no headers to build keywall.ko with",
                        "apt install linux-headers-" + release);
     return missing("DKMS has not built keywall.ko for " + release,
@@ -81,7 +111,6 @@ bool has_secure_boot()
 
 Finding secure_boot(bool is_loaded)
 {
-    constexpr const char *lockdown = "/sys/kernel/security/lockdown";
     if (holds(lockdown, "[confidentiality]"))
         return {"secure-boot", Verdict::missing,
                 "lockdown=confidentiality keeps the hooks from reading kernel memory",
@@ -99,11 +128,39 @@ Finding secure_boot(bool is_loaded)
             "/var/lib/dkms/mok.pub"};
 }
 
+// With no signer, every policy is refused, so that is a problem and not just a lack.
+Finding signing()
+{
+    if ((::getauxval(AT_HWCAP) & hwcap_paca) != 0)
+        return {"signing", Verdict::ok, "the CPU has pointer authentication: the pauth back end"};
+    if (module_is_loaded())
+        return {"signing", Verdict::ok, "keywall.ko is loaded: the trap back end"};
+    const auto problem = [](const std::string &detail, const std::string &remedy) {
+        return Finding{"signing", Verdict::problem,
+                       "the CPU has no pointer authentication, and keywall.ko " + detail, remedy};
+    };
+    const std::string release = kernel_release();
+    if ((::getauxval(AT_HWCAP2) & hwcap2_bti) != 0)
+        return problem("can't work with BTI", "boot without arm64.nopauth, or with arm64.nobti");
+    if (!module_knows(release))
+        return problem("can't be built for Linux " + release, known_kernel);
+    if (!module_is_installed(release))
+        return problem("is not installed", "build and install it, as docs/arm64.md shows");
+    return problem("is not loaded", has_secure_boot()
+                                        ? "sign it for Secure Boot, then: modprobe keywall"
+                                        : "modprobe keywall; if that fails, dmesg says why");
+}
+
 } // namespace
+
+std::vector<Finding> examine_signing()
+{
+    return {signing()};
+}
 
 std::vector<Finding> examine_module()
 {
-    const bool is_loaded = exists("/sys/module/keywall");
+    const bool is_loaded = module_is_loaded();
     return {kernel_keys(), module(is_loaded), secure_boot(is_loaded)};
 }
 

@@ -3,6 +3,7 @@
 #include <exception>
 #include <filesystem>
 
+#include "daemon/base/architecture.h"
 #include "daemon/base/text.h"
 #include "daemon/cli/command_line.h"
 #include "daemon/kernel/hooks_pins.h"
@@ -90,7 +91,12 @@ int run(std::vector<std::string> arguments)
     if (!unloads)
         SystemDaemon::block_signals();
     const systemd::LogWriter log_writer;
-    const auto done = unloads ? unload() : serve(policies, runtime_dir, state_dir, !no_hooks);
+    if (!is_x86 && !unloads)
+        systemd::log({LOG_NOTICE, "no-hooks",
+                      "arm64 has no hooks: a matching program is protected only if \"keywall run\" "
+                      "starts it"});
+    const bool with_hooks = is_x86 && !no_hooks;
+    const auto done = unloads ? unload() : serve(policies, runtime_dir, state_dir, with_hooks);
     if (!done)
         systemd::log({LOG_ERR, "error", done.error().message});
     return done ? 0 : cli::exit_failure;

@@ -2,6 +2,7 @@
 """keywalld and the keywall command, cross-built and run in the arm64 guest."""
 
 import json
+import re
 import signal
 
 import pytest
@@ -28,25 +29,34 @@ def under(rules, command):
     return f"printf 'version: 1\\n{rules}\\n' >p.yaml; keywall run --policy p.yaml -- {command}"
 
 
+def with_daemon(script):
+    return f"""
+        keywalld &
+        until keywall status >/dev/null 2>&1; do kill -0 $! || exit; sleep 1; done
+        {script}
+        kill $!
+        wait $!
+    """
+
+
 STEPS = {
+    "doctor, no module": "keywall doctor",
     "load": "insmod /keywall.ko service_cpu=1",
+    "doctor, no daemon": "keywall doctor --json",
     "control": "subject change",
     "change": under(SIGN, "subject change"),
     "not built": under(SIGN, "subject-plain calls"),
     "status": under(SIGN, "subject shell 'keywall status'"),
     "served": under(SIGN + "\\nunsafe: [service-core]", "subject shell 'keywall status --json'"),
-    "hooks": "mkdir -p /etc/keywall/policies.d; keywalld",
-    "daemon": f"""
+    "install": f"""
+        mkdir -p /etc/keywall/policies.d /var/lib
         printf 'version: 1\\nmatch: {{programs: [/bin/subject]}}\\n{SIGN}\\n' \\
             >/etc/keywall/policies.d/signed.yaml
-        keywalld --no-hooks &
-        until keywall status >/dev/null 2>&1; do kill -0 $! || exit; sleep 1; done
-        keywall run -- subject change
-        keywall events --json
-        keywall events >&2
-        kill $!
-        wait $!
     """,
+    "daemon": with_daemon("keywall run -- subject change; keywall events --json"),
+    "doctor": with_daemon("keywall doctor"),
+    "doctor, unprotected": with_daemon("subject shell 'keywall doctor'"),
+    "unload": "keywalld --unload && ! ls /run/keywall/matches",
     **{key: under(rule, "subject calls") for key, rule in X86_RULES.items()},
     **{verb: f"keywall {verb} /bin/subject" for verb in X86_VERBS},
 }
@@ -105,6 +115,29 @@ def test_a_verb_for_x86_is_refused(ran, verb):
     assert f"{verb} needs x86-64" in ran[verb].stderr
 
 
-def test_the_hooks_are_refused_with_the_way_out(ran):
-    assert ran["hooks"].status == 1
-    assert "need x86-64" in ran["hooks"].stderr and "--no-hooks" in ran["hooks"].stderr
+def test_the_daemon_says_that_it_has_no_hooks(ran):
+    assert "arm64 has no hooks" in ran["daemon"].stderr
+    assert (ran["unload"].status, "hooks" in ran["unload"].stderr) == (0, False)
+
+
+def test_doctor_fails_only_while_nothing_can_sign(ran):
+    without = ran["doctor, no module"]
+    assert without.status == 1
+    assert re.search(r"^PROBLEM +signing .*keywall.ko is not installed", without.stdout, re.M)
+    report = json.loads(ran["doctor, no daemon"].stdout)
+    assert (ran["doctor, no daemon"].status, report["ok"], report["level"]) == (0, True, "none")
+    states = {check["name"]: check["state"] for check in report["checks"]}
+    assert states == {"signing": "ok", "monitor": "ok", "daemon": "missing", "policies": "ok"}
+
+
+def test_doctor_finds_a_matching_program_that_runs_unprotected(ran):
+    assert re.findall(r"^(\w+)  ", ran["doctor"].stdout, re.M) == ["ok"] * 5
+    assert re.search(
+        r'^PROBLEM +processes .*\n.*"keywall run"', ran["doctor, unprotected"].stdout, re.M
+    )
+
+
+@pytest.mark.parametrize("step", [step for step in STEPS if step.startswith("doctor")])
+def test_doctor_gives_no_advice_for_x86(ran, step):
+    assert "signing" in ran[step].stdout
+    assert not re.search("hooks|PK[US]|dkms|amd64|basic", ran[step].stdout)
