@@ -6,6 +6,9 @@ include(cmake/Settings.cmake)
 
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
   include(cmake/Arm64.cmake)
+  if(KEYWALL_COMMANDS)
+    add_subdirectory(packaging)
+  endif()
   return()
 endif()
 

@@ -43,5 +43,8 @@ foreach(kernel IN LISTS KEYWALL_KERNEL_DIRS)
     COMMAND ${CMAKE_COMMAND} -E touch_nocreate ${built}
     COMMENT "Building keywall.ko for ${release}" VERBATIM)
   list(APPEND outputs ${built})
+  # Outside any prefix, so only on request: cmake --install build --component module
+  install(FILES ${folder}/keywall.ko DESTINATION /lib/modules/${release}/updates
+          COMPONENT module EXCLUDE_FROM_ALL)
 endforeach()
 add_custom_target(kmod ALL DEPENDS ${outputs})

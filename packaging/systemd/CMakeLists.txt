@@ -7,3 +7,6 @@ install(CODE "
                  [[${CMAKE_CURRENT_BINARY_DIR}/keywalld.service]] @ONLY)")
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/keywalld.service keywalld.socket keywall-module.service
         DESTINATION lib/systemd/system)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  install(DIRECTORY arm64/ DESTINATION lib/systemd/system)
+endif()

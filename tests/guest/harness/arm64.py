@@ -43,6 +43,7 @@ class Arm64Machine:
     cpus: int = 2
     count_instructions: bool = False  # the clock advances by a nanosecond for each instruction
     sysroot: Path | None = None  # where libraries come from, if not from the cross compiler
+    systemd: bool = False  # boots Debian's systemd, with kmod, and runs the steps as a service
 
     def run(
         self, files: Mapping[str, Path], steps: Mapping[str, str], timeout: float = 600
@@ -96,10 +97,17 @@ class Arm64Machine:
         root = place / "root"
         busybox = arm64_packages.unpacked("busybox", ["busybox-static"]) / "bin/busybox"
         base = {"init": Path(__file__).with_name("arm64_init.sh"), "bin/busybox": busybox}
+        if self.systemd:
+            debian = arm64_packages.unpacked("systemd", ["systemd", "kmod"])
+            shutil.copytree(debian, root, symlinks=True)
+            base["etc/systemd/system/steps.service"] = Path(__file__).with_name(
+                "arm64_steps.service"
+            )
         for name, source in {**self._with_libraries(files), **base}.items():
             (root / name).parent.mkdir(parents=True, exist_ok=True)
+            (root / name).unlink(missing_ok=True)
             shutil.copyfile(source, root / name)
-            (root / name).chmod(0o755)
+            (root / name).chmod(0o644 if "systemd/" in name else 0o755)
         (root / "steps").mkdir()
         for number, script in enumerate(scripts):
             (root / "steps" / f"{number:03}").write_text(script)
