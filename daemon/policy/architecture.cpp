@@ -1,16 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "daemon/policy/architecture.h"
 
+#include "daemon/base/architecture.h"
+
 namespace keywall::policy {
-namespace {
-
-#if defined(__x86_64__)
-constexpr bool is_x86 = true;
-#else
-constexpr bool is_x86 = false;
-#endif
-
-} // namespace
 
 void check_architecture(const Field &root, Policy &policy)
 {

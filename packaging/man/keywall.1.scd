@@ -78,7 +78,7 @@ rule's file and line, and a remedy.
 
 Gives each of the policy's units a drop-in, computed from its effective
 settings, and restarts it. If the service doesn't come up, the change is rolled
-back.
+back. On arm64 this verb and the next are refused.
 
 *--audit*
 	Report violations and let them through, as *mode: audit* would. The

@@ -37,6 +37,7 @@ The hooks need x86-64 Linux 6.1 or later with BTF, and *bpf* in the kernel's
 
 *--no-hooks*
 	Load no BPF. Only programs started by *keywall run* are then protected.
+	Implied on arm64.
 
 *--runtime-dir* _DIR_
 	Keep sockets and grants here, and not in _/run/keywall_. Needs

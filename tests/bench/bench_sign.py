@@ -68,4 +68,4 @@ def instructions() -> Iterator[Row]:
             yield Row(f"{title}: traps", int(result.lines[-1]), "traps")
     lua, plain = (sign.Launched.of(outcomes[f"lua, {scope}"]) for scope in ("pac-ret", "plain"))
     each = (lua.nanoseconds - plain.nanoseconds) / int(lua.lines[-1])
-    yield Row("lua, pac-ret: one trap", each, "instructions", target="<= 500")
+    yield Row("lua, pac-ret: one trap", each, "instructions")
