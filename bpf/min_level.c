@@ -16,11 +16,12 @@ static __always_inline __u64 bits_of(const kernel_cap_t *set)
 
 /*
  * A program that drops root usually keeps every capability permitted until its next call. That
- * gives it none: using one, or passing it on to another program, takes a capset.
+ * gives it none: using one, or passing it on to another program, takes a capset. libcap
+ * takes up SETPCAP for a moment, to give up the rest.
  */
 static __always_inline bool holds_too_much(const struct cred *cred)
 {
-    const __u64 usable = bits_of(&cred->cap_effective) |
+    const __u64 usable = (bits_of(&cred->cap_effective) & ~(1ULL << CAP_SETPCAP)) |
                          (bits_of(&cred->cap_inheritable) & bits_of(&cred->cap_permitted));
 
     return cred->uid.val && cred->euid.val && cred->suid.val && cred->user_ns->level == 0 &&

@@ -9,6 +9,7 @@
  */
 #include <linux/hash.h>
 #include <linux/moduleparam.h>
+#include <linux/sched/task_stack.h>
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
@@ -66,13 +67,29 @@ static void end(const struct visit *visit)
 	local_irq_restore(visit->flags);
 }
 
+/* The calls under way on this task's stack will never return. */
+static void abandon_calls(const struct visit *visit, const struct kw_shadow_stack *stack)
+{
+	unsigned int index;
+
+	raw_spin_lock(&stack->claims->lock);
+	for_each_set_bit(index, stack->claims->in_use, stack->count) {
+		if (object_is_on_stack(visit->entries[index].slot))
+			__clear_bit(index, stack->claims->in_use);
+	}
+	raw_spin_unlock(&stack->claims->lock);
+}
+
 /* Audit mode goes on. Otherwise there is no safe way to: the caller's registers were on the stack. */
-static void end_badly(const struct visit *visit, const char *why)
+static void end_badly(const struct visit *visit, const struct kw_shadow_stack *stack,
+		      const char *why)
 {
 	bool audit = READ_ONCE(visit->span->audit);
 	char name[sizeof(visit->span->region)];
 
 	strscpy(name, visit->span->region, sizeof(name));
+	if (!audit)
+		abandon_calls(visit, stack);
 	end(visit);
 	if (audit) {
 		pr_warn_ratelimited("(audit only) the shadow stack in \"%s\" %s\n", name, why);
@@ -121,7 +138,7 @@ void kw_shadow_save(const struct kw_shadow_stack *stack, unsigned long *slot, un
 	if (likely(index >= 0))
 		end(&visit);
 	else
-		end_badly(&visit, "is full; raise its max-size");
+		end_badly(&visit, stack, "is full; raise its max-size");
 }
 
 static void report(const struct visit *visit, const struct kw_shadow_entry *saved)
@@ -156,11 +173,11 @@ void kw_shadow_check(const struct kw_shadow_stack *stack, unsigned long *slot, u
 	}
 	raw_spin_unlock(&stack->claims->lock);
 	if (unlikely(index < 0)) {
-		end_badly(&visit, "has no entry for this return");
+		end_badly(&visit, stack, "has no entry for this return");
 	} else if (unlikely(saved.address != *slot || saved.rbp != rbp)) {
 		report(&visit, &saved);
-		end_badly(&visit, saved.rbp != rbp ? "shows a changed frame pointer" :
-						     "shows a changed return address");
+		end_badly(&visit, stack, saved.rbp != rbp ? "shows a changed frame pointer" :
+							    "shows a changed return address");
 	} else {
 		end(&visit);
 	}

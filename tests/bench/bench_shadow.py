@@ -51,14 +51,16 @@ def writes() -> Iterator[Row]:
             yield Row(f"{name}, {variant}", entries - made, "writes saved", entries)
 
 
-def counting_script(cases: list[tuple[str, str]]) -> str:
+def counting_script(cases: list[tuple[str, str, bool]]) -> str:
     """Prints a count for each case. Waiting for the host's files would count too."""
     lines = []
-    for name, variant in cases:
+    for name, variant, with_policy in cases:
         program = PROGRAMS[name]
-        line = f"METER=instructions {shlex.join(command(program, variant))} 2>&1 >/dev/null"
+        alone = [str(program.build(variant)), *program.workload]
+        words = command(program, variant) if with_policy else alone
+        line = f"METER=instructions {shlex.join(words)} 2>&1 >/dev/null"
         # Touching a file copies it into the guest's memory. A first run does that for libc.
-        warm_up = shlex.join(["touch", "-c", "--", str(program.build(variant)), *program.workload])
+        warm_up = shlex.join(["touch", "-c", "--", *alone])
         warm_up += f"; {line}" if variant == "plain" else ""
         lines.append(f"cd {shlex.quote(str(program.tree))}; ({warm_up}) >/dev/null; {line}")
     return "; ".join(lines)
@@ -67,15 +69,16 @@ def counting_script(cases: list[tuple[str, str]]) -> str:
 @on_host
 def counted() -> Iterator[Row]:
     """The programs are built here, and run in a guest. Emulated key switches take minutes."""
-    cases = [(name, variant) for name in PROGRAMS for variant in VARIANTS]
+    cases = [(name, variant, variant != "plain") for name in PROGRAMS for variant in VARIANTS]
+    cases += [(name, variant, False) for name in PROGRAMS for variant in COVERED]
     guest = (ROOT / "dev", "guest", "--kernel", "6.12", "--count-instructions")
     numbers = run(*guest, counting_script(cases), check=True).stdout.split()
     counts = dict(zip(cases, map(int, numbers), strict=True))
-    for name in PROGRAMS:
-        for variant in COVERED:
-            target = "<= 1.05x" if variant == "strong" else ""
-            value, plain = counts[name, variant], counts[name, "plain"]
-            yield Row(f"{name}, {variant}", value, "instructions", plain, target)
+    for (name, variant, with_policy), value in counts.items():
+        title = f"{name}, {variant}" + ("" if with_policy else ", without the policy")
+        target = "<= 1.05x" if variant == "strong" and with_policy else ""
+        if variant != "plain":
+            yield Row(title, value, "instructions", counts[name, "plain", False], target)
 
 
 def cycles(program: Program, variant: str) -> int:

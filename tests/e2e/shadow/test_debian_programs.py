@@ -12,8 +12,8 @@ pytestmark = [pytest.mark.long, pytest.mark.timeout(1800)]
 variants = pytest.mark.parametrize("variant", ["char", "strong", "all", "strict"])
 
 
-def output(program, *command):
-    return run(*command, cwd=program.tree, text=False, check=True).stdout
+def output(program, *command, **options):
+    return run(*command, cwd=program.tree, text=False, check=True, **options).stdout
 
 
 def protected_output(program, variant, *arguments):
@@ -57,5 +57,7 @@ def test_bzip2_unpacks_its_samples(variant):
 def test_no_option_brings_a_false_alarm(variant, flags):
     """The meter stands in for the monitor, and aborts on a mismatch."""
     lua = PROGRAMS["Lua"]
-    checked = ("env", "METER=writes", lua.build(variant, *flags.split()))
-    assert output(lua, *checked, *lua.workload) == output(lua, lua.build("plain"), *lua.workload)
+    checked = output(
+        lua, lua.build(variant, *flags.split()), *lua.workload, env={"METER": "writes"}
+    )
+    assert checked == output(lua, lua.build("plain"), *lua.workload)

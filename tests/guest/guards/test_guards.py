@@ -186,7 +186,7 @@ def test_an_unsafe_entry_caps_the_level_and_really_opens_its_guard(rig):
 
 @pytest.mark.machine(kernel="6.12")
 def test_min_level_full_ends_a_process_that_keeps_roots_capabilities(rig):
-    dac_override, net_bind_service = 1, 10
+    dac_override, setpcap, net_bind_service = 1, 8, 10
     from_the_start = [word.replace("sys_resource", "dac_override") for word in NOBODY]
     ways = {
         "capset": rig.protected("drop_root", dac_override, user=[]),
@@ -201,7 +201,8 @@ def test_min_level_full_ends_a_process_that_keeps_roots_capabilities(rig):
     assert [run(*command).returncode for command in ways.values()] == [0] * 3
     try:
         rig.install("min-level: full")
-        assert rig.reaches(rig.protected("drop_root", net_bind_service, user=[]))
+        for allowed in (setpcap, net_bind_service):
+            assert rig.reaches(rig.protected("drop_root", allowed, user=[]))
         assert [run(*command).returncode for command in ways.values()] == [-signal.SIGKILL] * 3
         wait_for(lambda: ended() == {("kill", way) for way in ways}, "the events")
         assert 'remove "min-level: full"' in " ".join(keywall("why").stdout.split())

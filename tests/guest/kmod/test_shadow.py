@@ -102,6 +102,8 @@ def test_a_full_stack_ends_the_task_unless_in_audit_mode(device, kind):
     with loaded("keywall_shadowed"):
         assert returns_from(40) and not returns_from(200)
         assert last_logged("is full").endswith(' "shadowed" is full; raise its max-size')
+        # This process has another stack than the one that ended, so it needs that one's entries.
+        assert Path("/dev/keywall-shadowed").write_bytes(bytes(40)) == 40
 
 
 def test_calls_on_several_cpus_share_the_stack(device, kind):
