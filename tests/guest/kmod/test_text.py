@@ -34,8 +34,14 @@ def setting(path, value, afterwards):
         path.write_text(afterwards)
 
 
-def trace_of_getppid():
+def start_a_trace():
+    """Any oops earlier in this boot has switched tracing off."""
     (TRACING / "trace").write_text("")
+    (TRACING / "tracing_on").write_text("1")
+
+
+def trace_of_getppid():
+    start_a_trace()
     os.getppid()
     return (TRACING / "trace").read_text()
 
@@ -139,8 +145,8 @@ def test_a_warning_in_execute_only_text_is_only_a_warning(device, selftest):
 @pytest.mark.long
 @pytest.mark.timeout(1800)
 def test_every_function_can_be_traced(execute_only):
+    start_a_trace()
     with setting(TRACING / "current_tracer", "function", "nop"):
         (TRACING / "tracing_on").write_text("0")
         with (TRACING / "trace").open() as trace:
             assert " <-" in trace.read(4096)
-    (TRACING / "tracing_on").write_text("1")
