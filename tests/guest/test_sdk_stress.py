@@ -14,5 +14,5 @@ def test_a_million_calls_give_right_results_in_steady_memory(tmp_path):
     assert (result.returncode, result.stderr) == (0, ""), result.stdout
     halfway, end = map(int, result.stdout.split())
     print(f"resident: {halfway} KiB halfway, {end} KiB at the end")
-    # A thread's first signal inside a domain touches new pages. One byte lost a call would show.
+    # One byte lost in each call of the second half would be 488 KiB.
     assert end - halfway < 450

@@ -173,15 +173,20 @@ static void *churn_twice(void *unused)
         churn(calls_each / 2);
         pthread_barrier_wait(&barrier);
     }
+    pthread_barrier_wait(&barrier); /* Stay until the last size is read. */
     return NULL;
 }
 
+/* Not from statm: on 6.1 it lags by up to 64 faults for each thread. */
 static long resident_kibibytes(void)
 {
     char line[128] = "";
-    FILE *file = fopen("/proc/self/statm", "r");
-    REQUIRE(file && fgets(line, sizeof(line), file) && fclose(file) == 0);
-    return strtol(strchr(line, ' '), NULL, 10) * 4;
+    FILE *file = fopen("/proc/self/smaps_rollup", "r");
+    REQUIRE(file);
+    while (strncmp(line, "Rss:", 4) != 0)
+        REQUIRE(fgets(line, sizeof(line), file));
+    REQUIRE(fclose(file) == 0);
+    return strtol(line + 4, NULL, 10);
 }
 
 static void fork_and_churn(void)
@@ -208,9 +213,16 @@ static long descend(long level)
     return KW_GATE(names[level % 4], keep_call_out)((kw_function)descend, level + 1, 0);
 }
 
+static long raise_alarm(void)
+{
+    return raise(SIGALRM);
+}
+
 static void *stress_thread(void *unused)
 {
     descend(0);
+    /* A thread's first signal inside a domain touches new pages, so it comes before the count. */
+    REQUIRE(ENTRY(keep_call_gate)(raise_alarm) == 0);
     return churn_twice(unused);
 }
 
@@ -236,6 +248,7 @@ SCENARIO(stress)
         pthread_barrier_wait(&barrier);
         printf("%ld\n", resident_kibibytes());
     }
+    pthread_barrier_wait(&barrier);
     for (int i = 0; i < THREADS; i++)
         REQUIRE(pthread_join(threads[i], NULL) == 0);
     REQUIRE(signalled);
