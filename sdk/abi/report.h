@@ -11,6 +11,7 @@
 #define KEYWALL_ABI_REPORT_H
 
 #include "sdk/abi/grant.h"
+#include "sdk/abi/guards.h"
 
 #define KW_REPORT_VERSION 1
 
@@ -22,11 +23,6 @@ struct kw_report_header {
     __u32 size; /* Of the whole record. */
     __u64 grant_id;
 };
-
-/* The guards are numbered from 1, as in docs/security.md. */
-#define KW_GUARD_COUNT 25
-#define KW_GUARD(number) (1U << (number))
-#define KW_ALL_GUARDS (KW_GUARD(KW_GUARD_COUNT + 1) - KW_GUARD(1))
 
 /* Why a guard is open. */
 enum kw_open_cause {
