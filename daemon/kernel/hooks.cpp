@@ -60,11 +60,16 @@ bool answers_canary(std::uint64_t canary)
 std::uint64_t leave_out_missing(kw_hooks &hooks)
 {
     const std::pair<bpf_program *, std::uint32_t> optional[] = {
-        {hooks.progs.kw_remap, KW_GUARD(7)},       {hooks.progs.kw_discard, KW_GUARD(8)},
-        {hooks.progs.kw_registers, KW_GUARD(11)},  {hooks.progs.kw_ring_enter, KW_GUARD(12)},
-        {hooks.progs.kw_ring_setup, KW_GUARD(12)}, {hooks.progs.kw_ldt, KW_GUARD(4)},
-        {hooks.progs.kw_seccomp, KW_GUARD(20)},    {hooks.progs.kw_ia32, KW_GUARD(21)},
-        {hooks.progs.kw_x32, KW_GUARD(21)},        {hooks.progs.kw_new_key, KW_GUARD(9)},
+        {hooks.progs.kw_remap, KW_GUARD_BIT(CODE_MOVES)},
+        {hooks.progs.kw_discard, KW_GUARD_BIT(DOMAIN_PAGES)},
+        {hooks.progs.kw_registers, KW_GUARD_BIT(DEBUGGING)},
+        {hooks.progs.kw_ring_enter, KW_GUARD_BIT(ASYNC_MEMORY)},
+        {hooks.progs.kw_ring_setup, KW_GUARD_BIT(ASYNC_MEMORY)},
+        {hooks.progs.kw_ldt, KW_GUARD_BIT(THREAD_IDENTITY)},
+        {hooks.progs.kw_seccomp, KW_GUARD_BIT(SECCOMP)},
+        {hooks.progs.kw_ia32, KW_GUARD_BIT(OTHER_ABIS)},
+        {hooks.progs.kw_x32, KW_GUARD_BIT(OTHER_ABIS)},
+        {hooks.progs.kw_new_key, KW_GUARD_BIT(KEY_REUSE)},
     };
     const std::unique_ptr<btf, decltype(&btf__free)> kernel(btf__load_vmlinux_btf(), btf__free);
     std::uint64_t missing = 0;
@@ -82,10 +87,10 @@ std::uint64_t open_by_preemption()
 {
     if (!is_fully_preemptible())
         return 0;
-    std::uint64_t open = 0;
-    for (const int guard : {4, 7, 8, 9, 11, 12, 14, 15, 16, 17, 20, 21})
-        open |= KW_GUARD(guard);
-    return open;
+    return KW_GUARD_BIT(THREAD_IDENTITY) | KW_GUARD_BIT(CODE_MOVES) | KW_GUARD_BIT(DOMAIN_PAGES) |
+           KW_GUARD_BIT(KEY_REUSE) | KW_GUARD_BIT(DEBUGGING) | KW_GUARD_BIT(ASYNC_MEMORY) |
+           KW_GUARD_BIT(DUMPS) | KW_GUARD_BIT(SIGNAL_RETURN) | KW_GUARD_BIT(SIGNAL_DELIVERY) |
+           KW_GUARD_BIT(RSEQ) | KW_GUARD_BIT(SECCOMP) | KW_GUARD_BIT(OTHER_ABIS);
 }
 
 Result<Skeleton> attach(const HookPins &pins)
