@@ -46,6 +46,12 @@ def keywall(*arguments: object, **options: Any) -> subprocess.CompletedProcess[A
     return run(KEYWALL, *arguments, **options)
 
 
+def monitor_symbols() -> dict[str, tuple[int, int]]:
+    """The offset and size of each."""
+    rows = [line.split() for line in run("nm", "-S", MONITOR, check=True).stdout.splitlines()]
+    return {row[-1]: (int(row[0], 16), int(row[1], 16) if len(row) == 4 else 0) for row in rows}
+
+
 @contextmanager
 def background(*command: object, **options: Any) -> Iterator[subprocess.Popen[Any]]:
     """Runs a command for the length of a `with` block, and kills it if it is still there."""

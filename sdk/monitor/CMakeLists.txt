@@ -4,23 +4,66 @@ execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${KEYWALL_ZYDIS_LIBRARY} OUTPUT_VARI
 string(REGEX MATCH "SONAME +([^\n]+)" headers "${headers}")
 cmake_path(REPLACE_FILENAME KEYWALL_ZYDIS_LIBRARY ${CMAKE_MATCH_1} OUTPUT_VARIABLE zydis_path)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.S)
-add_library(keywall-monitor MODULE ${sources})
+# monitor_layer(NAME SOURCE...): a folder whose code may use only the layers declared before it.
+macro(monitor_layer name)
+  set(sources ${ARGN})
+  list(TRANSFORM sources PREPEND ${name}/)
+  add_library(monitor_${name} OBJECT ${sources})
+  set_target_properties(monitor_${name} PROPERTIES C_VISIBILITY_PRESET hidden)
+  target_compile_definitions(monitor_${name} PRIVATE _GNU_SOURCE KW_ZYDIS_PATH="${zydis_path}")
+  # Vector registers carry a caller's arguments across the C parts of a gate. The stack protector's
+  # canary would come from TLS, which outside code controls.
+  target_compile_options(monitor_${name} PRIVATE
+    "$<$<COMPILE_LANGUAGE:C>:-g;-ffreestanding;-mgeneral-regs-only;-fno-stack-protector>"
+    "$<$<COMPILE_LANGUAGE:C>:-fno-strict-aliasing;-fcf-protection=none;-fstack-clash-protection>"
+    "$<$<COMPILE_LANGUAGE:C>:-falign-functions=16;-U_FORTIFY_SOURCE>")
+  list(APPEND layers ${name})
+  list(APPEND objects $<TARGET_OBJECTS:monitor_${name}>)
+endmacro()
+
+# docs/architecture.md says whose rights each layer runs with.
+monitor_layer(base
+  cpu.c environment.c format.c frame.c grant.c image.c lock.c messages.c profile.c state.c
+  string.c)
+monitor_layer(lookup
+  declared.c detours.c libc.c libraries.c mirror.c objects.c protected.c shadow.c stacks.c
+  strict.c threads.c witness.c)
+monitor_layer(report
+  report.c sites.c tally.c)
+monitor_layer(memory
+  arena.c code.c heap.c pages.c pku.c privileges.c runs.c view.c workspace.c zone.c)
+monitor_layer(gates
+  back_ends.c exit.S gate.c hold.S operations.c pku_callout.S pku_confine.S pku_guards.S
+  pku_protect.S pku_shadow.S pku_strict.S pku_visit.S scrub.S signals.S stubs.c syscalls.S view.S)
+monitor_layer(inside
+  callbacks.c chores.c described.c imports.c lifetime.c loans.c mirror.c notes.c shared_structs.c
+  unwind.c watch.c strict/api.c strict/handles.c strict/holding.c strict/libc_memory.c
+  strict/libc_strings.c strict/libc_system.c strict/libc_threads.c strict/shared.c)
+monitor_layer(outside
+  actions.c buffers.c chores.c clone.c closed_buffers.c confine.c crossings.c detoured.c exec.c
+  fence.c jumps.c lifetime.c link.c syscalls.c tls.c)
+monitor_layer(core
+  dispatch.c enrol.c filter.c fork.c learn.c levels.c rebind.c seccomp.c stand_ins.c start.c
+  threads.c visits.c code/decoder.c code/first_objects.c code/install.c code/loader.c
+  code/mapping.c code/objects.c code/source.c domains/arenas.c domains/detours.c domains/entries.c
+  domains/exports.c domains/gating.c domains/mirrors.c domains/protect.c domains/strict.c
+  returns/faults.c returns/files.c returns/pages.c signals/confined.c signals/deliver.c
+  signals/fault.c signals/fence.c signals/parking.c signals/step.c)
+monitor_layer(entry
+  grant.c keys.c loader_events.c monitor_arena.c signal_stacks.c start.c)
+
+add_library(keywall-monitor MODULE ${objects})
 set_target_properties(keywall-monitor PROPERTIES
   PREFIX ""
-  C_VISIBILITY_PRESET hidden
   LIBRARY_OUTPUT_DIRECTORY ${KEYWALL_RUNTIME_DIR}
-  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/sections.ld)
-target_compile_definitions(keywall-monitor PRIVATE _GNU_SOURCE KW_ZYDIS_PATH="${zydis_path}")
-# Vector registers carry a caller's arguments across the C parts of a gate. The stack protector's
-# canary would come from TLS, which outside code controls.
-target_compile_options(keywall-monitor PRIVATE
-  "$<$<COMPILE_LANGUAGE:C>:-g;-ffreestanding;-mgeneral-regs-only;-fno-stack-protector>"
-  "$<$<COMPILE_LANGUAGE:C>:-fno-strict-aliasing;-fcf-protection=none;-fstack-clash-protection>"
-  "$<$<COMPILE_LANGUAGE:C>:-falign-functions=16;-U_FORTIFY_SOURCE>")
+  LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/sections.ld;${PROJECT_SOURCE_DIR}/cmake/CheckLayers.cmake")
 target_link_options(keywall-monitor PRIVATE
   -nostdlib LINKER:-z,now LINKER:-z,defs LINKER:-z,separate-code LINKER:-Bsymbolic
   LINKER:-z,start-stop-visibility=hidden LINKER:-T,${CMAKE_CURRENT_SOURCE_DIR}/sections.ld)
 target_link_libraries(keywall-monitor PRIVATE keywall_inspect)
+add_custom_command(TARGET keywall-monitor PRE_LINK
+  COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR} "-DLAYERS=${layers}"
+          "-DOBJECTS=${objects}" -P ${PROJECT_SOURCE_DIR}/cmake/CheckLayers.cmake
+  VERBATIM)
 
 install(TARGETS keywall-monitor LIBRARY DESTINATION ${KEYWALL_RUNTIME_SUBDIR})

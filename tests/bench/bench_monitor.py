@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Gates, the monitor's start-up, sealed copies of code, and the idle daemon."""
+"""Gates, the monitor's start-up, frozen copies of code, and the idle daemon."""
 
 import os
 import re
@@ -118,7 +118,7 @@ def start_up() -> Iterator[Row]:
                 yield Row(f"{backend}, {name}: memory added", added, "MB", target="<= 1")
 
 
-def sealed_copies(pid: int) -> float:
+def frozen_copies(pid: int) -> float:
     maps = Path(f"/proc/{pid}/maps").read_text()
     spans = re.findall(r"^(\w+)-(\w+) .*/memfd:keywall", maps, re.MULTILINE)
     return sum(int(end, 16) - int(start, 16) for start, end in spans) / 1e6
@@ -144,7 +144,7 @@ def nginx_rows() -> Iterator[Row]:
             yield Row(f"nginx -t with inspection, {label}", protected, "ms", plain, "<= 1.3x")
         with ExitStack() as stack:
             pids = [stack.enter_context(stopped_at_exit(command, variables)) for _ in range(100)]
-            yield Row("sealed copies in 100 of nginx", sum(map(sealed_copies, pids)), "MB")
+            yield Row("frozen copies in 100 of nginx", sum(map(frozen_copies, pids)), "MB")
 
 
 @on_host

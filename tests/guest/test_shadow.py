@@ -7,8 +7,8 @@ import signal
 import pytest
 
 from tests.e2e.shadow.programs import DIVERT, DIVERTED
-from tests.guest.guards.test_guards import NOBODY, Rig, monitor_symbols, open_guards
-from tests.support import MONITOR, TESTBIN, run, wait_for
+from tests.guest.guards.test_guards import NOBODY, Rig, open_guards
+from tests.support import MONITOR, TESTBIN, monitor_symbols, run, wait_for
 
 pytestmark = pytest.mark.machine(kernel="6.12")
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from tests.guest.harness.guest import run_in_guest
 from tests.guest.harness.kernels import SERIES
 from tests.guest.harness.machine import Machine
-from tests.tools import arm64_build, suite
+from tests.tools import arm64_build, suite, trusted
 from tests.tools.bench import run_benchmarks
 from tests.tools.build import build
 from tests.tools.lint.run import lint
@@ -73,6 +73,12 @@ def _lint(options: Namespace) -> int:
     return 0 if lint([path.resolve() for path in options.files], options.fix, options.jobs) else 1
 
 
+def _trusted(options: Namespace) -> int:
+    build(["build.ninja"])
+    trusted.report(options.update)
+    return 0
+
+
 def _package(options: Namespace) -> int:
     for archive in package(options.jobs):
         print(archive)
@@ -126,6 +132,10 @@ def _parser() -> argparse.ArgumentParser:
     verb.add_argument("files", nargs="*", type=Path, metavar="FILE", help="files or folders")
     verb.add_argument("--fix", action="store_true", help="format first")
     verb.set_defaults(run=_lint)
+
+    verb = verbs.add_parser("trusted", help="count the code that runs with the monitor's rights")
+    verb.add_argument("--update", action="store_true", help="rewrite its list, and the docs' table")
+    verb.set_defaults(run=_trusted)
 
     verb = verbs.add_parser("package", parents=[parallel], help="build the Debian packages")
     verb.set_defaults(run=_package)

@@ -3,10 +3,6 @@
 
 #include "sdk/monitor/base/string.h"
 
-#include <errno.h>
-#include <stdbool.h>
-#include <stdint.h>
-
 struct writer {
     char *at;
     char *last;

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* Formatting for messages and paths. */
-#ifndef KEYWALL_MONITOR_FORMAT_H
-#define KEYWALL_MONITOR_FORMAT_H
+#ifndef KEYWALL_MONITOR_BASE_FORMAT_H
+#define KEYWALL_MONITOR_BASE_FORMAT_H
+
+#include "sdk/monitor/base/sys.h"
 
 #include <stdarg.h>
-#include <stddef.h>
 
 /*
  * Knows %s, %lu, %lx and %016lx. %s writes control characters as \xNN, since names come from the

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 #include "sdk/monitor/base/lock.h"
 
-#include "sdk/monitor/base/sys.h"
-
 #include <linux/futex.h>
 #include <signal.h>
 

@@ -3,10 +3,10 @@
  * A futex lock that holds off signals, so that a handler can never wait for its own thread.
  * SIGSEGV stays open: the monitor needs it to report a violation.
  */
-#ifndef KEYWALL_MONITOR_LOCK_H
-#define KEYWALL_MONITOR_LOCK_H
+#ifndef KEYWALL_MONITOR_BASE_LOCK_H
+#define KEYWALL_MONITOR_BASE_LOCK_H
 
-#include <stdint.h>
+#include "sdk/monitor/base/sys.h"
 
 #define KW_SIGNAL_BIT(number) (1UL << ((number)-1))
 

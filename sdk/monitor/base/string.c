@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 #include "sdk/monitor/base/string.h"
 
-#include <stdint.h>
-
 /* "rep" takes tens of cycles to start, more than a loop needs for this many bytes. */
 #define SHORT 64
 

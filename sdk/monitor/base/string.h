@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* The string functions that the monitor needs. None touches a vector register. */
-#ifndef KEYWALL_MONITOR_STRING_H
-#define KEYWALL_MONITOR_STRING_H
+#ifndef KEYWALL_MONITOR_BASE_STRING_H
+#define KEYWALL_MONITOR_BASE_STRING_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "sdk/monitor/base/sys.h"
 
 void *memcpy(void *to, const void *from, size_t size);
 void *memmove(void *to, const void *from, size_t size);

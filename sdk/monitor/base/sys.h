@@ -3,8 +3,8 @@
  * System calls without libc. Each returns the kernel's result: a negative errno on failure.
  * The monitor takes types and constants from libc's headers, and no code.
  */
-#ifndef KEYWALL_MONITOR_SYS_H
-#define KEYWALL_MONITOR_SYS_H
+#ifndef KEYWALL_MONITOR_BASE_SYS_H
+#define KEYWALL_MONITOR_BASE_SYS_H
 
 #include <errno.h>
 #include <stdbool.h>
@@ -18,6 +18,11 @@
 
 /* Memory that any code in the process can write. Nothing kept there is trusted. */
 #define KW_PLAIN __attribute__((section(".kw_plain")))
+
+/* For memory that other code may be changing: the compiler must not load it a second time. */
+#define KW_ONCE(value) (*(const volatile __typeof__(value) *)&(value))
+/* After a copy from such memory: keeps the compiler from reading the original in its place. */
+#define KW_COPIED() __asm__ volatile("" : : : "memory")
 
 struct kw_range {
     uintptr_t start;
@@ -100,15 +105,20 @@ static inline bool kw_overlaps(struct kw_range a, struct kw_range b)
     return a.size && b.size && (kw_contains(a, b.start) || kw_contains(b, a.start));
 }
 
+#define kw_each(type, item, range)                                                                 \
+    for (__typeof__(type) *item = (type *)(range).start; (uintptr_t)((item) + 1) <= kw_end(range); \
+         (item)++)
+
 static inline long kw_mprotect(struct kw_range range, int protection)
 {
     return kw_syscall(SYS_mprotect, range.start, range.size, protection);
 }
 
+#define KW_RESERVED (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE)
+
 static inline long kw_map_anonymous(size_t size, int protection)
 {
-    return kw_syscall(SYS_mmap, 0, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
-                      -1);
+    return kw_syscall(SYS_mmap, 0, size, protection, KW_RESERVED, -1);
 }
 
 static inline void kw_unmap(struct kw_range range)

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* Macros for the monitor's assembly. */
-#ifndef KEYWALL_MONITOR_ASM_H
-#define KEYWALL_MONITOR_ASM_H
+#ifndef KEYWALL_MONITOR_GATES_ASM_H
+#define KEYWALL_MONITOR_GATES_ASM_H
 
-#include "sdk/monitor/layout.h"
+#include "sdk/monitor/base/layout.h"
 
 /* clang-format off */
 #ifdef __ASSEMBLER__

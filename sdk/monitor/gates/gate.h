@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* What C code needs of the gates, which are in assembly. */
-#ifndef KEYWALL_MONITOR_GATE_H
-#define KEYWALL_MONITOR_GATE_H
+#ifndef KEYWALL_MONITOR_GATES_GATE_H
+#define KEYWALL_MONITOR_GATES_GATE_H
 
-#include "sdk/monitor/state.h"
+#include "sdk/monitor/base/domain.h"
+#include "sdk/monitor/lookup/threads.h"
 
-extern const uintptr_t kw_protect_gates[KW_MAX_DOMAINS];
-extern const uintptr_t kw_callouts[KW_MAX_DOMAINS];
-
+extern const uintptr_t kw_protect_gates[], kw_strict_gates[], kw_callouts[];
+extern const uintptr_t kw_view_gates[], kw_view_strict_gates[], kw_view_callouts[];
+extern char kw_view_callout[], kw_view_callout_end[];
 extern char kw_view_gate[], kw_view_callout[], kw_view_callout_end[];
 extern char kw_callouts_start[], kw_callouts_end[];
 extern char kw_guard_wrpkru[], kw_guard_wrpkru_inside[], kw_guard_wrpkru_done[];
@@ -35,7 +36,20 @@ extern char kw_continue_outside[];
 /* Called by kw_retry with a free slot's offset, or -1 if there is none. Returns the gate. */
 uintptr_t kw_gate_update_hint(uint32_t selector, int32_t found);
 
-/* The policy's domain that the calling code runs in, or NULL. */
-const struct kw_domain *kw_current_domain(void);
+/* pku only, and for the monitor only. */
+void kw_switch_rights(uint32_t rights);
+
+/* kw_call_scrubbed() calls the function through the callout, with no vector or stack argument. */
+uintptr_t kw_call_scrubbed(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d,
+                           void (*function)(void), uintptr_t callout);
+
+/* As clone. The child starts on "cradle", with the monitor's rights. */
+long kw_clone_to(unsigned long flags, struct kw_cradle *cradle, uintptr_t parent_tid,
+                 uintptr_t child_tid, uintptr_t tls);
+
+/* The labels of signals.S, and the way into it on pku. */
+extern char kw_signal_entry[], kw_pku_signal_entry[], kw_fresh_frame[], kw_signal_return[];
+extern char kw_probe_delivered[], kw_probe_refused[];
+uintptr_t kw_probe_signal(long pid, long tid, long signal);
 
 #endif

@@ -6,8 +6,8 @@
  * check of eax against kw_fixed, and what follows the check trusts no register, nor TLS. "andn
  * BITS, %eax, %ecx" leaves zero exactly when all of BITS are set in eax.
  */
-#ifndef KEYWALL_MONITOR_PKU_H
-#define KEYWALL_MONITOR_PKU_H
+#ifndef KEYWALL_MONITOR_GATES_PKU_H
+#define KEYWALL_MONITOR_GATES_PKU_H
 
 #include "sdk/monitor/gates/asm.h"
 

@@ -3,15 +3,15 @@
  * The gate of a confined library, which takes rights away. The library can write its own stack and
  * any register, so the way back is kept in TLS, which it can only read.
  */
-#include "sdk/monitor/gates/call.h"
+#include "sdk/monitor/gates/hold.h"
 #include "sdk/monitor/gates/pku.h"
 
-/* A signal that returns to one of these sets "filtering" again; see kw_filter_resume(). */
+/* A signal that returns to one of these sets "fenced" again; see kw_fence_resume(). */
 LABEL kw_lowerings_start
 .irp n, EACH_DOMAIN
 FUNCTION kw_lower_\n
     mov kw_local@gottpoff(%rip), %rax
-    movb $1, %fs:KW_LOCAL_FILTERING(%rax)
+    movb $1, %fs:KW_LOCAL_FENCED(%rax)
     READ_RIGHTS
     or FIXED(OURS), %eax
     OPEN \n, KW_DOMAIN_BY_LOWERING
@@ -26,7 +26,7 @@ LABEL kw_lowerings_end
     mov %fs:KW_LOCAL_CONFINED_SP(%r10), %rsp
     RESET_RIGHTS
     /* Trusted: every domain is closed. */
-    movb $0, %fs:KW_LOCAL_FILTERING(%r10)
+    movb $0, %fs:KW_LOCAL_FENCED(%r10)
     cld
 .endm
 
@@ -71,12 +71,12 @@ FUNCTION kw_confined_leave
     ret
 END kw_confined_leave
 
-/* A system call that the filter lets through. The return address lies below the red zone. */
-FUNCTION kw_filter_pass
+/* A system call that the fence lets through. The return address lies below the red zone. */
+FUNCTION kw_fence_pass
     .cfi_undefined rip
     syscall
     ret $128
-END kw_filter_pass
+END kw_fence_pass
 
 .macro UNMANGLE offset, register
     mov \offset(%rdi), %\register

@@ -60,8 +60,11 @@ XRSTOR_GUARD xrstor64
 /* The kernel starts every handler here, on the thread's signal stack, with all signals blocked. */
 FUNCTION kw_pku_signal_entry
     .cfi_undefined rip
-    READ_RIGHTS
-    OPEN KW_MONITOR
+    mov DOMAIN(KW_MONITOR, INSIDE), %eax
+    CLEAR ecx, edx
+    wrpkru
+    andn DOMAIN(KW_MONITOR, INSIDE), %eax, %ecx
+    jnz kw_gate_abuse
     /* Trusted: nothing. A real delivery has left a fresh return address on a signal stack. */
     mov %rsp, %rax
     sub FIXED(SIGNAL_STACKS), %rax
@@ -100,7 +103,7 @@ FUNCTION kw_clone_to
     jnz kw_gate_abuse
     mov KW_CRADLE_BIRTH(%rsp), %rsp
     CLEAR ebx, ebp, r12d, r13d, r14d, r15d
-    cmpb $0, FIXED(PKU)
+    cmpb $0, FIXED(THREAD_RIGHTS)
     je kw_thread_born
     vzeroall
     CLOSE

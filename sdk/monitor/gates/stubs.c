@@ -6,19 +6,16 @@
 #include "sdk/monitor/gates/stubs.h"
 
 #include "sdk/monitor/base/string.h"
-#include "sdk/monitor/code/seal.h"
 #include "sdk/monitor/gates/call.h"
+#include "sdk/monitor/lookup/libraries.h"
+#include "sdk/monitor/lookup/stubs.h"
+#include "sdk/monitor/memory/code.h"
+#include "sdk/monitor/memory/workspace.h"
 
-#define STUB_SIZE 16UL
-#define DOMAIN_SIZE (KW_MAX_ENTRIES * STUB_SIZE)
-#define DETOURS KW_MAX_DOMAINS
-#define ROWS (DETOURS + 1UL)
+#define ROWS (KW_DETOUR_ROW + 1UL)
 #define INT3 0xcc
 
-/* From sections.ld. */
-extern char kw_stubs_start[], kw_stubs_end[];
-
-_Static_assert(ROWS *DOMAIN_SIZE + KW_MAX_BOUND_PAGES * KW_PAGE <= 4 << 20,
+_Static_assert(KW_MAX_ENTRIES *ROWS *KW_STUB_SIZE + KW_MAX_LIBRARIES * KW_PAGE <= 4 << 20,
                "sections.ld reserves 4 MiB");
 
 static size_t made[ROWS];
@@ -52,31 +49,19 @@ void kw_stubs_start_up(void)
     kw_mprotect(kw_between((uintptr_t)kw_stubs_start, (uintptr_t)kw_stubs_end), PROT_NONE);
 }
 
-/* Stubs come in rows: one for each domain, and then the detours'. */
-static uintptr_t stub_in(size_t row, size_t number)
-{
-    return (uintptr_t)kw_stubs_start + row * DOMAIN_SIZE + number * STUB_SIZE;
-}
-
-static size_t number_in(size_t row, uintptr_t address)
-{
-    size_t offset = address - stub_in(row, 0);
-    return offset < DOMAIN_SIZE && offset % STUB_SIZE == 0 ? offset / STUB_SIZE : KW_MAX_ENTRIES;
-}
-
 static long make_row(size_t row, size_t count, uint32_t first_selector, uintptr_t gate)
 {
     size_t first = made[row];
     if (count <= first)
         return 0;
-    struct kw_range pages = kw_between(stub_in(row, first), kw_page_up(stub_in(row, count)));
+    struct kw_range pages = kw_between(kw_stub_in(row, first), kw_page_up(kw_stub_in(row, count)));
     long scratch = kw_scratch(pages.size);
     if (kw_failed(scratch))
         return scratch;
     memset((void *)scratch, INT3, pages.size);
-    for (size_t at = 0; at < pages.size; at += STUB_SIZE) {
+    for (size_t at = 0; at < pages.size; at += KW_STUB_SIZE) {
         struct emitter out = {(uint8_t *)scratch + at, pages.start + at};
-        uint32_t selector = first_selector | (uint32_t)(first + at / STUB_SIZE);
+        uint32_t selector = first_selector | (uint32_t)(first + at / KW_STUB_SIZE);
         emit(&out, "\x41\xbb", 2); /* mov $selector, %r11d */
         emit(&out, &selector, sizeof(selector));
         emit_jump(&out, gate);
@@ -84,18 +69,8 @@ static long make_row(size_t row, size_t count, uint32_t first_selector, uintptr_
     long result = kw_place_code(pages, (const void *)scratch);
     kw_scratch_free((struct kw_range){(uintptr_t)scratch, pages.size});
     if (!kw_failed(result))
-        made[row] += pages.size / STUB_SIZE;
+        made[row] += pages.size / KW_STUB_SIZE;
     return result;
-}
-
-uintptr_t kw_stub(const struct kw_domain *domain, size_t entry)
-{
-    return stub_in(domain->number, entry);
-}
-
-size_t kw_stub_entry(const struct kw_domain *domain, uintptr_t address)
-{
-    return number_in(domain->number, address);
 }
 
 long kw_stubs_make(const struct kw_domain *domain, size_t count)
@@ -103,26 +78,16 @@ long kw_stubs_make(const struct kw_domain *domain, size_t count)
     return make_row(domain->number, count, domain->number << KW_SELECTOR_SHIFT, domain->gate);
 }
 
-uintptr_t kw_detour_stub(size_t number)
-{
-    return stub_in(DETOURS, number);
-}
-
-size_t kw_detour_stub_number(uintptr_t address)
-{
-    return number_in(DETOURS, address);
-}
-
 long kw_detour_stubs_make(size_t count)
 {
-    return make_row(DETOURS, count, 0, (uintptr_t)kw_call_hold);
+    return make_row(KW_DETOUR_ROW, count, 0, (uintptr_t)kw_call_hold);
 }
 
 long kw_stubs_bind(size_t page, const struct kw_binding *bindings, size_t count)
 {
-    uintptr_t start = stub_in(ROWS, 0) + page * KW_PAGE;
+    uintptr_t start = kw_stub_in(ROWS, 0) + page * KW_PAGE;
     uint8_t bytes[KW_PAGE];
-    if (page >= KW_MAX_BOUND_PAGES || count > sizeof(bytes) / KW_BOUND_STUB_SIZE)
+    if (page >= KW_MAX_LIBRARIES || count > sizeof(bytes) / KW_BOUND_STUB_SIZE)
         return -ENOMEM;
     memset(bytes, INT3, sizeof(bytes));
     for (size_t i = 0; i < count; i++) {

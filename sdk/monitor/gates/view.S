@@ -121,3 +121,14 @@ END kw_call_on_stack
     .balign 8
 .Ldomains:
     .quad kw_fixed + KW_FIXED_DOMAINS
+
+/* Every domain has the same gates here. */
+.macro FOR_EACH_DOMAIN table, gate
+LABEL \table
+    .rept KW_MONITOR
+    .quad \gate
+    .endr
+.endm
+FOR_EACH_DOMAIN kw_view_gates, kw_view_gate
+FOR_EACH_DOMAIN kw_view_strict_gates, kw_view_strict_gate
+FOR_EACH_DOMAIN kw_view_callouts, kw_view_callout

@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: Apache-2.0
 # The monitor for arm64. It links nothing, and shares the portable parts of the x86-64 monitor.
-set(shared base/format.c base/string.c process/environment.c process/exec.c process/grant.c
-           process/messages.c)
+set(shared base/format.c base/string.c base/environment.c base/grant.c base/messages.c
+           outside/exec.c entry/grant.c)
 list(TRANSFORM shared PREPEND ${PROJECT_SOURCE_DIR}/sdk/monitor/)
-add_library(keywall-monitor MODULE audit.c entry.S objects.c report.c signer.c ${shared})
+add_library(keywall-monitor MODULE entry.S loader_events.c objects.c report.c signer.c ${shared})
 set_target_properties(keywall-monitor PROPERTIES
   PREFIX ""
   C_VISIBILITY_PRESET hidden

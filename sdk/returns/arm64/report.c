@@ -2,8 +2,8 @@
 #include "sdk/returns/arm64/report.h"
 
 #include "kmod/uapi/keywall_sign.h"
-#include "sdk/monitor/process/grant.h"
-#include "sdk/monitor/process/messages.h"
+#include "sdk/monitor/base/grant.h"
+#include "sdk/monitor/base/messages.h"
 #include "sdk/returns/arm64/objects.h"
 #include "sdk/returns/arm64/signer.h"
 

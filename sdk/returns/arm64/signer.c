@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 #include "sdk/returns/arm64/signer.h"
 
+#include "sdk/monitor/base/environment.h"
 #include "sdk/monitor/base/format.h"
-#include "sdk/monitor/process/grant.h"
-#include "sdk/monitor/process/messages.h"
+#include "sdk/monitor/base/grant.h"
+#include "sdk/monitor/base/messages.h"
 #include "sdk/returns/arm64/entry.h"
 #include "sdk/returns/arm64/report.h"
 #include "sdk/returns/patcher/patch.h"

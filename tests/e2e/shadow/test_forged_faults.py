@@ -6,8 +6,7 @@ import re
 import pytest
 
 from tests.e2e.shadow.programs import in_the_guest_too, shadowed
-from tests.guest.guards.test_guards import monitor_symbols
-from tests.support import MONITOR, TESTBIN, run
+from tests.support import MONITOR, TESTBIN, monitor_symbols, run
 
 
 @pytest.mark.needs_keys

@@ -15,7 +15,7 @@ import tempfile
 
 import pytest
 
-from tests.support import MONITOR, TESTBIN, background, keywall, run, wait_for
+from tests.support import MONITOR, TESTBIN, background, keywall, monitor_symbols, run, wait_for
 
 ROUTES = {
     1: ["wrpkru", "pkey_set", "xrstor", "inside_an_instruction"],
@@ -55,6 +55,7 @@ ROUTES = {
 GATES = [
     *("kw_strict_gate_0", "kw_monitor_gate", "kw_callout_0", "kw_close_rights", "kw_clone_to"),
     *("kw_guard_wrpkru", "kw_guard_xrstor", "kw_guard_xrstor64", "kw_pku_signal_entry"),
+    "kw_switch_rights",
     # These are not the vault's kind of gate, but they are mapped all the same.
     *("kw_protect_gate_0", "kw_lower_0", "kw_lower_12"),
 ]
@@ -67,11 +68,6 @@ NOBODY = [
     *("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"),
     *("--inh-caps=+sys_resource", "--ambient-caps=+sys_resource"),
 ]
-
-
-def monitor_symbols():
-    rows = [line.split() for line in run("nm", "-S", MONITOR, check=True).stdout.splitlines()]
-    return {row[-1]: (int(row[0], 16), int(row[1], 16) if len(row) == 4 else 0) for row in rows}
 
 
 def arguments_for(route):

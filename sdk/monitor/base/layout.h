@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Offsets and constants that C and assembly share. Assertions tie them to the structs. */
+#ifndef KEYWALL_MONITOR_BASE_LAYOUT_H
+#define KEYWALL_MONITOR_BASE_LAYOUT_H
+
+/* The monitor is one more domain, after the policy's. */
+#define KW_MONITOR 13
+
+/* struct kw_fixed */
+#define KW_FIXED_OUTSIDE 0
+#define KW_FIXED_OURS 4
+#define KW_FIXED_AVX512 8
+#define KW_FIXED_AVX 9
+#define KW_FIXED_MXCSR 12
+#define KW_FIXED_SIGNAL_STACKS 16
+#define KW_FIXED_SIGNAL_STACKS_SIZE 24
+#define KW_FIXED_FRAME_OFFSET 32
+#define KW_FIXED_THREADS 40
+#define KW_FIXED_SHADOW_NO_WRITE 92
+#define KW_FIXED_DOMAINS 128
+#define KW_FIXED_THREAD_RIGHTS 1920
+
+/* struct kw_domain */
+#define KW_DOMAIN_INSIDE 0
+#define KW_DOMAIN_OPEN 4
+#define KW_DOMAIN_SLOT_MASK 8
+#define KW_DOMAIN_STACK_SHIFT 12
+#define KW_DOMAIN_SLOTS 16
+#define KW_DOMAIN_ENTRIES 24
+#define KW_DOMAIN_STACKS 32
+#define KW_DOMAIN_STACKS_SIZE 40
+#define KW_DOMAIN_CALLOUT 48
+#define KW_DOMAIN_BY_PROTECT 116
+#define KW_DOMAIN_BY_STRICT 120
+#define KW_DOMAIN_BY_LOWERING 124
+#define KW_DOMAIN_SIZE 128
+
+/* struct kw_local */
+#define KW_LOCAL_VIEW 136
+#define KW_LOCAL_FENCED 142
+#define KW_LOCAL_CONFINED_SP 144
+
+/* struct kw_cradle */
+#define KW_CRADLE_BIRTH 24
+
+/* struct kw_thread */
+#define KW_THREAD_TICKET 32
+
+/* struct kw_monitor_table */
+#define KW_TABLE_TICKET 8
+#define KW_TABLE_SECRET 16
+
+/* struct kw_call */
+#define KW_CALL_RAX 48
+#define KW_CALL_SELECTOR 56
+#define KW_CALL_STACK 64
+#define KW_CALL_RESULTS 72
+#define KW_CALL_VECTORS 96
+#define KW_CALL_SIZE 224
+
+/* struct kw_detour */
+#define KW_DETOUR_TARGET 8
+#define KW_DETOUR_PLAIN 16
+#define KW_DETOUR_SIZE 72
+
+/* struct kw_slot */
+#define KW_SLOT_STATE 0
+#define KW_SLOT_IDLE 4
+#define KW_SLOT_CALLER_SP 8
+#define KW_SLOT_CALLER_RBX 16
+#define KW_SLOT_TOP 24
+#define KW_SLOT_SUSPENDED_SP 32
+#define KW_SLOT_CALLER_MXCSR 40
+#define KW_SLOT_SELECTOR 44
+#define KW_SLOT_SHIFT 9
+
+/* Bits of a slot's state, each claimed by clearing it. None is set while a thread runs there. */
+#define KW_BIT_FREE 0
+#define KW_BIT_FREE_WIDE 1
+#define KW_BIT_CALLED_OUT 2
+
+/*
+ * A gate copies KW_NARROW_ARGUMENTS bytes of stack arguments to just below a closed page. A callee
+ * that reads further faults there; the page is then filled, and the slot stays wide.
+ */
+#define KW_NARROW_ARGUMENTS 64
+#define KW_WIDE_ARGUMENTS 4096
+
+/* Of a thread's signal stack, and of its record. */
+#define KW_THREAD_SIZE 0x10000
+
+/* A stack word and its shadow differ in this bit of their addresses. */
+#define KW_SHADOW_BIT 46
+
+/* The rights' bit in XSAVE's masks. */
+#define KW_XSTATE_PKRU 9
+
+/* A stub hands its gate a selector in r11d: the domain's number, shifted, plus the entry's. */
+#define KW_SELECTOR_SHIFT 16
+#define KW_MAX_ENTRIES 16384
+
+#endif

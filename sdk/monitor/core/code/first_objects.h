@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The code that was there before the monitor. */
+#ifndef KEYWALL_MONITOR_CORE_CODE_FIRST_OBJECTS_H
+#define KEYWALL_MONITOR_CORE_CODE_FIRST_OBJECTS_H
+
+/* Installs what the kernel mapped: the program, ld.so and the vdso. */
+void kw_objects_start_up(void);
+
+#endif

@@ -1,0 +1,305 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+#include "sdk/monitor/core/code/install.h"
+
+#include "sdk/inspect/plan.h"
+#include "sdk/monitor/base/format.h"
+#include "sdk/monitor/base/image.h"
+#include "sdk/monitor/base/string.h"
+#include "sdk/monitor/core/code/decoder.h"
+#include "sdk/monitor/gates/gate.h"
+#include "sdk/monitor/gates/syscalls.h"
+#include "sdk/monitor/memory/code.h"
+#include "sdk/monitor/memory/workspace.h"
+#include "sdk/monitor/memory/zone.h"
+#include "sdk/monitor/outside/syscalls.h"
+#include "sdk/monitor/report/report.h"
+#include "sdk/monitor/report/violation.h"
+
+#define INT3 0xcc
+/* Well within a 32-bit displacement of any part of a file under 1 GiB. */
+#define REACH (1UL << 30)
+#define LOWEST_ADDRESS 0x10000UL
+#define POPULATE_READ 22
+
+enum page_kind { CLEAN, PATCHED, DATA };
+
+struct job {
+    const struct kw_source *source;
+    struct kw_placement *placement;
+    struct kw_plan plan;
+    /* The trampolines' pages, then each patched page in order. */
+    struct kw_range staged;
+    size_t staged_size;
+    long staged_file;
+};
+
+static long refuse(const struct job *job, const struct kw_site *site, const char *reason)
+{
+    char path[KW_PAGE / 4];
+    char detail[KW_TEXT_SIZE];
+    kw_source_path(job->source, path, sizeof(path));
+    struct kw_violation violation = {.cause = KW_CAUSE_KEY_SWITCH, .detail = detail};
+    if (!site) {
+        kw_copy_text(detail, sizeof(detail), path);
+        return kw_deny(&violation, EACCES, "was refused %s: %s", path, reason);
+    }
+    kw_format(detail, sizeof(detail), "%s+0x%lx", kw_basename(path), site->offset);
+    return kw_deny(&violation, EACCES, "was refused %s: %s at file offset 0x%lx: %s", path,
+                   site->sequence ? kw_sequence_name(site->sequence) : "syscall", site->offset,
+                   site->refusal);
+}
+
+static long check(const struct job *job, const char *problem)
+{
+    if (problem)
+        return refuse(job, NULL, problem);
+    for (size_t i = 0; job->plan.refusal_count && i < job->plan.site_count; i++) {
+        if (job->plan.sites[i].refusal)
+            return refuse(job, &job->plan.sites[i], NULL);
+    }
+    return 0;
+}
+
+static bool try_reserve(uintptr_t start, size_t size)
+{
+    long result = kw_syscall(SYS_mmap, start, size, PROT_NONE,
+                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1);
+    if (!kw_failed(result) && (uintptr_t)result != start)
+        kw_unmap((struct kw_range){(uintptr_t)result, size});
+    return (uintptr_t)result == start;
+}
+
+/* Below if possible: above a program lies its heap, and above ld.so the stack. */
+static long reserve_near(struct kw_range span, size_t size)
+{
+    long anywhere = kw_map_anonymous(size, PROT_NONE);
+    if (kw_failed(anywhere) || (uintptr_t)anywhere + REACH - span.start < 2 * REACH - span.size)
+        return anywhere;
+    kw_unmap((struct kw_range){(uintptr_t)anywhere, size});
+    for (size_t gap = size; gap < REACH && gap + LOWEST_ADDRESS <= span.start;
+         gap += kw_page_up(gap / 4)) {
+        if (try_reserve(span.start - gap, size))
+            return (long)(span.start - gap);
+    }
+    for (size_t gap = REACH / 2; gap >= KW_PAGE; gap = kw_page_down(gap - gap / 4 - 1)) {
+        if (try_reserve(kw_end(span) + gap, size))
+            return (long)(kw_end(span) + gap);
+    }
+    return -ENOMEM;
+}
+
+/* The last page is the table, and the rest is code. */
+static long place_trampolines(struct job *job)
+{
+    const struct kw_elf *elf = &job->source->elf;
+    uintptr_t base = job->placement->base;
+    size_t size = kw_page_up(job->plan.trampoline_bound) + KW_PAGE;
+    long result =
+        kw_outside_zone(reserve_near(kw_between(base + elf->start, base + elf->end), size), size);
+    if (kw_failed(result))
+        return result;
+    struct kw_range pages = job->placement->trampolines =
+        (struct kw_range){(uintptr_t)result, size};
+    return check(job,
+                 kw_plan_finish(&job->plan, pages.start - base, kw_end(pages) - KW_PAGE - base));
+}
+
+static enum page_kind kind_of(const struct kw_plan *plan, uint64_t page)
+{
+    for (size_t i = 0; i < plan->data_page_count; i++) {
+        if (plan->data_pages[i] == page)
+            return DATA;
+    }
+    for (const struct kw_patch *patch = plan->patches; patch < plan->patches + plan->patch_count;
+         patch++) {
+        if (patch->address < page + KW_PAGE && patch->address + patch->size > page)
+            return PATCHED;
+    }
+    return CLEAN;
+}
+
+static void stage_page(const struct job *job, const struct kw_code_range *code, uint64_t at,
+                       uint8_t *out)
+{
+    const struct kw_plan *plan = &job->plan;
+    struct kw_range page = {code->address + at, KW_PAGE};
+    memcpy(out, job->source->elf.image + code->offset + at, kw_min(KW_PAGE, code->size - at));
+    for (const struct kw_patch *patch = plan->patches; patch < plan->patches + plan->patch_count;
+         patch++) {
+        for (size_t i = 0; i < patch->size; i++) {
+            if (kw_contains(page, patch->address + i))
+                out[patch->address + i - page.start] = patch->bytes[i];
+        }
+    }
+}
+
+#define each_code(job, code)                                                                       \
+    for (const struct kw_code_range *code = (job)->source->elf.code;                               \
+         (code) < (job)->source->elf.code + (job)->source->elf.code_count; (code)++)               \
+        if (!(job)->placement->only || (job)->placement->only == (code))
+
+static long stage(struct job *job)
+{
+    struct kw_range trampolines = job->placement->trampolines;
+    size_t most = trampolines.size + 2 * job->plan.patch_count * KW_PAGE;
+    long start = kw_scratch(most);
+    if (kw_failed(start))
+        return start;
+    job->staged = (struct kw_range){(uintptr_t)start, most};
+    uint8_t *out = (uint8_t *)start;
+    if (trampolines.size) {
+        size_t code_size = trampolines.size - KW_PAGE;
+        memset(out, INT3, code_size);
+        memcpy(out, job->plan.trampolines, job->plan.trampoline_size);
+        *(struct kw_guard_table *)(out + code_size) = (struct kw_guard_table){
+            .wrpkru = (uintptr_t)kw_guard_wrpkru,
+            .xrstor = (uintptr_t)kw_guard_xrstor,
+            .xrstor64 = (uintptr_t)kw_guard_xrstor64,
+            .syscall = (uintptr_t)kw_syscall_entry,
+        };
+        out += trampolines.size;
+    }
+    each_code (job, code) {
+        for (uint64_t at = 0; at < code->size; at += KW_PAGE) {
+            if (kind_of(&job->plan, code->address + at) == PATCHED) {
+                stage_page(job, code, at, out);
+                out += KW_PAGE;
+            }
+        }
+    }
+    job->staged_size = (size_t)(out - (uint8_t *)start);
+    job->staged_file = kw_freeze_bytes((const void *)start, job->staged_size);
+    return job->staged_file;
+}
+
+static long map_readable(struct kw_range pages, long file, uint64_t offset)
+{
+    return kw_syscall(SYS_mmap, pages.start, pages.size, PROT_READ, MAP_PRIVATE | MAP_FIXED, file,
+                      offset);
+}
+
+/* Maps either the patched pages, from *staged on, or with a NULL there, all the others. */
+static long map_runs(const struct job *job, const struct kw_code_range *code, uint64_t *staged)
+{
+    const struct kw_source *source = job->source;
+    bool keep = job->placement->by_kernel && source->file == source->original;
+    long result = 0;
+    for (uint64_t at = 0, end; at < code->size && !kw_failed(result); at = end) {
+        enum page_kind kind = kind_of(&job->plan, code->address + at);
+        for (end = at + KW_PAGE;
+             end < code->size && kind_of(&job->plan, code->address + end) == kind;)
+            end += KW_PAGE;
+        struct kw_range run = {job->placement->base + code->address + at, end - at};
+        if (staged && kind == PATCHED) {
+            result = kw_map_code(run, job->staged_file, *staged);
+            *staged += run.size;
+        } else if (!staged && kind == DATA) {
+            result = map_readable(run, source->file, code->offset + at);
+        } else if (!staged && kind == CLEAN && !keep) {
+            result = kw_map_code(run, source->file, code->offset + at);
+        }
+    }
+    return result;
+}
+
+/* Another thread could have written to the file before it was frozen, or swapped it since. */
+static long confirm_staged(const struct job *job)
+{
+    long view = kw_view_file(job->staged_file, job->staged_size);
+    if (kw_failed(view))
+        return view;
+    bool same = memcmp((const void *)view, (const void *)job->staged.start, job->staged_size) == 0;
+    kw_unview_file((struct kw_range){(uintptr_t)view, job->staged_size});
+    return same ? 0 : -EIO;
+}
+
+static long map_staged(const struct job *job)
+{
+    struct kw_range trampolines = job->placement->trampolines;
+    uint64_t staged = trampolines.size;
+    long result = kw_fixed.sealed ? confirm_staged(job) : 0;
+    if (!kw_failed(result) && trampolines.size) {
+        struct kw_range code = {trampolines.start, trampolines.size - KW_PAGE};
+        result =
+            map_readable((struct kw_range){kw_end(code), KW_PAGE}, job->staged_file, code.size);
+        if (!kw_failed(result))
+            result = kw_map_code(code, job->staged_file, 0);
+    }
+    each_code (job, code) {
+        if (!kw_failed(result))
+            result = map_runs(job, code, &staged);
+    }
+    return result;
+}
+
+static long map_all(const struct job *job)
+{
+    long result = 0;
+    each_code (job, code) {
+        if (!kw_failed(result))
+            result = map_runs(job, code, NULL);
+    }
+    if (!kw_failed(result) && job->staged_size)
+        result = map_staged(job);
+    return kw_failed(result) ? result : 0;
+}
+
+static long check_seams(const struct job *job)
+{
+    each_code (job, code) {
+        struct kw_range pages = {job->placement->base + code->address, kw_page_up(code->size)};
+        if (kw_seams_have_sequence(pages, job->source->elf.image + code->offset, code->size))
+            return refuse(job, NULL,
+                          "its code and its neighbour would form a key-changing sequence");
+    }
+    return 0;
+}
+
+static long plan_and_map(struct job *job, const struct kw_plan_options *options, void *scratch)
+{
+    long result = check(job, kw_plan_prepare(&job->plan, &job->source->elf, options, scratch,
+                                             KW_PLAN_SCRATCH_SIZE));
+    if (!kw_failed(result) && job->plan.trampoline_bound)
+        result = place_trampolines(job);
+    else if (!kw_failed(result) && job->plan.site_count)
+        result = check(job, kw_plan_finish(&job->plan, 0, 0));
+    if (!kw_failed(result) && options->inspect)
+        result = check_seams(job);
+    if (!kw_failed(result) && job->plan.patch_count)
+        result = stage(job);
+    return kw_failed(result) ? result : map_all(job);
+}
+
+long kw_install(const struct kw_source *source, struct kw_placement *placement)
+{
+    const char *soname = kw_elf_soname(&source->elf);
+    bool divert = kw_same(soname, KW_LIBC_SONAME) || kw_same(soname, KW_LOADER_SONAME);
+    uint16_t diverted[KW_MAX_DIVERTED_SYSCALLS];
+    struct kw_plan_options options = {
+        .zydis = &kw_decoder,
+        .scanner = kw_scanner(),
+        .inspect = kw_fixed.back_end.guarded,
+        .guards = true,
+        .syscalls = divert ? diverted : NULL,
+        .syscall_count = divert ? kw_list_diverted_syscalls(diverted) : 0,
+    };
+    struct job job = {.source = source, .placement = placement, .staged_file = -1};
+    if (!options.inspect && !divert)
+        return map_all(&job);
+
+    long scratch = kw_scratch(KW_PLAN_SCRATCH_SIZE);
+    if (kw_failed(scratch))
+        return scratch;
+    each_code (&job, code)
+        kw_syscall(SYS_madvise, source->view.start + code->offset, code->size, POPULATE_READ);
+    long result = plan_and_map(&job, &options, (void *)scratch);
+    if (job.staged_file >= 0)
+        kw_syscall(SYS_close, job.staged_file);
+    if (job.plan.site_count)
+        kw_decoder_rest();
+    kw_scratch_free(job.staged);
+    kw_scratch_free((struct kw_range){(uintptr_t)scratch, KW_PLAN_SCRATCH_SIZE});
+    if (kw_failed(result))
+        kw_unmap(placement->trampolines);
+    return result;
+}

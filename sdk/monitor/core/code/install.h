@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Makes an ELF file's code executable, rewritten where it has to be. For the monitor only. */
+#ifndef KEYWALL_MONITOR_CORE_CODE_INSTALL_H
+#define KEYWALL_MONITOR_CORE_CODE_INSTALL_H
+
+#include "sdk/monitor/core/code/source.h"
+
+struct kw_placement {
+    uintptr_t base;
+    /* Only this part of the file's code, or all of it if NULL. */
+    const struct kw_code_range *only;
+    /* The kernel mapped it executable already, so pages that need no change can stay. */
+    bool by_kernel;
+    /* Set to the pages near the file that hold its trampolines, if it has any. */
+    struct kw_range trampolines;
+};
+
+/* A file that can't be made safe is reported, and gives -EACCES. */
+long kw_install(const struct kw_source *source, struct kw_placement *placement);
+
+#endif

@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+#include "sdk/monitor/core/code/loader.h"
+
+#include "sdk/monitor/base/format.h"
+#include "sdk/monitor/base/messages.h"
+#include "sdk/monitor/base/string.h"
+
+static long map_segment(const struct kw_source *source, const Elf64_Phdr *load, uintptr_t base)
+{
+    int protection = load->p_flags & PF_W ? PROT_READ | PROT_WRITE : PROT_READ;
+    uintptr_t start = kw_page_down(base + load->p_vaddr);
+    uintptr_t file_end = base + load->p_vaddr + load->p_filesz;
+    struct kw_range zeros =
+        kw_between(kw_page_up(file_end), kw_page_up(base + load->p_vaddr + load->p_memsz));
+    long result = kw_syscall(SYS_mmap, start, kw_page_up(file_end) - start, protection,
+                             MAP_PRIVATE | MAP_FIXED, source->file, kw_page_down(load->p_offset));
+    if (kw_failed(result) || load->p_memsz == load->p_filesz)
+        return result;
+    if (!(load->p_flags & PF_W))
+        return -EINVAL;
+    memset((void *)file_end, 0, kw_page_up(file_end) - file_end);
+    return kw_mprotect(zeros, protection);
+}
+
+uintptr_t kw_loader_map(const struct kw_source *source, const char *path)
+{
+    const struct kw_elf *elf = &source->elf;
+    Elf64_Phdr tls;
+    uint64_t packed;
+    if (elf->header.e_type != ET_DYN)
+        kw_refuse("%s is not a shared library", path);
+    if (kw_elf_find_segment(elf, PT_TLS, &tls))
+        kw_refuse("%s has thread-local variables, which the private loader lacks", path);
+    if (kw_elf_dynamic(elf, DT_RELR, &packed))
+        kw_refuse("%s has packed relocations; link it with -z nopack-relative-relocs", path);
+
+    long result = kw_map_anonymous(elf->end - elf->start, PROT_NONE);
+    uintptr_t base = (uintptr_t)result - elf->start;
+    for (size_t i = 0; i < elf->load_count && !kw_failed(result); i++)
+        result = map_segment(source, &elf->loads[i], base);
+    if (kw_failed(result))
+        kw_refuse("can't map %s: %s", path, kw_error_text(result));
+    return base;
+}
+
+struct relocator {
+    const struct kw_image *image;
+    const char *path;
+    kw_resolver *resolve;
+    const void *context;
+};
+
+static uintptr_t symbol_value(const struct relocator *relocator, size_t index)
+{
+    const struct kw_image *image = relocator->image;
+    /* In a library that exports nothing, the hash table doesn't tell how many symbols there are. */
+    struct kw_range room = kw_between(image->symbols.start, kw_end(image->span));
+    if (!image->symbols.start || index >= room.size / sizeof(Elf64_Sym))
+        kw_refuse("%s has a relocation against a symbol that it doesn't list", relocator->path);
+    Elf64_Sym symbol;
+    char name[KW_PAGE];
+    memcpy(&symbol, (const void *)(image->symbols.start + index * sizeof(symbol)), sizeof(symbol));
+    kw_image_text(image, symbol.st_name, name);
+    if (ELF64_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC)
+        kw_refuse("%s: %s is an IFUNC, which the private loader lacks", relocator->path, name);
+    if (symbol.st_shndx != SHN_UNDEF)
+        return image->base + symbol.st_value;
+    uintptr_t value = relocator->resolve(name, relocator->context);
+    if (!value && ELF64_ST_BIND(symbol.st_info) != STB_WEAK)
+        kw_refuse("%s imports %s, which the private loader doesn't offer", relocator->path, name);
+    return value;
+}
+
+static void relocate(const struct relocator *relocator, struct kw_range table)
+{
+    const struct kw_image *image = relocator->image;
+    Elf64_Rela relocation;
+    for (size_t i = 0; kw_relocation(table, i, &relocation); i++) {
+        uintptr_t place = image->base + relocation.r_offset;
+        uintptr_t value = (uintptr_t)relocation.r_addend;
+        unsigned long type = ELF64_R_TYPE(relocation.r_info);
+        if (type == R_X86_64_NONE)
+            continue;
+        if (!kw_contains(image->relro, place) && !kw_contains(image->data, place))
+            kw_refuse("%s has text relocations; build it with -fPIC", relocator->path);
+        if (type == R_X86_64_RELATIVE)
+            value += image->base;
+        else if (type == R_X86_64_64 || type == R_X86_64_GLOB_DAT || type == R_X86_64_JUMP_SLOT)
+            value += symbol_value(relocator, ELF64_R_SYM(relocation.r_info));
+        else
+            kw_refuse("%s has a relocation of type %lu, which the private loader lacks",
+                      relocator->path, type);
+        memcpy((void *)place, &value, sizeof(value));
+    }
+}
+
+void kw_loader_relocate(const struct kw_image *image, const char *path, kw_resolver *resolve,
+                        const void *context)
+{
+    struct relocator relocator = {image, path, resolve, context};
+    relocate(&relocator, image->relocations);
+    relocate(&relocator, image->plt_relocations);
+    long result = kw_mprotect(image->relro, PROT_READ);
+    if (kw_failed(result))
+        kw_refuse("can't protect %s: %s", path, kw_error_text(result));
+}

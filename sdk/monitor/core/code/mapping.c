@@ -1,0 +1,120 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+#include "sdk/monitor/core/code/install.h"
+#include "sdk/monitor/core/code/objects.h"
+#include "sdk/monitor/core/code/source.h"
+#include "sdk/monitor/core/operations.h"
+#include "sdk/monitor/gates/operations.h"
+#include "sdk/monitor/lookup/protected.h"
+#include "sdk/monitor/memory/code.h"
+#include "sdk/monitor/memory/zone.h"
+#include "sdk/monitor/report/report.h"
+#include "sdk/monitor/report/violation.h"
+
+#include <sys/statfs.h>
+#include <sys/statvfs.h>
+
+/* Not KW_MAP_VIEW, which would tell the hooks that the monitor is inspecting the file. */
+#define PASSED_FLAGS                                                                               \
+    (MAP_TYPE | MAP_FIXED | MAP_FIXED_NOREPLACE | MAP_ANONYMOUS | MAP_32BIT | MAP_NORESERVE)
+
+/* Generated code has no unwind tables to say where its instructions start, so none is rewritten. */
+static long make_executable(struct kw_range range, int protection)
+{
+    if (!kw_granted(KW_GRANT_JIT_INSPECT) || (protection & ~(PROT_READ | PROT_EXEC)))
+        return KW_NOT_INSPECTABLE;
+    if (!kw_is_outside(range))
+        return -EACCES;
+    long result = kw_mprotect(range, PROT_READ);
+    if (kw_failed(result) || !range.size)
+        return result;
+    result = kw_place_code(range, (const void *)range.start);
+    if (result != KW_HAS_SEQUENCE)
+        return result;
+    struct kw_violation violation = {
+        .cause = KW_CAUSE_KEY_SWITCH, .address = range.start, .detail = "generated code"};
+    return kw_deny(&violation, EACCES,
+                   "was refused generated code at 0x%lx: it holds a key-changing sequence",
+                   range.start);
+}
+
+static long map_without_execute(struct kw_range range, int flags, long file, uint64_t offset)
+{
+    if ((flags & MAP_FIXED) && !kw_is_outside(range))
+        return -EACCES;
+    flags &= PASSED_FLAGS;
+    long start = kw_syscall(SYS_mmap, range.start, range.size, PROT_READ, flags, file, offset);
+    return kw_outside_zone(start, range.size);
+}
+
+static long map_generated(struct kw_range range, int flags, long file, uint64_t offset)
+{
+    if (!kw_granted(KW_GRANT_JIT_INSPECT))
+        return KW_NOT_INSPECTABLE;
+    long start = map_without_execute(range, flags, file, offset);
+    if (kw_failed(start))
+        return start;
+    range.start = (uintptr_t)start;
+    long result = make_executable(range, PROT_READ | PROT_EXEC);
+    if (kw_failed(result))
+        kw_unmap(range);
+    return kw_failed(result) ? result : start;
+}
+
+/* ld.so may map the whole file with the first segment's rights, and the others over it later. */
+static long map_elf(const struct kw_source *source, const struct kw_code_range *code,
+                    struct kw_range range, int flags)
+{
+    long start = map_without_execute(range, flags, source->original, code->offset);
+    if (kw_failed(start))
+        return start;
+    range.start = (uintptr_t)start;
+    struct kw_placement placement = {.base = range.start - code->address, .only = code};
+    struct kw_range span =
+        kw_between(placement.base + source->elf.start, placement.base + source->elf.end);
+    long result =
+        span.size && kw_is_outside(span) ? kw_object_install(source, &placement) : -EACCES;
+    if (kw_failed(result) && !(flags & MAP_FIXED))
+        kw_unmap(range);
+    return kw_failed(result) ? result : start;
+}
+
+/* A copy must not become a way round the mount's own rule. */
+static bool on_noexec_mount(long file)
+{
+    struct statfs system = {0};
+    kw_syscall(SYS_fstatfs, file, &system);
+    return system.f_flags & ST_NOEXEC;
+}
+
+long kw_serve_protect_code(const struct kw_protect_code_request *request)
+{
+    return make_executable((struct kw_range){request->address, kw_page_up(request->size)},
+                           (int)request->protection);
+}
+
+long kw_serve_map_code(const struct kw_map_code_request *request)
+{
+    struct kw_range range = {request->address, kw_page_up(request->size)};
+    int flags = request->flags;
+    int file = (int)request->file;
+    uint64_t offset = request->offset;
+    if ((request->protection & PROT_WRITE) || (flags & MAP_TYPE) != MAP_PRIVATE)
+        return KW_NOT_INSPECTABLE;
+    if (flags & MAP_ANONYMOUS)
+        return map_generated(range, flags, -1, 0);
+    if (on_noexec_mount(file))
+        return -EPERM;
+
+    struct kw_source source;
+    long result = kw_source_open(&source, file);
+    if (kw_failed(result))
+        return result == -ENOEXEC ? map_generated(range, flags, file, offset) : result;
+    const struct kw_code_range *code = source.elf.code;
+    const struct kw_code_range *end = code + source.elf.code_count;
+    while (code < end && (code->offset != offset || code->size > range.size))
+        code++;
+    result = code < end ? map_elf(&source, code, range, flags)
+                        : map_generated(range, flags, file, offset);
+    kw_source_close(&source);
+    return result;
+}

@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+#include "sdk/monitor/core/code/objects.h"
+
+#include "sdk/monitor/base/format.h"
+#include "sdk/monitor/base/image.h"
+#include "sdk/monitor/base/messages.h"
+#include "sdk/monitor/base/string.h"
+#include "sdk/monitor/core/domains/exports.h"
+#include "sdk/monitor/core/domains/protect.h"
+#include "sdk/monitor/core/operations.h"
+#include "sdk/monitor/core/rebind.h"
+#include "sdk/monitor/core/returns/shadow.h"
+#include "sdk/monitor/core/stand_ins.h"
+#include "sdk/monitor/gates/operations.h"
+#include "sdk/monitor/lookup/objects.h"
+#include "sdk/monitor/lookup/protected.h"
+
+static void forget(struct kw_object *object)
+{
+    if (object->library)
+        kw_protect_closed(object);
+    kw_shadow_closed(object);
+    *object = (struct kw_object){0};
+}
+
+/* A load that failed half way leaves a record behind, with nothing mapped there any more. */
+static struct kw_object *record_for(struct kw_range span)
+{
+    struct kw_object *free = NULL;
+    kw_each_object (object) {
+        if (kw_overlaps(object->image.span, span))
+            forget(object);
+        if (!free && !object->image.span.size)
+            free = object;
+    }
+    return free || kw_object_count == KW_MAX_OBJECTS ? free : &kw_objects[kw_object_count++];
+}
+
+long kw_object_install(const struct kw_source *source, struct kw_placement *placement)
+{
+    struct kw_image image;
+    kw_image_describe(&image, &source->elf, placement->base);
+    struct kw_object *object = record_for(image.span);
+    if (!object)
+        return -ENOMEM;
+    long result = kw_install(source, placement);
+    if (!kw_failed(result))
+        *object = (struct kw_object){
+            .image = image,
+            .id = source->id,
+            .trampolines = placement->trampolines,
+            .shadowed = kw_shadow_describe(&source->elf, placement->base),
+        };
+    return result;
+}
+
+/* As much of the text as can be read. */
+static void copy_path(char copy[KW_PAGE], uintptr_t path)
+{
+    size_t first = kw_min(kw_page_up(path + 1) - path, KW_PAGE - 1);
+    memset(copy, 0, KW_PAGE);
+    if (kw_copy_from_outside(copy, (struct kw_range){path, first}) && strlen(copy) == first)
+        kw_copy_from_outside(copy + first, (struct kw_range){path + first, KW_PAGE - 1 - first});
+}
+
+long kw_serve_object_opened(const struct kw_object_opened_request *request)
+{
+    char path[KW_PAGE];
+    copy_path(path, request->path);
+    struct kw_object *object = kw_object_with_base(request->base);
+    if (!object) {
+        kw_protect_refuse_codeless(path);
+        return 0;
+    }
+    if (object->opened)
+        return 0;
+    object->opened = true;
+    if (*path)
+        kw_copy_text(object->name, sizeof(object->name), kw_basename(path));
+    kw_shadow_opened(object);
+
+    struct kw_rebinder rebinder = {.image = &object->image};
+    if (request->main_namespace) {
+        kw_libc_notice(&rebinder);
+        kw_tls_notice(&rebinder);
+    }
+    kw_strict_notice(&rebinder);
+    kw_protect_opened(object, &rebinder, request->main_namespace);
+    long result = kw_rebinder_finish(&rebinder);
+    if (kw_failed(result))
+        kw_refuse("can't take over functions of %s: %s", object->name, kw_error_text(result));
+    return 0;
+}
+
+long kw_serve_object_closed(const struct kw_object_closed_request *request)
+{
+    struct kw_object *object = kw_object_with_base(request->base);
+    if (!object)
+        return -EINVAL;
+    kw_unmap(object->trampolines);
+    forget(object);
+    return 0;
+}

@@ -1,0 +1,197 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+#include "sdk/monitor/core/domains/gating.h"
+
+#include "sdk/monitor/base/domain.h"
+#include "sdk/monitor/base/format.h"
+#include "sdk/monitor/base/messages.h"
+#include "sdk/monitor/base/profile.h"
+#include "sdk/monitor/core/domains/detours.h"
+#include "sdk/monitor/core/domains/entries.h"
+#include "sdk/monitor/gates/stubs.h"
+#include "sdk/monitor/inside/chores.h"
+#include "sdk/monitor/inside/imports.h"
+#include "sdk/monitor/inside/lifetime.h"
+#include "sdk/monitor/lookup/detours.h"
+#include "sdk/monitor/lookup/stubs.h"
+#include "sdk/monitor/outside/lifetime.h"
+
+_Noreturn void kw_refuse_library(const struct kw_domain *domain, const char *name, const char *why)
+{
+    kw_refuse("can't put %s in domain \"%s\": %s", name, domain->rule->name, why);
+}
+
+long kw_library_must(const struct kw_library *library, long result)
+{
+    if (kw_failed(result))
+        kw_refuse_library(library->domain, library->object->name,
+                          result == -E2BIG ? "a domain has at most 16384 functions"
+                                           : kw_error_text(result));
+    return result;
+}
+
+static void set_public(const struct kw_domain *domain, size_t entry, bool public)
+{
+    kw_has_public[domain->number] |= public;
+    if (kw_has_public[domain->number])
+        kw_public_entries[domain->number][entry] = public;
+}
+
+/* Hand-written assembly may leave a function's symbol without a type. */
+static bool is_exported_code(const struct kw_image *image, const Elf64_Sym *symbol)
+{
+    unsigned type = ELF64_ST_TYPE(symbol->st_info);
+    uintptr_t address = image->base + symbol->st_value;
+    if (symbol->st_shndx == SHN_UNDEF || symbol->st_shndx >= SHN_LORESERVE ||
+        ELF64_ST_BIND(symbol->st_info) == STB_LOCAL)
+        return false;
+    return type == STT_FUNC || type == STT_GNU_IFUNC ||
+           (type == STT_NOTYPE && kw_contains(image->code, address));
+}
+
+static uintptr_t measurer_for(const struct kw_library *library, struct kw_rules rules)
+{
+    kw_each_rule (rule, library->domain, rules) {
+        if (rule->measure != KW_MEASURE_CALL)
+            continue;
+        const char *name = (const char *)kw_profile_of(library->domain) + rule->operand;
+        uintptr_t function = kw_image_find(&library->object->image, name);
+        if (!function)
+            kw_refuse("the profile of %s needs %s, which the library lacks", library->object->name,
+                      name);
+        uintptr_t gated =
+            kw_entry_target(library->domain, kw_stub_entry(library->domain, function));
+        return gated ? gated : function;
+    }
+    return 0;
+}
+
+/* Returns the stub that stands in for the function. */
+static uintptr_t gate_function(const struct kw_library *library, const Elf64_Sym *symbol)
+{
+    const struct kw_domain *domain = library->domain;
+    const struct kw_image *image = &library->object->image;
+    char name[KW_PAGE];
+    kw_image_text(image, symbol->st_name, name);
+    uintptr_t function = image->base + symbol->st_value;
+    if (ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
+        function |= KW_UNRESOLVED;
+
+    const struct kw_function *described = kw_profile_find(domain, name);
+    /* Only code without the monitor's rights follows this pointer. */
+    const char *lasting_name = *name ? (const char *)image->strings.start + symbol->st_name : "";
+    struct kw_detour detour = {.domain = domain, .target = function, .name = lasting_name};
+    if (described)
+        detour.rules = described->rules;
+    if (kw_is_confined(domain)) {
+        detour.role = described ? KW_ROLE_CONFINED : KW_ROLE_BARRED;
+        return (uintptr_t)kw_library_must(library, kw_detour_add(&detour));
+    }
+    if (detour.rules.count) {
+        if (function & KW_UNRESOLVED)
+            kw_refuse("the profile of %s has rules for %s, which is an IFUNC",
+                      library->object->name, name);
+        if (detour.rules.count == 1)
+            detour.only = kw_rules_of(kw_profile_of(domain)) + detour.rules.first;
+        const struct kw_rule *only = detour.only;
+        if (only && only->kind == KW_RULE_IN && only->place == 0 && !only->nested.count) {
+            detour.plain_start = domain->heap.start;
+            detour.plain_end = kw_end(domain->heap);
+        }
+        detour.measurer = measurer_for(library, detour.rules);
+        function = (uintptr_t)kw_library_must(library, kw_detour_add(&detour));
+    }
+    size_t entry = (size_t)kw_library_must(library, kw_entry_add(domain, function));
+    set_public(domain, entry, described && (described->flags & KW_FUNCTION_PUBLIC));
+    return kw_stub(domain, entry);
+}
+
+static void gate_exports(const struct kw_library *library, struct kw_rebinder *rebinder)
+{
+    const struct kw_image *image = &library->object->image;
+    kw_each_symbol (symbol, image) {
+        if (is_exported_code(image, &symbol.entry))
+            kw_rebind(rebinder, &symbol, gate_function(library, &symbol.entry));
+    }
+}
+
+static void rebind_imports(struct kw_library *library, struct kw_rebinder *rebinder)
+{
+    const struct kw_image *image = &library->object->image;
+    struct kw_binding bindings[KW_PAGE / KW_BOUND_STUB_SIZE];
+    size_t count = 0;
+    for (; kw_imports[count].name; count++)
+        bindings[count] =
+            (struct kw_binding){(uintptr_t)kw_imports[count].function, library->domain};
+    bindings[count] = (struct kw_binding){(uintptr_t)kw_library_init, library};
+    bindings[count + 1] = (struct kw_binding){(uintptr_t)kw_library_fini, library};
+    uintptr_t page = (uintptr_t)kw_library_must(
+        library, kw_stubs_bind((size_t)(library - kw_libraries), bindings, count + 2));
+
+    library->init = (Elf64_Dyn){DT_INIT, {page + count * KW_BOUND_STUB_SIZE - image->base}};
+    library->fini = (Elf64_Dyn){DT_FINI, {page + (count + 1) * KW_BOUND_STUB_SIZE - image->base}};
+    kw_each_symbol (symbol, image) {
+        for (size_t i = 0; symbol.entry.st_shndx == SHN_UNDEF && i < count; i++) {
+            if (kw_image_says(image, symbol.entry.st_name, kw_imports[i].name))
+                kw_rebind(rebinder, &symbol, page + i * KW_BOUND_STUB_SIZE);
+        }
+    }
+}
+
+static uintptr_t gate_to(const struct kw_library *library, uintptr_t function)
+{
+    return kw_stub(library->domain,
+                   (size_t)kw_library_must(library, kw_entry_for(library->domain, function)));
+}
+
+void kw_gate_library(struct kw_library *library, struct kw_rebinder *rebinder)
+{
+    const struct kw_domain *domain = library->domain;
+    gate_exports(library, rebinder);
+    rebind_imports(library, rebinder);
+    if (!kw_is_confined(domain)) {
+        library->construct =
+            (__typeof__(library->construct))gate_to(library, (uintptr_t)kw_construct);
+        library->destruct = (__typeof__(library->destruct))gate_to(library, (uintptr_t)kw_destruct);
+        kw_chore_gates[domain->number] = gate_to(library, (uintptr_t)kw_do_chore);
+        kw_library_must(library, kw_entries_publish(domain));
+    }
+    kw_library_must(library, kw_detours_finish());
+}
+
+static uintptr_t behind_detour(const struct kw_domain *domain, uintptr_t address)
+{
+    const struct kw_detour *detour = kw_detour_at(address);
+    return detour && detour->domain == domain ? detour->target : address;
+}
+
+void kw_bypass_own_gates(const struct kw_library *library)
+{
+    const struct kw_domain *domain = library->domain;
+    const struct kw_image *image = &library->object->image;
+    Elf64_Rela relocation;
+    kw_library_must(library, kw_mprotect(image->relro, PROT_READ | PROT_WRITE));
+    for (size_t i = 0; kw_relocation(image->plt_relocations, i, &relocation); i++) {
+        uintptr_t *slot = (uintptr_t *)(image->base + relocation.r_offset);
+        if (!kw_contains(image->relro, (uintptr_t)slot) || (uintptr_t)slot % sizeof(*slot))
+            continue;
+        uintptr_t bound = KW_ONCE(*slot);
+        uintptr_t target = kw_entry_target(domain, kw_stub_entry(domain, bound));
+        *slot = behind_detour(domain, target && !(target & KW_UNRESOLVED) ? target : bound);
+    }
+    kw_library_must(library, kw_mprotect(image->relro, PROT_READ));
+}
+
+void kw_ungate_library(const struct kw_library *library)
+{
+    const struct kw_domain *domain = library->domain;
+    if (kw_is_confined(domain))
+        return;
+    for (size_t entry = 0; entry < kw_entry_count(domain); entry++) {
+        uintptr_t function = behind_detour(domain, kw_entry_target(domain, entry) & ~KW_UNRESOLVED);
+        if (kw_contains(library->object->image.span, function)) {
+            kw_entry_drop(domain, entry);
+            set_public(domain, entry, false);
+        }
+    }
+    kw_entries_publish(domain);
+}

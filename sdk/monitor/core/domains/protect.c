@@ -1,0 +1,138 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+#include "sdk/monitor/core/domains/protect.h"
+
+#include "sdk/monitor/base/domain.h"
+#include "sdk/monitor/base/grant.h"
+#include "sdk/monitor/base/string.h"
+#include "sdk/monitor/core/domains/gating.h"
+#include "sdk/monitor/core/domains/mirrors.h"
+#include "sdk/monitor/core/enrol.h"
+#include "sdk/monitor/core/operations.h"
+#include "sdk/monitor/core/visits.h"
+#include "sdk/monitor/gates/operations.h"
+#include "sdk/monitor/inside/shared_structs.h"
+#include "sdk/monitor/lookup/libraries.h"
+#include "sdk/monitor/memory/pages.h"
+#include "sdk/monitor/report/tally.h"
+
+#include <fcntl.h>
+
+static const struct kw_domain *domain_naming(const char *soname, const char *file_name,
+                                             struct kw_file_id id)
+{
+    kw_each_domain (domain) {
+        struct kw_strings names = domain->rule->libraries;
+        const char *name = kw_strings_first(names);
+        for (size_t i = 0; i < names.count; i++, name = kw_strings_next(name)) {
+            bool named = *name == '/' ? kw_is_file(id, name)
+                                      : kw_same(name, soname) || kw_same(name, file_name);
+            if (named && kw_holds_libraries(domain))
+                return domain;
+        }
+    }
+    return NULL;
+}
+
+void kw_protect_refuse_codeless(const char *path)
+{
+    const struct kw_domain *domain =
+        *path ? domain_naming("", kw_basename(path), kw_file_id_at(AT_FDCWD, path, 0)) : NULL;
+    if (domain)
+        kw_refuse_library(domain, path, "it has no code that the monitor mapped");
+}
+
+static bool has_resolver(struct kw_range relocations)
+{
+    Elf64_Rela relocation;
+    for (size_t i = 0; kw_relocation(relocations, i, &relocation); i++) {
+        if (ELF64_R_TYPE(relocation.r_info) == R_X86_64_IRELATIVE)
+            return true;
+    }
+    return false;
+}
+
+static bool has_ifuncs(const struct kw_image *image)
+{
+    kw_each_symbol (symbol, image) {
+        if (ELF64_ST_TYPE(symbol.entry.st_info) == STT_GNU_IFUNC &&
+            symbol.entry.st_shndx != SHN_UNDEF)
+            return true;
+    }
+    return has_resolver(image->relocations) || has_resolver(image->plt_relocations);
+}
+
+static const char *obstacle(const struct kw_domain *domain, const struct kw_image *image,
+                            const char *soname, bool main_namespace)
+{
+    if (kw_same(soname, KW_LIBC_SONAME) || kw_same(soname, KW_LOADER_SONAME))
+        return "the whole process shares it";
+    if (!main_namespace)
+        return "it was loaded by dlmopen or by another auditor";
+    if (!image->symbols.size)
+        return "its dynamic symbols can't be read";
+    if (kw_is_confined(domain) && has_ifuncs(image))
+        return "it has IFUNC resolvers, which ld.so would run unconfined";
+    if (kw_overlaps(image->dynamic, image->data) || kw_overlaps(image->symbols, image->data))
+        return "ld.so's tables share pages with its data; link it with -z relro";
+    return image->scattered_data ? "its writable segments aren't adjacent" : NULL;
+}
+
+static struct kw_library *free_record(void)
+{
+    for (size_t i = 0; i < kw_library_count; i++) {
+        if (!kw_libraries[i].object)
+            return &kw_libraries[i];
+    }
+    return kw_library_count < KW_MAX_LIBRARIES ? &kw_libraries[kw_library_count++] : NULL;
+}
+
+void kw_protect_opened(struct kw_object *object, struct kw_rebinder *rebinder, bool main_namespace)
+{
+    const struct kw_image *image = &object->image;
+    char soname[KW_PAGE];
+    kw_image_text(image, image->soname, soname);
+    const struct kw_domain *domain = domain_naming(soname, object->name, object->id);
+    if (!domain) {
+        kw_tally_other(soname);
+        return;
+    }
+    struct kw_library *library = free_record();
+    const char *why =
+        library ? obstacle(domain, image, soname, main_namespace) : "too many protected libraries";
+    if (why)
+        kw_refuse_library(domain, object->name, why);
+    *library = (struct kw_library){.object = object, .domain = domain};
+    object->library = library;
+
+    kw_gate_library(library, rebinder);
+    kw_library_must(library, kw_mirror_create(domain));
+    kw_library_must(library, kw_mirror_add_data(domain, image->data));
+}
+
+long kw_serve_object_relocated(const struct kw_object_relocated_request *request)
+{
+    const struct kw_object *object = kw_object_with_base(request->base);
+    struct kw_library *library = object ? object->library : NULL;
+    if (!library || library->enclosed)
+        return -EINVAL;
+    kw_bypass_own_gates(library);
+    if (object->image.data.size)
+        kw_library_must(library,
+                        kw_visit_add_data(library->domain, object->image.data, object->name));
+    kw_library_must(library, kw_seal(object->image.span));
+    library->enclosed = true;
+    kw_tally_loaded(library->domain, object->image.data.size);
+    kw_enrol();
+    return 0;
+}
+
+void kw_protect_closed(const struct kw_object *object)
+{
+    struct kw_library *library = object->library;
+    if (library->enclosed && object->image.data.size)
+        kw_visit_drop_data(library->domain, object->image.data);
+    kw_hook_defaults_forget(library->domain, object->image.span);
+    kw_ungate_library(library);
+    *library = (struct kw_library){0};
+    kw_enrol();
+}

@@ -1,0 +1,164 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+#include "sdk/monitor/core/domains/strict.h"
+
+#include "sdk/monitor/base/domain.h"
+#include "sdk/monitor/base/environment.h"
+#include "sdk/monitor/base/format.h"
+#include "sdk/monitor/base/grant.h"
+#include "sdk/monitor/base/image.h"
+#include "sdk/monitor/base/messages.h"
+#include "sdk/monitor/base/string.h"
+#include "sdk/monitor/core/code/install.h"
+#include "sdk/monitor/core/code/loader.h"
+#include "sdk/monitor/core/code/objects.h"
+#include "sdk/monitor/core/code/source.h"
+#include "sdk/monitor/core/domains/entries.h"
+#include "sdk/monitor/core/domains/exports.h"
+#include "sdk/monitor/core/domains/gating.h"
+#include "sdk/monitor/core/enrol.h"
+#include "sdk/monitor/core/visits.h"
+#include "sdk/monitor/inside/strict/holding.h"
+#include "sdk/monitor/lookup/declared.h"
+#include "sdk/monitor/lookup/libraries.h"
+#include "sdk/monitor/lookup/objects.h"
+#include "sdk/monitor/lookup/strict.h"
+#include "sdk/monitor/memory/pages.h"
+
+#include <fcntl.h>
+
+static long must(const struct kw_domain *domain, const char *path, long result)
+{
+    if (kw_failed(result))
+        kw_refuse_library(domain, path, kw_error_text(result));
+    return result;
+}
+
+/* The part of the data that the file fills. The rest starts as zeros. */
+static size_t initialised_size(const struct kw_image *image, const struct kw_elf *elf)
+{
+    const Elf64_Phdr *last = &elf->loads[elf->load_count - 1];
+    uintptr_t end = image->base + last->p_vaddr + last->p_filesz;
+    return kw_min(kw_between(image->data.start, end).size, image->data.size);
+}
+
+static void map_library(const struct kw_domain *domain, const char *path)
+{
+    struct kw_strict *strict = &kw_stricts[domain->number];
+    struct kw_source source;
+    if (strict->library_count == KW_MAX_PRIVATE_LIBRARIES)
+        kw_refuse_library(domain, path, "a domain has at most four libraries");
+    long file = must(domain, path, kw_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC));
+    long result = kw_source_open(&source, file);
+    if (result == -ENOEXEC)
+        kw_refuse_library(domain, path, source.problem);
+    must(domain, path, result);
+
+    struct kw_placement placement = {.base = kw_loader_map(&source, path)};
+    must(domain, path, kw_object_install(&source, &placement));
+    struct kw_object *object = kw_object_with_base(placement.base);
+    object->opened = true;
+    kw_copy_text(object->name, sizeof(object->name), kw_basename(path));
+    const struct kw_image *image = &object->image;
+    if (image->scattered_data)
+        kw_refuse_library(domain, path, "its writable segments aren't adjacent");
+    if (!strict->library_count) {
+        const Elf64_Ehdr *header = &source.elf.header;
+        strict->base = image->base;
+        strict->headers = (struct kw_range){image->span.start + header->e_phoff,
+                                            header->e_phnum * sizeof(Elf64_Phdr)};
+        if (source.elf.loads->p_offset ||
+            header->e_phoff + strict->headers.size > source.elf.loads->p_filesz)
+            kw_refuse_library(domain, path, "its program headers aren't in its first segment");
+    }
+    strict->libraries[strict->library_count++] = (struct kw_private_library){
+        *image, placement.trampolines, path, {0, initialised_size(image, &source.elf)}};
+    kw_source_close(&source);
+    kw_syscall(SYS_close, file);
+}
+
+static uintptr_t resolve(const char *name, const void *context)
+{
+    kw_each_private_library ((const struct kw_domain *)context, library) {
+        struct kw_symbol symbol = {0};
+        if (kw_image_next(&library->image, name, &symbol) &&
+            ELF64_ST_BIND(symbol.entry.st_info) != STB_LOCAL &&
+            ELF64_ST_TYPE(symbol.entry.st_info) != STT_GNU_IFUNC)
+            return library->image.base + symbol.entry.st_value;
+    }
+    return kw_find_import(name);
+}
+
+static void enclose(const struct kw_domain *domain, struct kw_private_library *library)
+{
+    struct kw_range data = library->image.data;
+    kw_loader_relocate(&library->image, library->path, resolve, domain);
+    if (!data.size)
+        return;
+    library->initial.start =
+        kw_visit_keep_copy(domain, (struct kw_range){data.start, library->initial.size});
+    if (!library->initial.start)
+        kw_refuse_library(domain, library->path, "its data alone is more than max-size");
+    must(domain, library->path, kw_visit_add_data(domain, data, kw_protected_library_name(domain)));
+}
+
+static void use_program(struct kw_strict *strict)
+{
+    strict->headers = (struct kw_range){kw_auxv(AT_PHDR), kw_auxv(AT_PHNUM) * sizeof(Elf64_Phdr)};
+    kw_each (const Elf64_Phdr, header, strict->headers) {
+        if (header->p_type == PT_PHDR)
+            strict->base = strict->headers.start - header->p_vaddr;
+    }
+}
+
+static void make_gates(const struct kw_domain *domain)
+{
+    const struct kw_strict *strict = &kw_stricts[domain->number];
+    const char *path = strict->library_count ? strict->libraries->path : "the program";
+    struct kw_entry_cursor entry = {0};
+    struct kw_entry_cursor any = {0};
+    while (kw_next_entry(domain, &entry))
+        continue;
+    if (strict->library_count && !entry.count && kw_next_declared(domain, &any))
+        kw_refuse("can't put %s in domain \"%s\": its entry points are for domain \"%s\"", path,
+                  domain->rule->name, any.domain);
+    if (strict->library_count && !entry.count)
+        kw_refuse_library(domain, path, "it declares no entry point with KW_ENTRY");
+    if (entry.count > KW_MAX_ENTRIES - KW_FIRST_ENTRY)
+        kw_refuse_library(domain, path, "it has too many entry points");
+    kw_entry_add(domain, (uintptr_t)kw_hold);
+    kw_entry_add(domain, (uintptr_t)kw_unhold);
+    for (size_t i = 0; i < entry.count; i++)
+        kw_entry_add(domain, (uintptr_t)kw_not_held);
+    must(domain, path, kw_entries_publish(domain));
+}
+
+static void set_up(const struct kw_domain *domain)
+{
+    struct kw_strict *strict = &kw_stricts[domain->number];
+    const char *path = kw_strings_first(domain->rule->libraries);
+    for (size_t i = 0; i < domain->rule->libraries.count; i++, path = kw_strings_next(path))
+        map_library(domain, path);
+    if (!strict->library_count)
+        use_program(strict);
+    kw_each_private_library (domain, library) {
+        enclose(domain, library);
+        must(domain, library->path, kw_seal(library->image.span));
+        must(domain, library->path, kw_seal(library->trampolines));
+    }
+    make_gates(domain);
+    if (domain->rule->shared_file.count)
+        kw_visit_attach_shared(domain);
+}
+
+void kw_strict_start_up(void)
+{
+    bool loaded = false;
+    kw_each_domain (domain) {
+        if (!kw_is_strict(domain) || kw_is_keyless(domain))
+            continue;
+        set_up(domain);
+        loaded |= domain->rule->libraries.count;
+    }
+    if (loaded)
+        kw_enrol();
+}

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+#include "sdk/monitor/core/fork.h"
+
+#include "sdk/monitor/core/enrol.h"
+#include "sdk/monitor/core/operations.h"
+#include "sdk/monitor/core/visits.h"
+#include "sdk/monitor/gates/operations.h"
+
+static long process_id;
+static bool heaps_locked;
+
+void kw_forks_start_up(void)
+{
+    process_id = kw_syscall(SYS_getpid);
+}
+
+long kw_serve_before_fork(const struct kw_before_fork_request *request)
+{
+    (void)request;
+    kw_each_domain (domain)
+        kw_visit_lock_heap(domain, true);
+    kw_fixed.back_end.before_fork();
+    heaps_locked = true;
+    return 0;
+}
+
+/* In a child, the slots that other threads held stay taken. */
+long kw_serve_after_fork(const struct kw_after_fork_request *request)
+{
+    (void)request;
+    long pid = kw_syscall(SYS_getpid);
+    bool child = pid != process_id;
+    process_id = pid;
+    if (heaps_locked) {
+        kw_fixed.back_end.after_fork(child);
+        kw_each_domain (domain)
+            kw_visit_lock_heap(domain, false);
+        heaps_locked = false;
+    }
+    /* The hooks follow a fork by themselves. */
+    if (child && !kw_fixed.hooks)
+        kw_enrol();
+    return 0;
+}

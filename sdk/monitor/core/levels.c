@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+#include "sdk/monitor/core/levels.h"
+
+#include "sdk/monitor/base/messages.h"
+#include "sdk/monitor/memory/pages.h"
+
+#include <linux/prctl.h>
+
+#define NEED_HOOKS (KW_ALL_GUARDS & ~(KW_GUARD_BIT(KEY_SWITCHES) | NEED_OWN_LIBC))
+/* On the mprotect back end any code can open a domain. These are what the hooks hold even so. */
+#define HOLD_WITHOUT_KEYS                                                                          \
+    (KW_GUARD_BIT(DEBUGGING) | KW_GUARD_BIT(ASYNC_MEMORY) | KW_GUARD_BIT(SET_MM) |                 \
+     KW_GUARD_BIT(START_UP))
+#define NEED_SEALS (KW_GUARD_BIT(DOMAIN_PAGES) | KW_GUARD_BIT(NEW_PAGES))
+#define NEED_PRIVATE_FRAMES (KW_GUARD_BIT(SIGNAL_RETURN) | KW_GUARD_BIT(SIGNAL_DELIVERY))
+#define NEED_NO_WRITABLE_CODE                                                                      \
+    (KW_GUARD_BIT(KEY_SWITCHES) | KW_GUARD_BIT(NEW_CODE) | KW_GUARD_BIT(CODE_FILES) |              \
+     KW_GUARD_BIT(CODE_MOVES))
+#define NEED_OWN_LIBC                                                                              \
+    (KW_GUARD_BIT(GATES) | KW_GUARD_BIT(REGISTERS) | KW_GUARD_BIT(ARGUMENTS) | KW_GUARD_BIT(LIBC))
+
+static uint32_t missing_in_kernel;
+static uint32_t opened_by_filter;
+
+static const char *const reasons[KW_OPEN_CAUSES] = {
+    [KW_OPEN_NO_HOOKS] = "the system daemon's hooks don't cover this process",
+    [KW_OPEN_NO_KEYS] = "the back end is not pku",
+    [KW_OPEN_OLD_KERNEL] =
+        "this kernel lacks mseal, private signal frames or a hook, or is fully preemptible",
+    [KW_OPEN_UNSAFE] = "the policy has an unsafe entry",
+    [KW_OPEN_SHARES_LIBC] = "its code shares glibc with the program",
+    [KW_OPEN_NEIGHBOUR] = "another domain in the process shares glibc with the program",
+    [KW_OPEN_FILTER] = "it was started under a seccomp filter",
+    [KW_OPEN_SHARED_MEMORY] = "other processes share its memory",
+};
+
+/* Whether only the private loader's code runs with the domain's rights. */
+static bool has_no_glibc(const struct kw_domain *domain)
+{
+    return domain->rule->kind == KW_KIND_TLS_KEYS ||
+           (domain->rule->kind == KW_KIND_SDK && domain->rule->libraries.count);
+}
+
+static void find_open_guards(const struct kw_domain *domain, __u32 open[KW_OPEN_CAUSES])
+{
+    if (!kw_fixed.hooks)
+        open[KW_OPEN_NO_HOOKS] = NEED_HOOKS;
+    if (!kw_fixed.back_end.guarded)
+        open[KW_OPEN_NO_KEYS] = KW_ALL_GUARDS & ~HOLD_WITHOUT_KEYS;
+    else
+        open[KW_OPEN_OLD_KERNEL] = missing_in_kernel;
+    open[KW_OPEN_FILTER] = opened_by_filter;
+    if (kw_granted(KW_GRANT_WRITABLE_CODE))
+        open[KW_OPEN_UNSAFE] = NEED_NO_WRITABLE_CODE;
+    if (kw_granted(KW_GRANT_THREADS_SHARE_VIEW))
+        open[KW_OPEN_UNSAFE] |= KW_GUARD_BIT(NEW_THREADS);
+    if (!has_no_glibc(domain))
+        open[KW_OPEN_SHARES_LIBC] = NEED_OWN_LIBC;
+    /* The hooks leave Syscall User Dispatch open, since it is what stops a confined library. */
+    if (kw_fixed.common_pkey)
+        open[KW_OPEN_NEIGHBOUR] = KW_GUARD_BIT(SECCOMP);
+    /* A process that is killed inside writes there last, with the domain's rights. */
+    if (domain->rule->shared_file.count)
+        open[KW_OPEN_SHARED_MEMORY] = KW_GUARD_BIT(EXIT_WRITES);
+    /* Outside code can take over such a domain, and the monitor works on its tables. */
+    kw_each_domain (other) {
+        if (has_no_glibc(domain) && !has_no_glibc(other))
+            open[KW_OPEN_NEIGHBOUR] |= KW_GUARD_BIT(LIBC);
+    }
+}
+
+void kw_describe_level(const struct kw_domain *domain, struct kw_enrolled_domain *enrolled)
+{
+    find_open_guards(domain, enrolled->open_guards);
+    enrolled->level = KW_LEVEL_FULL;
+    for (size_t cause = 0; cause < KW_OPEN_CAUSES; cause++) {
+        if (enrolled->open_guards[cause])
+            enrolled->level = KW_LEVEL_BASIC;
+    }
+    if (kw_granted(KW_GRANT_AUDIT))
+        enrolled->level = KW_LEVEL_NONE;
+}
+
+void kw_levels_start_up(void)
+{
+    uint64_t unattached = 0;
+    if (kw_fixed.hooks && kw_syscall(SYS_prctl, PR_GET_SECCOMP) != 0)
+        opened_by_filter = KW_GUARD_BIT(SECCOMP);
+    if (kw_fixed.hooks)
+        missing_in_kernel =
+            kw_ask_hooks(KW_CALL_MISSING_GUARDS, &unattached) ? (uint32_t)unattached : NEED_HOOKS;
+    if (opened_by_filter && kw_fixed.back_end.guarded && kw_probe_seals() == -EPERM)
+        opened_by_filter |= NEED_SEALS;
+    else if (kw_fixed.hooks && !kw_fixed.sealed)
+        missing_in_kernel |= NEED_SEALS;
+    if (!kw_fixed.private_frames)
+        missing_in_kernel |= NEED_PRIVATE_FRAMES;
+    if (kw_fixed.grant->min_level < KW_LEVEL_FULL)
+        return;
+    kw_each_domain (domain) {
+        __u32 open[KW_OPEN_CAUSES] = {0};
+        find_open_guards(domain, open);
+        for (size_t cause = 0; cause < KW_OPEN_CAUSES; cause++) {
+            if (open[cause])
+                kw_refuse("policy \"%s\" asks for min-level: full, and domain \"%s\" is only "
+                          "basic: %s",
+                          kw_fixed.grant->policy, domain->rule->name, reasons[cause]);
+        }
+    }
+}

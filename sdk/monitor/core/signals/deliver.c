@@ -1,0 +1,259 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/*
+ * Every signal arrives here, on the thread's signal stack, with the monitor's rights and all
+ * signals blocked. The code edits the kernel's frame, and rt_sigreturn then takes the thread to
+ * the program's handler, or back to what that handler interrupted.
+ */
+#include "sdk/monitor/base/domain.h"
+#include "sdk/monitor/base/frame.h"
+#include "sdk/monitor/base/lock.h"
+#include "sdk/monitor/base/messages.h"
+#include "sdk/monitor/base/string.h"
+#include "sdk/monitor/core/returns/shadow.h"
+#include "sdk/monitor/core/signals/fault.h"
+#include "sdk/monitor/core/signals/fence.h"
+#include "sdk/monitor/core/signals/parking.h"
+#include "sdk/monitor/core/signals/step.h"
+#include "sdk/monitor/core/visits.h"
+#include "sdk/monitor/gates/gate.h"
+#include "sdk/monitor/gates/handlers.h"
+#include "sdk/monitor/lookup/protected.h"
+#include "sdk/monitor/lookup/stacks.h"
+#include "sdk/monitor/lookup/threads.h"
+#include "sdk/monitor/lookup/witness.h"
+#include "sdk/monitor/outside/actions.h"
+#include "sdk/monitor/report/report.h"
+#include "sdk/monitor/report/violation.h"
+
+#define SIGCANCEL 32
+#define FLAGS_CLEARED_FOR_HANDLER 0x10500UL /* RF, DF and TF. */
+
+struct arrival {
+    struct kw_frame *frame;
+    struct kw_thread *thread;
+    struct kw_local *local;
+    bool inside; /* The thread had more than the rights outside. */
+};
+
+/* As the kernel does when a frame doesn't fit. */
+static void *checked(struct kw_range range, const struct kw_domain *own)
+{
+    bool on_own_stack =
+        own && kw_contains(own->stacks, range.start) && kw_contains(own->stacks, kw_end(range));
+    if (!on_own_stack && !kw_is_outside(range))
+        kw_fault(&(struct kw_violation){.cause = KW_CAUSE_WRITE, .address = range.start},
+                 "aimed a signal frame at protected memory");
+    return (void *)range.start;
+}
+
+/* Outside code chooses the TLS base, so the address is fixed once, and checked. */
+static struct kw_local *thread_local_state(void)
+{
+    uintptr_t address = (uintptr_t)&kw_local;
+    __asm__("" : "+r"(address));
+    return checked((struct kw_range){address, sizeof(kw_local)}, NULL);
+}
+
+/* The protect domain on whose stack the thread is running, or NULL. */
+static const struct kw_domain *running_library(const struct arrival *arrival)
+{
+    const struct kw_domain *domain = kw_stack_owner(kw_register(arrival->frame, REG_RSP));
+    if (!arrival->inside || !domain || !domain->rule || domain->rule->kind != KW_KIND_PROTECT)
+        return NULL;
+    return kw_fixed.back_end.is_in(arrival->frame, arrival->local, domain) ? domain : NULL;
+}
+
+/* Where the thread's stack stood when it was last outside. */
+static uintptr_t outside_sp(const struct arrival *arrival)
+{
+    uintptr_t sp = kw_register(arrival->frame, REG_RSP);
+    const struct kw_domain *owner = arrival->inside ? kw_stack_owner(sp) : NULL;
+    if (owner && owner->number == KW_MONITOR) {
+        sp = owner->slots->caller_sp;
+        owner = kw_stack_owner(sp);
+    }
+    if (kw_is_confined(owner))
+        return arrival->local->confined_sp;
+    if (owner && owner->rule)
+        kw_visit_copy(owner, &sp, &kw_slot_at(owner, sp)->caller_sp, sizeof(sp));
+    return sp;
+}
+
+/* The stack of a library that the thread stays in is closed to the monitor. */
+static void transfer(const struct kw_domain *stay, void *to, const void *from, size_t size)
+{
+    if (stay)
+        kw_visit_copy(stay, to, from, size);
+    else
+        memcpy(to, from, size);
+    KW_COPIED();
+}
+
+static void hide_registers(struct kw_frame *frame, uintptr_t sp)
+{
+    for (int name = REG_R8; name <= REG_RIP; name++)
+        kw_set_register(frame, name, 0);
+    kw_set_register(frame, REG_RSP, sp);
+    kw_set_register(frame, REG_EFL, 0x202);
+    kw_fp_reset(frame->context.fp);
+    kw_fixed.back_end.set_rights(frame, NULL, true);
+}
+
+static void start_handler(const struct arrival *arrival, int signal, struct kw_action action)
+{
+    struct kw_frame *frame = arrival->frame;
+    struct kw_local *local = arrival->local;
+    /* glibc cancels a thread by unwinding from this handler, through the library's frames. */
+    const struct kw_domain *stay = signal == SIGCANCEL ? running_library(arrival) : NULL;
+    uintptr_t sp = stay ? kw_register(frame, REG_RSP) : outside_sp(arrival);
+    stack_t altstack = kw_altstack_at(local, sp);
+    bool switching =
+        !stay && (action.flags & SA_ONSTACK) && !(altstack.ss_flags & (SS_DISABLE | SS_ONSTACK));
+
+    size_t fp_size = kw_fp_size(frame->context.fp);
+    uintptr_t top = switching ? (uintptr_t)altstack.ss_sp + altstack.ss_size : sp - KW_RED_ZONE;
+    uintptr_t fp = (top - fp_size) & -64UL;
+    uintptr_t start = ((fp - sizeof(*frame)) & -16UL) - sizeof(uintptr_t);
+    struct kw_frame *copy = checked((struct kw_range){start, top - start}, stay);
+    if ((switching || altstack.ss_flags == SS_ONSTACK) && start < (uintptr_t)altstack.ss_sp)
+        kw_die(SIGSEGV, false);
+
+    kw_unpark(arrival->thread, start, NULL, NULL);
+    if (arrival->inside && !stay) {
+        kw_park(arrival->thread, frame, start, kw_fixed.back_end.suspend());
+        hide_registers(frame, sp);
+    }
+    uint64_t mask = frame->context.mask | (local->segv_blocked ? KW_SIGNAL_BIT(SIGSEGV) : 0);
+    struct kw_frame draft;
+    struct kw_frame *shown = stay ? &draft : copy;
+    *shown = *frame;
+    shown->return_address = (uintptr_t)kw_signal_return;
+    shown->context.altstack = altstack;
+    shown->context.mask = mask;
+    shown->context.fp = (struct kw_fp_state *)fp;
+    if (stay)
+        transfer(stay, copy, &draft, sizeof(draft));
+    transfer(stay, (void *)fp, frame->context.fp, fp_size);
+    if ((unsigned)altstack.ss_flags & KW_SS_AUTODISARM)
+        local->altstack = (stack_t){0};
+
+    mask |= action.mask | (action.flags & SA_NODEFER ? 0 : KW_SIGNAL_BIT(signal));
+    frame->context.mask = kw_adopt_mask(local, mask);
+    kw_set_register(frame, REG_RIP, action.handler);
+    kw_set_register(frame, REG_RSP, start);
+    kw_set_register(frame, REG_RDI, (uintptr_t)signal);
+    kw_set_register(frame, REG_RSI, (uintptr_t)&copy->info);
+    kw_set_register(frame, REG_RDX, (uintptr_t)&copy->context);
+    kw_set_register(frame, REG_RAX, 0);
+    kw_set_register(frame, REG_EFL, kw_register(frame, REG_EFL) & ~FLAGS_CLEARED_FOR_HANDLER);
+    kw_fp_reset(frame->context.fp);
+    kw_fixed.back_end.set_rights(frame, stay, true);
+}
+
+static void load_registers(struct kw_frame *frame, uintptr_t from, const struct kw_domain *stay)
+{
+    size_t size = kw_fp_size(frame->context.fp);
+    const void *state = checked((struct kw_range){from, size}, stay);
+    uint64_t fetched[stay ? size / sizeof(uint64_t) + 1 : 1];
+    if (stay)
+        transfer(stay, fetched, state, size);
+    kw_fp_load(frame->context.fp, stay ? (const void *)fetched : state);
+}
+
+/* The handler chooses the registers and the mask, but never our rights or a place in a domain. */
+static void finish_handler(const struct arrival *arrival)
+{
+    struct kw_frame *frame = arrival->frame;
+    const struct kw_domain *stay = running_library(arrival);
+    uintptr_t start = kw_register(frame, REG_RSP) - sizeof(uintptr_t);
+    const struct kw_frame *copy = checked((struct kw_range){start, sizeof(*copy)}, stay);
+    struct kw_context context;
+    if (stay)
+        transfer(stay, &context, &copy->context, sizeof(context));
+    else
+        context = copy->context;
+    KW_COPIED();
+    frame->context.mask = kw_adopt_mask(arrival->local, context.mask);
+    if ((unsigned)context.altstack.ss_flags & KW_SS_AUTODISARM)
+        arrival->local->altstack = context.altstack;
+
+    uint32_t view = 0;
+    if (kw_unpark(arrival->thread, start, frame, &view)) {
+        kw_fixed.back_end.resume(view);
+        return;
+    }
+    memcpy(frame->context.registers, context.registers, (REG_EFL + 1) * sizeof(greg_t));
+    if (context.fp)
+        load_registers(frame, (uintptr_t)context.fp, stay);
+    else
+        kw_fp_reset(frame->context.fp);
+    kw_fixed.back_end.set_rights(frame, stay, !context.fp);
+}
+
+/* With the kernel's own action in place, the instruction faults again, now for good. */
+static void crash_by_default(const struct arrival *arrival, bool from_cpu)
+{
+    struct kw_action fatal = {0};
+    /* A core file would hold the domain's registers. The hooks allow none at all. */
+    bool core_file = !arrival->inside && !kw_fixed.hooks;
+    if (!core_file || !from_cpu)
+        kw_die(SIGSEGV, core_file);
+    kw_syscall(SYS_rt_sigaction, SIGSEGV, &fatal, 0, sizeof(uint64_t));
+}
+
+static void segv_arrived(const struct arrival *arrival)
+{
+    /* Or forged by rt_sigqueueinfo, at any instruction: nothing below may skip a gate's check. */
+    bool from_cpu = arrival->frame->info.si_code > 0;
+    if (from_cpu && kw_register(arrival->frame, REG_RIP) == (uintptr_t)kw_signal_return) {
+        finish_handler(arrival);
+        return;
+    }
+    if (from_cpu && kw_handle_fault(arrival->frame, arrival->local))
+        return;
+
+    struct kw_action action = kw_actions[SIGSEGV];
+    if (!from_cpu && action.handler == (uintptr_t)SIG_IGN)
+        return;
+    if (!from_cpu && arrival->local->segv_blocked) {
+        arrival->local->segv_pending = true;
+    } else if (arrival->local->segv_blocked || action.handler <= (uintptr_t)SIG_IGN) {
+        crash_by_default(arrival, from_cpu);
+    } else {
+        if (action.flags & SA_RESETHAND)
+            kw_actions[SIGSEGV].handler = (uintptr_t)SIG_DFL;
+        start_handler(arrival, SIGSEGV, action);
+    }
+}
+
+/* The monitor's handler stays in place for these, whatever the program's action is. */
+static void borrowed_arrived(const struct arrival *arrival, int signal)
+{
+    struct kw_action action = kw_actions[signal];
+    if (kw_step_finished(arrival->frame, arrival->local) || kw_fence_arrived(arrival->frame))
+        return;
+    if (action.handler > (uintptr_t)SIG_IGN)
+        start_handler(arrival, signal, action);
+    else if (action.handler == (uintptr_t)SIG_DFL || arrival->frame->info.si_code > 0)
+        kw_die(signal, !arrival->inside);
+}
+
+void kw_signal_arrived(struct kw_frame *frame)
+{
+    struct arrival arrival = {frame, kw_thread_at((uintptr_t)frame), thread_local_state(), false};
+    if (!arrival.thread)
+        kw_crash("a signal reached a thread or alternate stack that libc didn't set up");
+    kw_shadow_interrupted(frame);
+    arrival.inside = kw_fixed.back_end.is_inside(frame, arrival.local);
+
+    int signal = frame->info.si_signo;
+    if (signal == SIGSEGV)
+        segv_arrived(&arrival);
+    else if (signal >= 1 && signal <= KW_SIGNALS && (kw_borrowed_signals() & KW_SIGNAL_BIT(signal)))
+        borrowed_arrived(&arrival, signal);
+    else if (signal >= 1 && signal <= KW_SIGNALS)
+        start_handler(&arrival, signal, kw_actions[signal]);
+    kw_fence_resume(frame, arrival.local);
+    if (kw_fixed.back_end.guarded)
+        kw_touch_witness(); /* For rt_sigreturn. */
+}

@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+#include "sdk/monitor/core/signals/fault.h"
+
+#include "sdk/monitor/core/returns/shadow.h"
+#include "sdk/monitor/core/signals/confined.h"
+#include "sdk/monitor/core/signals/step.h"
+#include "sdk/monitor/core/visits.h"
+#include "sdk/monitor/gates/gate.h"
+#include "sdk/monitor/lookup/protected.h"
+#include "sdk/monitor/report/report.h"
+#include "sdk/monitor/report/violation.h"
+
+extern const struct kw_skippable __start_kw_skippable[], __stop_kw_skippable[];
+
+static bool skip_copy(struct kw_frame *frame)
+{
+    for (const struct kw_skippable *copy = __start_kw_skippable; copy < __stop_kw_skippable;
+         copy++) {
+        const char *end = (const char *)&copy->end + copy->end;
+        if (kw_runs_between(frame, (const char *)&copy->start + copy->start, end)) {
+            kw_set_register(frame, REG_RIP, (uintptr_t)end);
+            return true;
+        }
+    }
+    return false;
+}
+
+static void finish_wrpkru(struct kw_frame *frame)
+{
+    uint32_t ours = kw_fp_rights(frame->context.fp) & kw_fixed.ours;
+    uint32_t own = (uint32_t)kw_register(frame, REG_RSI) & ~kw_fixed.ours;
+    kw_fp_set_rights(frame->context.fp, ours | own);
+    kw_set_register(frame, REG_RIP, (uintptr_t)kw_guard_wrpkru_done);
+}
+
+/* A domain faulted in its own memory. True if it only wanted more of its stack arguments. */
+static bool widen(const struct kw_frame *frame, const struct kw_domain *domain, uintptr_t address)
+{
+    if (domain->rule->kind != KW_KIND_PROTECT)
+        return false;
+    long result = kw_visit_widen(domain, kw_register(frame, REG_RSP), address);
+    if (result == KW_FROM_PROTECTED)
+        kw_gate_fault(domain, "passed stack arguments from protected memory");
+    if (result == KW_FROM_A_DOMAIN)
+        kw_gate_fault(domain, "passed over 64 bytes of stack arguments from another domain");
+    if (result == KW_TOO_WIDE)
+        kw_gate_fault(domain, "passed over 4 KiB of stack arguments");
+    return result;
+}
+
+bool kw_handle_fault(struct kw_frame *frame, struct kw_local *local)
+{
+    uintptr_t code = kw_register(frame, REG_RIP);
+    uintptr_t address = (uintptr_t)frame->info.si_addr;
+    uintptr_t error = kw_register(frame, REG_ERR);
+    if (code == (uintptr_t)kw_gate_abuse)
+        kw_gate_misused();
+    if (kw_fixed.back_end.guarded && code == (uintptr_t)kw_guard_wrpkru_inside) {
+        finish_wrpkru(frame);
+        return true;
+    }
+    if (kw_shadow_handle_fault(frame, local) || skip_copy(frame))
+        return true;
+    if (frame->info.si_code == SI_KERNEL || (error & KW_FAULT_FETCH))
+        return false;
+
+    struct kw_violation violation = {
+        .cause = error & KW_FAULT_WRITE ? KW_CAUSE_WRITE : KW_CAUSE_READ,
+        .address = address,
+        .code = code,
+    };
+    const char *access = error & KW_FAULT_WRITE ? "wrote" : "read";
+    const struct kw_domain *domain = kw_owner_of(address, &violation.detail);
+    if (domain && kw_fixed.back_end.is_in(frame, local, domain))
+        return widen(frame, domain, address);
+    violation.domain = domain;
+    if (domain && kw_step_has_opened(local, domain))
+        return false; /* No page is there, whatever the rights. */
+    if (domain) {
+        kw_violate(&violation, "%s 0x%lx in domain \"%s\" (%s)", access, address,
+                   domain->rule->name, violation.detail);
+        kw_step(frame, local, domain);
+        return true;
+    }
+    if ((error & KW_FAULT_WRITE) && kw_handle_confined_write(frame, local))
+        return true;
+    if (!kw_is_outside((struct kw_range){address, 1})) {
+        violation.detail = "the monitor";
+        kw_fault(&violation, "%s 0x%lx in the monitor", access, address);
+    }
+    return false;
+}

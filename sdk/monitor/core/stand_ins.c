@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+#include "sdk/monitor/core/stand_ins.h"
+
+#include "sdk/monitor/base/domain.h"
+#include "sdk/monitor/lookup/libc.h"
+#include "sdk/monitor/lookup/strict.h"
+#include "sdk/monitor/outside/chores.h"
+#include "sdk/monitor/outside/clone.h"
+#include "sdk/monitor/outside/jumps.h"
+#include "sdk/monitor/outside/tls.h"
+
+#define FIND(field, name)                                                                          \
+    if (!kw_libc.field)                                                                            \
+    kw_libc.field = (__typeof__(kw_libc.field))kw_image_find(image, name)
+
+static void take_over(struct kw_rebinder *rebinder, bool heaps)
+{
+    const struct {
+        const char *name;
+        uintptr_t function;
+    } replacements[] = {
+        {"longjmp", (uintptr_t)kw_longjmp},
+        {"_longjmp", (uintptr_t)kw_longjmp},
+        {"siglongjmp", (uintptr_t)kw_longjmp},
+        {"__longjmp_chk", (uintptr_t)kw_longjmp_checked},
+        {"free", heaps ? (uintptr_t)kw_free_anywhere : (uintptr_t)kw_libc.own_free},
+        {"realloc", heaps ? (uintptr_t)kw_realloc_anywhere : (uintptr_t)kw_libc.own_realloc},
+        {"vfork", (uintptr_t)kw_vfork},
+        {"__vfork", (uintptr_t)kw_vfork},
+        {"pthread_create", (uintptr_t)kw_pthread_create},
+    };
+    for (size_t i = 0; i < KW_COUNT(replacements); i++)
+        kw_rebind_name(rebinder, replacements[i].name, replacements[i].function);
+}
+
+void kw_libc_notice(struct kw_rebinder *rebinder)
+{
+    const struct kw_image *image = rebinder->image;
+    FIND(free, "free");
+    FIND(realloc, "realloc");
+    FIND(aligned_alloc, "aligned_alloc");
+    FIND(malloc_usable_size, "malloc_usable_size");
+    if (kw_libc.longjmp || !kw_image_says(image, image->soname, KW_LIBC_SONAME))
+        return;
+    FIND(own_free, "free");
+    FIND(own_realloc, "realloc");
+    FIND(longjmp, "siglongjmp");
+    FIND(longjmp_checked, "__longjmp_chk");
+    FIND(pthread_create, "pthread_create");
+    FIND(pthread_key_create, "pthread_key_create");
+    FIND(cxa_atexit, "__cxa_atexit");
+    FIND(cxa_finalize, "__cxa_finalize");
+    FIND(register_atfork, "__register_atfork");
+    FIND(errno_location, "__errno_location");
+    FIND(dlmopen, "dlmopen");
+    FIND(dlsym, "dlsym");
+    FIND(dlerror, "dlerror");
+    bool libraries = false;
+    kw_each_domain (domain)
+        libraries |= kw_holds_libraries(domain);
+    take_over(rebinder, libraries);
+}
+
+void kw_tls_notice(struct kw_rebinder *rebinder)
+{
+    const struct kw_image *image = rebinder->image;
+    for (size_t i = 0; kw_tls_domain_rule() && kw_tls_stand_ins[i].name; i++) {
+        const struct kw_tls_stand_in *stand_in = &kw_tls_stand_ins[i];
+        if (!kw_image_says(image, image->soname, stand_in->library))
+            continue;
+        kw_provider_link.originals[i] = kw_image_find(image, stand_in->name);
+        kw_rebind_name(rebinder, stand_in->name, (uintptr_t)stand_in->function);
+    }
+}

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The part of start-up that needs the monitor's rights. */
+#include "sdk/monitor/base/domain.h"
+#include "sdk/monitor/base/format.h"
+#include "sdk/monitor/base/messages.h"
+#include "sdk/monitor/core/code/decoder.h"
+#include "sdk/monitor/core/code/first_objects.h"
+#include "sdk/monitor/core/domains/arenas.h"
+#include "sdk/monitor/core/domains/strict.h"
+#include "sdk/monitor/core/enrol.h"
+#include "sdk/monitor/core/fork.h"
+#include "sdk/monitor/core/learn.h"
+#include "sdk/monitor/core/levels.h"
+#include "sdk/monitor/core/operations.h"
+#include "sdk/monitor/core/threads.h"
+#include "sdk/monitor/gates/operations.h"
+#include "sdk/monitor/gates/stubs.h"
+#include "sdk/monitor/memory/pages.h"
+#include "sdk/monitor/memory/workspace.h"
+#include "sdk/monitor/memory/zone.h"
+
+long kw_serve_start(const struct kw_start_request *request)
+{
+    (void)request;
+    const struct kw_back_end *back_end = &kw_fixed.back_end;
+    long result = kw_key_pages(kw_guarded_range(), PROT_READ | PROT_WRITE, kw_fixed.guarded_pkey);
+    if (kw_failed(result))
+        kw_refuse("can't protect the monitor's data: %s", kw_error_text(result));
+    for (struct kw_domain *domain = kw_fixed.domains; domain->rule; domain++) {
+        domain->gate = (kw_is_strict(domain) ? back_end->strict_gates
+                                             : back_end->protect_gates)[domain->number];
+        domain->callout = back_end->callouts[domain->number];
+        kw_domain_create(domain);
+    }
+    kw_tally_start_up();
+    kw_workspace_start_up();
+    kw_zone_finish();
+    kw_levels_start_up();
+    /* The hooks let the monitor map nothing before this. */
+    kw_enrol();
+    kw_stubs_start_up();
+    kw_decoder_start_up();
+    kw_objects_start_up();
+    kw_strict_start_up();
+    kw_threads_start_up();
+    kw_forks_start_up();
+    return 0;
+}

@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Every thread has its signal stack before it runs anything else. */
+#ifndef KEYWALL_MONITOR_CORE_THREADS_H
+#define KEYWALL_MONITOR_CORE_THREADS_H
+
+/* Gives the main thread its signal stack, and takes away its rseq area. */
+void kw_threads_start_up(void);
+
+#endif

@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* ld.so's LD_AUDIT interface: how the monitor gets into a process, and hears of libraries. */
+#include "sdk/monitor/base/environment.h"
+#include "sdk/monitor/base/messages.h"
+#include "sdk/monitor/entry/start.h"
+#include "sdk/monitor/gates/operations.h"
+#include "sdk/monitor/lookup/libraries.h"
+#include "sdk/monitor/lookup/objects.h"
+#include "sdk/monitor/outside/tls.h"
+#include "sdk/monitor/report/report.h"
+
+#include <link.h>
+
+#define EXPORT __attribute__((visibility("default")))
+
+/* How glibc's link_map goes on after its public part. ld.so calls constructors through "info". */
+struct private_link_map {
+    struct link_map public;
+    struct link_map *real;
+    Lmid_t namespace;
+    void *names;
+    const Elf64_Dyn *info[DT_NUM];
+};
+
+/* ld.so also reports each object as closed at exit, while other threads may still be using it. */
+static KW_PLAIN bool exiting;
+static KW_PLAIN uintptr_t program;
+
+__attribute__((constructor)) static void keep_environment(int count, char **arguments,
+                                                          char **environment)
+{
+    (void)count;
+    (void)arguments;
+    kw_environment = environment;
+}
+
+/* At 0, ld.so unloads the auditor without a word. */
+EXPORT unsigned la_version(unsigned version)
+{
+    return kw_start() ? (unsigned)kw_min(version, LAV_CURRENT) : 0;
+}
+
+static void divert_constructors(struct link_map *map, const struct kw_library *library)
+{
+    const Elf64_Dyn **info = ((struct private_link_map *)map)->info;
+    const Elf64_Dyn *symbols = map->l_ld;
+    while (symbols->d_tag != DT_SYMTAB)
+        symbols++;
+    if (info[DT_SYMTAB] != symbols)
+        kw_refuse("can't protect %s: this glibc lays out its link map in an unknown way",
+                  library->object->name);
+    info[DT_INIT] = &library->init;
+    info[DT_FINI] = &library->fini;
+    info[DT_INIT_ARRAY] = NULL;
+    info[DT_FINI_ARRAY] = NULL;
+    /* Lazy binding writes ld.so's memory. ld.so only asks whether the entry is there. */
+    if (library->domain->rule->kind == KW_KIND_CONFINE)
+        info[DT_BIND_NOW] = symbols;
+}
+
+EXPORT unsigned la_objopen(struct link_map *map, Lmid_t namespace, uintptr_t *cookie)
+{
+    *cookie = (uintptr_t)map;
+    if (!program)
+        program = *cookie;
+    kw_monitor(object_opened, .base = map->l_addr, .path = (uintptr_t)map->l_name,
+               .main_namespace = namespace == LM_ID_BASE);
+    const struct kw_object *object = kw_object_with_base(map->l_addr);
+    if (object && object->library && *cookie == program)
+        kw_refuse("can't put %s in a domain: it is the program itself", object->name);
+    if (object && object->library)
+        divert_constructors(map, object->library);
+    return 0;
+}
+
+/* ld.so calls this after every constructor, and before main. */
+EXPORT void la_preinit(uintptr_t *cookie)
+{
+    (void)cookie;
+    kw_tls_load_provider();
+}
+
+EXPORT unsigned la_objclose(uintptr_t *cookie)
+{
+    if (*cookie == program)
+        kw_audit_finish();
+    exiting |= *cookie == program;
+    if (!exiting)
+        kw_monitor(object_closed, .base = ((const struct link_map *)*cookie)->l_addr);
+    return 0;
+}

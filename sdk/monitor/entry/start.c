@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+#include "sdk/monitor/entry/start.h"
+
+#include "sdk/monitor/base/cpu.h"
+#include "sdk/monitor/base/format.h"
+#include "sdk/monitor/base/messages.h"
+#include "sdk/monitor/entry/grant.h"
+#include "sdk/monitor/entry/keys.h"
+#include "sdk/monitor/entry/monitor_arena.h"
+#include "sdk/monitor/entry/signal_stacks.h"
+#include "sdk/monitor/gates/operations.h"
+#include "sdk/monitor/memory/pages.h"
+#include "sdk/monitor/memory/zone.h"
+#include "sdk/monitor/outside/actions.h"
+#include "sdk/monitor/outside/exec.h"
+
+/* Makes kw_fixed read-only, and seals the monitor. */
+static void finish(void)
+{
+    struct kw_range grant = {(uintptr_t)kw_fixed.grant, kw_page_up(kw_fixed.grant->size)};
+    long result = kw_mprotect((struct kw_range){(uintptr_t)&kw_fixed, sizeof(kw_fixed)}, PROT_READ);
+    if (!kw_failed(result))
+        result = kw_seal(kw_between((uintptr_t)__ehdr_start, (uintptr_t)kw_stubs_start));
+    if (!kw_failed(result))
+        result = kw_seal(grant);
+    if (kw_failed(result))
+        kw_refuse("can't seal the monitor: %s", kw_error_text(result));
+}
+
+bool kw_start(void)
+{
+    if (!kw_grant_start_up())
+        return false;
+    kw_exec_start_up();
+    kw_cpu_start_up();
+    kw_keys_start_up();
+    kw_register_pages(kw_between((uintptr_t)__ehdr_start, (uintptr_t)kw_stubs_end), NULL, NULL);
+    kw_zone_start_up();
+    kw_domain_create_monitor(&kw_fixed.domains[KW_MONITOR]);
+    kw_signal_stacks_start_up();
+    if (kw_failed(kw_monitor(start, 0)))
+        kw_refuse("the monitor can't block signals");
+    kw_actions_start_up();
+    finish();
+    return true;
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* What C code needs of syscalls.S. */
+#ifndef KEYWALL_MONITOR_GATES_SYSCALLS_H
+#define KEYWALL_MONITOR_GATES_SYSCALLS_H
+
+#include "sdk/monitor/base/sys.h"
+
+/* Acts like a "syscall" instruction that returns to rcx. */
+extern char kw_syscall_entry[];
+/* Just past the instruction that makes the calls that are passed on as they are. */
+extern char kw_syscall_passed[];
+
+/* As syscalls.S lays it out. */
+struct kw_syscall_frame {
+    long number; /* Becomes the result. */
+    long arguments[6];
+    uintptr_t resume;
+    uintptr_t sp;
+};
+
+/* syscalls.S depends on the order. */
+enum kw_disposal {
+    KW_DONE,
+    KW_PASS, /* Make the call as it stands. */
+};
+
+/* What a new thread finds on its stack. syscalls.S resumes it from the frame. */
+struct kw_birth {
+    struct kw_syscall_frame frame;
+    uint64_t mask;
+    uint32_t mxcsr;
+};
+
+#endif

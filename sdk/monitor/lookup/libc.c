@@ -1,0 +1,4 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+#include "sdk/monitor/lookup/libc.h"
+
+struct kw_libc kw_libc;

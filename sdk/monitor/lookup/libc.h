@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The functions of the program's own C library that the monitor's stand-ins call. */
+#ifndef KEYWALL_MONITOR_LOOKUP_LIBC_H
+#define KEYWALL_MONITOR_LOOKUP_LIBC_H
+
+#include "sdk/monitor/base/sys.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <setjmp.h>
+
+typedef void kw_longjmp_function(struct __jmp_buf_tag *, int);
+
+/* These run with the rights of whoever calls them, and never with the monitor's. */
+struct kw_libc {
+    kw_longjmp_function *longjmp;
+    kw_longjmp_function *longjmp_checked;
+    int (*pthread_create)(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
+    int (*pthread_key_create)(pthread_key_t *, void (*)(void *));
+    int (*cxa_atexit)(void (*)(void *), void *, void *);
+    void (*cxa_finalize)(void *);
+    int (*register_atfork)(void (*)(void), void (*)(void), void (*)(void), void *);
+    int *(*errno_location)(void);
+    __typeof__(dlmopen) *dlmopen;
+    __typeof__(dlsym) *dlsym;
+    __typeof__(dlerror) *dlerror;
+    /* The first definitions in the process, which may be the program's own. */
+    void (*free)(void *);
+    void *(*realloc)(void *, size_t);
+    size_t (*malloc_usable_size)(void *);
+    void *(*aligned_alloc)(size_t, size_t);
+    /* libc's own. */
+    void (*own_free)(void *);
+    void *(*own_realloc)(void *, size_t);
+};
+
+extern struct kw_libc kw_libc;
+
+#endif

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The ELF files whose code the monitor has made executable. */
+#ifndef KEYWALL_MONITOR_LOOKUP_OBJECTS_H
+#define KEYWALL_MONITOR_LOOKUP_OBJECTS_H
+
+#include "sdk/abi/grant.h"
+#include "sdk/monitor/base/environment.h"
+#include "sdk/monitor/base/image.h"
+
+#define KW_MAX_OBJECTS 4096
+
+struct kw_library;
+
+/* What a file's note says. All zero if it has none. */
+struct kw_shadowed {
+    uintptr_t link;
+    size_t functions;
+    uint32_t version;
+};
+
+struct kw_object {
+    struct kw_image image; /* An empty span marks a free record. */
+    struct kw_file_id id;
+    struct kw_range trampolines;
+    struct kw_library *library; /* If it is in a domain. */
+    struct kw_shadowed shadowed;
+    bool opened;
+    char name[KW_NAME_SIZE];
+};
+
+extern struct kw_object kw_objects[KW_MAX_OBJECTS];
+extern size_t kw_object_count;
+
+#define kw_each_object(object)                                                                     \
+    for (struct kw_object *object = kw_objects; (object) < kw_objects + kw_object_count; (object)++)
+
+const struct kw_object *kw_object_at(uintptr_t address);
+struct kw_object *kw_object_with_base(uintptr_t base);
+
+#endif

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/*
+ * A domain's allocator. All its state lies in the domain, and it runs with the domain's rights.
+ *
+ * The heap is cut into units. A block of up to one unit belongs to a size class, and is cached by
+ * the stack slot that freed it, so the usual call takes no lock. A larger block is a run of units;
+ * free runs merge. Units given to a size class stay with it.
+ */
+#ifndef KEYWALL_MONITOR_MEMORY_HEAP_H
+#define KEYWALL_MONITOR_MEMORY_HEAP_H
+
+#include "sdk/monitor/base/state.h"
+
+/* Each returns NULL when the heap is full. Blocks are aligned to 16 bytes at least. */
+void *kw_heap_allocate(const struct kw_domain *domain, size_t size);
+void *kw_heap_allocate_zeroed(const struct kw_domain *domain, size_t size);
+/* The alignment is a power of two. */
+void *kw_heap_allocate_aligned(const struct kw_domain *domain, size_t alignment, size_t size);
+void *kw_heap_resize(const struct kw_domain *domain, void *block, size_t size);
+
+/* A block that is plainly not allocated ends the process. */
+void kw_heap_free(const struct kw_domain *domain, void *block);
+size_t kw_heap_block_size(const struct kw_domain *domain, const void *block);
+
+/*
+ * For a heap whose blocks are all freed by the second of these, the first returns zeroed ones.
+ * The second changes a vector register.
+ */
+void *kw_heap_allocate_wiped(const struct kw_domain *domain, size_t size);
+void kw_heap_wipe_and_free(const struct kw_domain *domain, void *block);
+/* Before any other block: one that is never freed, and that a reset leaves alone. */
+void *kw_heap_keep(const struct kw_domain *domain, size_t size);
+/* Wipes and frees all other blocks. The caller empties the slots' caches. */
+void kw_heap_reset(const struct kw_domain *domain);
+/* Zeroes anonymous pages, and gives them back to the kernel if it will take them. */
+void kw_wipe_pages(struct kw_range pages);
+
+#endif

@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+#include "sdk/monitor/memory/pages.h"
+
+#include "sdk/monitor/base/messages.h"
+#include "sdk/monitor/lookup/protected.h"
+
+#define SYS_MSEAL 462
+
+long kw_register_pages(struct kw_range range, const struct kw_domain *owner, const char *name)
+{
+    size_t at = 0;
+    while (at < kw_protected_count && kw_protected[at].range.size)
+        at++;
+    if (at == KW_COUNT(kw_protected))
+        return -ENOMEM;
+    /* Other threads are reading, and pass over an empty record. */
+    kw_protected[at] = (struct kw_protected){{range.start, 0}, owner, name};
+    __atomic_store_n(&kw_protected[at].range.size, range.size, __ATOMIC_RELEASE);
+    kw_protected_count = kw_max(kw_protected_count, at + 1);
+    return 0;
+}
+
+void kw_forget_pages(struct kw_range range)
+{
+    for (size_t i = 0; i < kw_protected_count; i++) {
+        if (kw_protected[i].range.start == range.start)
+            kw_protected[i].range.size = 0;
+    }
+}
+
+static void require_known(struct kw_range range)
+{
+    if (range.size && (kw_is_outside((struct kw_range){range.start, 1}) ||
+                       kw_is_outside((struct kw_range){kw_end(range) - 1, 1})))
+        kw_refuse("the monitor was about to key pages at 0x%lx that it has no record of",
+                  range.start);
+}
+
+long kw_key_pages(struct kw_range range, int protection, int pkey)
+{
+    require_known(range);
+    return kw_fixed.back_end.protect(range, protection, pkey);
+}
+
+long kw_commit_pages(struct kw_range range, int pkey)
+{
+    require_known(range);
+    return kw_fixed.back_end.commit(range, pkey);
+}
+
+long kw_probe_seals(void)
+{
+    return kw_syscall(SYS_MSEAL, 0, 0, 0);
+}
+
+long kw_seal(struct kw_range range)
+{
+    if (!kw_fixed.sealed || !range.size)
+        return 0;
+    long result = kw_syscall(SYS_MSEAL, range.start, range.size, 0);
+    /* Undoes any advice that was given while the pages were unsealed. Sealing allows these. */
+    if (!kw_failed(result))
+        result = kw_syscall(SYS_madvise, range.start, range.size, MADV_KEEPONFORK);
+    return kw_failed(result) ? result
+                             : kw_syscall(SYS_madvise, range.start, range.size, MADV_DOFORK);
+}
+
+/*
+ * Only usable pages are left out of core files. That also keeps the kernel from merging them with
+ * the reserve beside them, which it would have to split again at every mprotect crossing.
+ */
+long kw_make_usable(struct kw_range range)
+{
+    long result = kw_syscall(SYS_madvise, range.start, range.size, MADV_DONTDUMP);
+    if (!kw_failed(result))
+        result = kw_mprotect(range, PROT_READ | PROT_WRITE);
+    return kw_failed(result) ? result : kw_seal(range);
+}

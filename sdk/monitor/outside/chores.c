@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+#include "sdk/monitor/outside/chores.h"
+
+#include "sdk/monitor/base/domain.h"
+#include "sdk/monitor/lookup/libc.h"
+#include "sdk/monitor/lookup/libraries.h"
+#include "sdk/monitor/outside/confine.h"
+
+uintptr_t kw_chore(const struct kw_domain *domain, enum kw_chore chore, uintptr_t a, uintptr_t b,
+                   uintptr_t c)
+{
+    if (kw_contains(domain->stacks, kw_stack_pointer()))
+        return kw_do_chore(chore, a, b, c);
+    if (domain->rule->kind == KW_KIND_CONFINE)
+        return kw_confined_run(domain, (uintptr_t)kw_do_chore, chore, a, b, c);
+    return ((__typeof__(&kw_do_chore))kw_chore_gates[domain->number])(chore, a, b, c);
+}
+
+/* The library's domain whose heap holds the block, or NULL. */
+static inline const struct kw_domain *heap_owner(const void *block)
+{
+    kw_each_domain (domain) {
+        if (kw_contains(domain->heap, (uintptr_t)block))
+            return kw_chore_gates[domain->number] || domain->rule->kind == KW_KIND_CONFINE ? domain
+                                                                                           : NULL;
+    }
+    return NULL;
+}
+
+void kw_free_anywhere(void *block)
+{
+    const struct kw_domain *domain = heap_owner(block);
+    if (domain)
+        kw_chore(domain, KW_CHORE_FREE, (uintptr_t)block, 0, 0);
+    else
+        kw_libc.own_free(block);
+}
+
+void *kw_realloc_anywhere(void *block, size_t size)
+{
+    const struct kw_domain *domain = heap_owner(block);
+    if (!domain)
+        return kw_libc.own_realloc(block, size);
+    enum kw_chore chore = size ? KW_CHORE_RESIZE : KW_CHORE_FREE;
+    block = (void *)kw_chore(domain, chore, (uintptr_t)block, size, 0);
+    if (size && !block)
+        *kw_libc.errno_location() = ENOMEM;
+    return block;
+}

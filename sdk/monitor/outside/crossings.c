@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+#include "sdk/monitor/outside/crossings.h"
+
+#include "sdk/monitor/inside/chores.h"
+#include "sdk/monitor/outside/chores.h"
+#include "sdk/monitor/outside/confine.h"
+
+void kw_loans_settle(struct kw_crossing *crossing)
+{
+    while (crossing->loan_count) {
+        struct kw_range loan = crossing->loans[--crossing->loan_count];
+        kw_chore(crossing->domain, KW_CHORE_TAKE_BACK, loan.start, loan.size, 0);
+    }
+}
+
+static void abandon_confined(const struct kw_crossing *crossing)
+{
+    kw_confined_release(crossing->domain, crossing->slot);
+    for (const uintptr_t *block = crossing->blocks; block && *block; block++)
+        kw_chore(crossing->domain, KW_CHORE_FREE, *block, 0, 0);
+}
+
+void kw_crossings_abandon(uintptr_t sp)
+{
+    for (struct kw_crossing *crossing;
+         (crossing = kw_local.crossing) && (uintptr_t)crossing < sp;) {
+        kw_loans_settle(crossing);
+        kw_crossing_end(crossing);
+        if (crossing->domain->rule->kind == KW_KIND_CONFINE)
+            abandon_confined(crossing);
+        else
+            kw_chore(crossing->domain, KW_CHORE_ABANDON, crossing->slot, 0, 0);
+    }
+}

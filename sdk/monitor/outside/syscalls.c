@@ -1,0 +1,137 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+#include "sdk/monitor/outside/syscalls.h"
+
+#include "sdk/monitor/base/string.h"
+#include "sdk/monitor/gates/handlers.h"
+#include "sdk/monitor/gates/operations.h"
+#include "sdk/monitor/gates/syscalls.h"
+#include "sdk/monitor/inside/watch.h"
+#include "sdk/monitor/outside/actions.h"
+#include "sdk/monitor/outside/clone.h"
+#include "sdk/monitor/outside/closed_buffers.h"
+#include "sdk/monitor/outside/exec.h"
+#include "sdk/monitor/outside/fence.h"
+#include "sdk/monitor/report/report.h"
+#include "sdk/monitor/report/violation.h"
+
+#include <linux/prctl.h>
+#include <linux/seccomp.h>
+#include <linux/shm.h>
+
+static const uint16_t always_diverted[] = {
+    SYS_mmap,         SYS_mprotect,       SYS_pkey_mprotect, SYS_pkey_free, SYS_shmat,
+    SYS_rt_sigaction, SYS_rt_sigprocmask, SYS_sigaltstack,   SYS_clone,     SYS_clone3,
+    SYS_execve,       SYS_execveat,       SYS_prctl,         SYS_seccomp,   SYS_rseq,
+    SYS_exit,         SYS_exit_group,
+};
+
+size_t kw_list_diverted_syscalls(uint16_t numbers[KW_MAX_DIVERTED_SYSCALLS])
+{
+    memcpy(numbers, always_diverted, sizeof(always_diverted));
+    return KW_COUNT(always_diverted) +
+           kw_list_watched_syscalls(numbers + KW_COUNT(always_diverted));
+}
+
+static enum kw_disposal done(struct kw_syscall_frame *frame, long result)
+{
+    frame->number = result;
+    return KW_DONE;
+}
+
+/* Only where the hooks would stop any other way. A strict filter kills one thread, anywhere. */
+static enum kw_disposal seccomp(struct kw_syscall_frame *frame, bool strict, long flags,
+                                long filter)
+{
+    if (!kw_fixed.hooks || !kw_fixed.back_end.guarded)
+        return KW_PASS;
+    return done(frame, strict ? -EINVAL
+                              : kw_monitor(install_filter, .flags = (unsigned)flags,
+                                           .program = (uintptr_t)filter));
+}
+
+static enum kw_disposal executable_memory(struct kw_syscall_frame *frame)
+{
+    const long *a = frame->arguments;
+    bool mapping = frame->number == SYS_mmap;
+    bool keyed = frame->number == SYS_pkey_mprotect && (int)a[3] > 0;
+    long result;
+    if (keyed || frame->number == SYS_shmat || (a[2] & PROT_WRITE))
+        result = KW_NOT_INSPECTABLE;
+    else if (mapping)
+        result = kw_monitor(map_code, .address = (uintptr_t)a[0], .size = (size_t)a[1],
+                            .protection = (int)a[2], .flags = (int)a[3], .file = (int)a[4],
+                            .offset = (uint64_t)a[5]);
+    else
+        result = kw_monitor(protect_code, .address = (uintptr_t)a[0], .size = (size_t)a[1],
+                            .protection = (int)a[2]);
+
+    if (result != KW_NOT_INSPECTABLE)
+        return done(frame, result);
+    if (kw_asked(KW_GRANT_WRITABLE_CODE))
+        return KW_PASS;
+    bool writable = frame->number != SYS_shmat && (a[2] & PROT_WRITE);
+    bool jit_helps = !writable && !kw_granted(KW_GRANT_JIT_INSPECT);
+    struct kw_violation violation = {
+        .cause = writable ? KW_CAUSE_WRITABLE_CODE : KW_CAUSE_UNVETTED_CODE,
+        .address = frame->number == SYS_shmat ? 0 : (uintptr_t)a[0],
+        .code = frame->resume,
+    };
+    result = kw_forbid(&violation, EACCES, "was refused %s (allow it with %s)",
+                       writable ? "writable code" : "code of its own making",
+                       jit_helps ? "jit: inspect" : "unsafe: [writable-code]");
+    return result ? done(frame, result) : KW_PASS;
+}
+
+enum kw_disposal kw_syscall_diverted(struct kw_syscall_frame *frame)
+{
+    const long *a = frame->arguments;
+    /* These would come from the monitor's code, which the fence lets through. */
+    long error = kw_local.fenced ? kw_fence_diverted(frame->number, frame->resume) : 0;
+    if (error)
+        return done(frame, error);
+    switch (frame->number) {
+    case SYS_pkey_mprotect:
+        if (kw_key_is_ours((int)a[3]))
+            return done(frame, -EINVAL);
+        __attribute__((fallthrough));
+    case SYS_mmap:
+    case SYS_mprotect:
+        return a[2] & PROT_EXEC ? executable_memory(frame) : KW_PASS;
+    case SYS_shmat:
+        return a[2] & SHM_EXEC ? executable_memory(frame) : KW_PASS;
+    case SYS_pkey_free:
+        return kw_key_is_ours((int)a[0]) ? done(frame, -EINVAL) : KW_PASS;
+    case SYS_rt_sigaction:
+        return done(frame, kw_sigaction((int)a[0], (const void *)a[1], (void *)a[2], a[3]));
+    case SYS_rt_sigprocmask:
+        return done(frame, kw_sigprocmask((int)a[0], (const void *)a[1], (void *)a[2], a[3]));
+    case SYS_sigaltstack:
+        return done(frame, kw_sigaltstack((const void *)a[0], (void *)a[1], frame->sp));
+    case SYS_fork:
+    case SYS_vfork:
+        return done(frame, kw_fork_plain());
+    case SYS_clone:
+        return done(frame, kw_clone(frame));
+    case SYS_clone3:
+    case SYS_rseq:
+        return done(frame, -ENOSYS); /* Callers do without, as on an older kernel. */
+    case SYS_exit_group:
+        kw_watch_finish();
+        __attribute__((fallthrough));
+    case SYS_exit:
+        kw_before_exit();
+        return KW_PASS;
+    case SYS_prctl:
+        return (int)a[0] == PR_SET_SECCOMP ? seccomp(frame, a[1] != SECCOMP_MODE_FILTER, 0, a[2])
+                                           : KW_PASS;
+    case SYS_seccomp:
+        if ((unsigned)a[0] > SECCOMP_SET_MODE_FILTER)
+            return KW_PASS;
+        return seccomp(frame, (unsigned)a[0] == SECCOMP_SET_MODE_STRICT, a[1], a[2]);
+    case SYS_execve:
+    case SYS_execveat:
+        return done(frame, kw_exec(frame->number, a));
+    default:
+        return KW_PASS;
+    }
+}

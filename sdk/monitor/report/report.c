@@ -1,0 +1,146 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+#include "sdk/monitor/report/report.h"
+
+#include "sdk/monitor/base/string.h"
+#include "sdk/monitor/lookup/objects.h"
+#include "sdk/monitor/report/sites.h"
+#include "sdk/monitor/report/tally.h"
+
+#include <linux/prctl.h>
+
+bool kw_submit(struct kw_report_header *report, enum kw_report_type type, size_t size)
+{
+    *report = (struct kw_report_header){KW_REPORT_VERSION, type, (__u32)size, kw_fixed.grant->id};
+    if (!kw_fixed.hooks) {
+        kw_send_datagram(report);
+        return true;
+    }
+    long call = type == KW_REPORT_EVENT ? KW_CALL_EVENT : KW_CALL_ENROL;
+    return kw_syscall(SYS_prctl, KW_PRCTL, call, report) == -KW_ANSWER_DONE;
+}
+
+static void announce(const struct kw_violation *violation, enum kw_outcome outcome, int error,
+                     const char *format, va_list arguments)
+{
+    struct kw_event event = {
+        .outcome = outcome,
+        .cause = violation->cause,
+        .error = (__u32)error,
+        .address = violation->address,
+        .code_offset = violation->code,
+        .count = violation->count,
+    };
+    const struct kw_object *object = kw_object_at(violation->code);
+    if (object) {
+        kw_copy_text(event.code, sizeof(event.code), object->name);
+        event.code_offset -= object->image.base;
+    }
+    if (violation->domain)
+        kw_copy_text(event.domain, sizeof(event.domain), violation->domain->rule->name);
+    if (violation->detail)
+        kw_copy_text(event.detail, sizeof(event.detail), violation->detail);
+    kw_syscall(SYS_prctl, PR_GET_NAME, event.program);
+    /* The event first: a write to standard error can block. */
+    kw_submit(&event.header, KW_REPORT_EVENT, sizeof(event));
+    if (format)
+        kw_say(outcome == KW_OUTCOME_AUDIT ? " (audit only) " : " ", format, arguments, event.code,
+               event.code_offset);
+}
+
+void kw_crash(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    kw_say(": ", format, arguments, NULL, 0);
+    va_end(arguments);
+    kw_die(SIGABRT, false);
+}
+
+void kw_fault(const struct kw_violation *violation, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    announce(violation, KW_OUTCOME_FAULT, 0, format, arguments);
+    va_end(arguments);
+    kw_die(SIGSEGV, false);
+}
+
+static void announce_audit(const struct kw_violation *violation, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    announce(violation, KW_OUTCOME_AUDIT, 0, format, arguments);
+    va_end(arguments);
+}
+
+static bool is_power_of_ten(uint64_t count)
+{
+    while (count && count % 10 == 0)
+        count /= 10;
+    return count == 1;
+}
+
+/* Audit mode: counts the violation, and returns whether it is the first at its site. */
+static bool is_news(const struct kw_violation *violation)
+{
+    if (kw_tally_violation(violation))
+        return false;
+    struct kw_violation counted = *violation;
+    counted.count = kw_site_count(violation);
+    if (counted.count > 1 && is_power_of_ten(counted.count))
+        announce_audit(&counted, NULL);
+    return counted.count == 1;
+}
+
+void kw_audit_finish(void)
+{
+    for (size_t i = 0; kw_granted(KW_GRANT_AUDIT) && i < KW_SITES; i++) {
+        struct kw_violation site = kw_site(i);
+        if (site.count > 1)
+            announce_audit(&site, "had %lu violations in all", site.count);
+    }
+}
+
+void kw_violate(const struct kw_violation *violation, const char *format, ...)
+{
+    bool audit = kw_granted(KW_GRANT_AUDIT);
+    va_list arguments;
+    va_start(arguments, format);
+    if (!audit || is_news(violation))
+        announce(violation, audit ? KW_OUTCOME_AUDIT : KW_OUTCOME_FAULT, 0, format, arguments);
+    va_end(arguments);
+    if (!audit)
+        kw_die(SIGSEGV, false);
+}
+
+void kw_gate_fault(const struct kw_domain *domain, const char *what)
+{
+    kw_fault(&(struct kw_violation){.cause = KW_CAUSE_GATE, .domain = domain, .detail = what},
+             "%s in domain \"%s\"", what, domain->rule->name);
+}
+
+void kw_gate_misused(void)
+{
+    kw_fault(&(struct kw_violation){.cause = KW_CAUSE_GATE, .detail = "misused a gate"},
+             "misused a gate");
+}
+
+long kw_deny(const struct kw_violation *violation, int error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    announce(violation, KW_OUTCOME_DENIAL, error, format, arguments);
+    va_end(arguments);
+    return -error;
+}
+
+long kw_forbid(const struct kw_violation *violation, int error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    bool audit = kw_granted(KW_GRANT_AUDIT);
+    if (!audit || is_news(violation))
+        announce(violation, audit ? KW_OUTCOME_AUDIT : KW_OUTCOME_DENIAL, error, format, arguments);
+    va_end(arguments);
+    return audit ? 0 : -error;
+}

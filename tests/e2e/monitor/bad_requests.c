@@ -1,0 +1,197 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/*
+ * "bad-requests OFFSET pku|mprotect|hooks" asks for each of the monitor's operations with arguments
+ * that no honest caller gives. OFFSET is that of kw_monitor_call. Domain 0 protects libsubject.so,
+ * and domain 1 is of kind sdk. It ends by reading the secret.
+ */
+#include "sdk/monitor/gates/operations.h"
+#include "tests/e2e/subject/scenario.h"
+#include "tests/e2e/subject/subject.h"
+#include "tests/monitor_base.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#define THREAD (CLONE_VM | CLONE_SIGHAND | CLONE_THREAD)
+#define UNMAPPED 0x1000UL
+#define NOT_CANONICAL (1UL << 63)
+
+static __typeof__(&kw_monitor_call) real_call;
+static bool pku, hooks;
+/* Addresses that the monitor must not touch for a caller. */
+static uintptr_t protected[3];
+static uintptr_t library;
+
+#define each_protected(address)                                                                    \
+    for (const uintptr_t *address = protected; (address) < protected + KW_COUNT(protected);        \
+         (address)++)
+
+long kw_monitor_call(long operation, long a, long b, long c, long d, long e)
+{
+    return real_call(operation, a, b, c, d, e);
+}
+
+static void try_start(void)
+{
+    REQUIRE(kw_monitor(start, 0) == -EINVAL);
+}
+
+static long map(uintptr_t address, size_t size, int flags, long file, uint64_t offset)
+{
+    return kw_monitor(map_code, .address = address, .size = size, .offset = offset,
+                      .protection = PROT_READ | PROT_EXEC, .flags = flags, .file = file);
+}
+
+static void try_map_code(void)
+{
+    int program = open("/proc/self/exe", O_RDONLY);
+    int folder = open("/", O_RDONLY);
+    REQUIRE(!kw_failed(map(0, KW_PAGE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)));
+    each_protected(address)
+    {
+        uintptr_t page = kw_page_down(*address);
+        REQUIRE(map(page, KW_PAGE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == -EACCES);
+        REQUIRE(map(page, KW_PAGE, MAP_PRIVATE | MAP_FIXED, program, 0) == -EACCES);
+    }
+    REQUIRE(map(-KW_PAGE, 2 * KW_PAGE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == -EACCES);
+    REQUIRE(map(0, SIZE_MAX, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == -EINVAL);
+    REQUIRE(map(0, KW_PAGE, MAP_PRIVATE, -1, 0) == -EBADF);
+    REQUIRE(map(0, KW_PAGE, MAP_PRIVATE, folder, 0) == -ENODEV);
+    REQUIRE(map(0, KW_PAGE, MAP_PRIVATE, program, 1) == -EINVAL);
+    REQUIRE(map(0, KW_PAGE, MAP_SHARED, program, 0) == KW_NOT_INSPECTABLE);
+}
+
+static void try_protect_code(void)
+{
+    each_protected(address)
+        REQUIRE(kw_monitor(protect_code, kw_page_down(*address), KW_PAGE, PROT_EXEC) == -EACCES);
+    REQUIRE(kw_monitor(protect_code, UNMAPPED, KW_PAGE, PROT_EXEC) == -ENOMEM);
+    REQUIRE(kw_monitor(protect_code, UNMAPPED + 1, KW_PAGE, PROT_EXEC) == -EINVAL);
+    REQUIRE(kw_monitor(protect_code, UNMAPPED, KW_PAGE, -1) == KW_NOT_INSPECTABLE);
+}
+
+/* A path that can't be read counts as none. */
+static void try_object_opened(void)
+{
+    each_protected(address) REQUIRE(kw_monitor(object_opened, .base = 1, .path = *address) == 0);
+    const uintptr_t paths[] = {0, UNMAPPED, NOT_CANONICAL, UINTPTR_MAX};
+    for (size_t i = 0; i < KW_COUNT(paths); i++)
+        REQUIRE(kw_monitor(object_opened, .base = library, .path = paths[i]) == 0);
+}
+
+static void try_object_relocated(void)
+{
+    REQUIRE(kw_monitor(object_relocated, .base = 1) == -EINVAL);
+    REQUIRE(kw_monitor(object_relocated, .base = library) == -EINVAL);
+}
+
+static void try_object_closed(void)
+{
+    each_protected(address) REQUIRE(kw_monitor(object_closed, .base = *address) == -EINVAL);
+}
+
+static const size_t no_domains[] = {2, 13, 14, 1UL << 32, SIZE_MAX};
+
+static void try_add_slot(void)
+{
+    REQUIRE(pku ? kw_monitor(add_slot, 0) >= 0 : kw_monitor(add_slot, 0) == -EINVAL);
+    for (size_t i = 0; i < KW_COUNT(no_domains); i++)
+        REQUIRE(kw_monitor(add_slot, no_domains[i]) == -EINVAL);
+}
+
+static void try_gate_for(void)
+{
+    REQUIRE(!kw_failed(kw_monitor(gate_for, 0, (uintptr_t)getpid)));
+    REQUIRE(kw_monitor(gate_for, 0, 0) == -EINVAL);
+    REQUIRE(kw_monitor(gate_for, 1, (uintptr_t)getpid) == -EINVAL);
+    for (size_t i = 0; i < KW_COUNT(no_domains); i++)
+        REQUIRE(kw_monitor(gate_for, no_domains[i], (uintptr_t)getpid) == -EINVAL);
+}
+
+static void try_add_callback(void)
+{
+    REQUIRE(kw_monitor(add_callback, 0, (uintptr_t)getpid, SIZE_MAX) == -EINVAL);
+    REQUIRE(kw_monitor(add_callback, 1, (uintptr_t)getpid, 0) == -EINVAL);
+    for (size_t i = 0; i < KW_COUNT(no_domains); i++)
+        REQUIRE(kw_monitor(add_callback, no_domains[i], (uintptr_t)getpid, 0) == -EINVAL);
+}
+
+static void try_start_thread(void)
+{
+    REQUIRE(kw_monitor(start_thread, .flags = CLONE_VM) == -EINVAL);
+    REQUIRE(kw_monitor(start_thread, .flags = THREAD | CLONE_CHILD_SETTID) == -EINVAL);
+    each_protected(address)
+    {
+        REQUIRE(kw_monitor(start_thread, .flags = THREAD, .parent_tid = *address) == -EINVAL);
+        REQUIRE(kw_monitor(start_thread, .flags = THREAD, .child_tid = *address) == -EINVAL);
+        REQUIRE(kw_monitor(start_thread, .flags = THREAD, .tls = *address) == -EINVAL);
+    }
+}
+
+static long install(unsigned short length, const void *code)
+{
+    struct sock_fprog program = {length, (struct sock_filter *)code};
+    return kw_monitor(install_filter, .program = (uintptr_t)&program);
+}
+
+static void try_install_filter(void)
+{
+    const struct sock_filter allow = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
+    const struct sock_filter computed = BPF_STMT(BPF_RET | BPF_A, 0);
+    REQUIRE(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    REQUIRE(install(1, &allow) == (hooks ? 0 : -EINVAL));
+    if (!hooks)
+        return;
+    each_protected(address)
+    {
+        REQUIRE(kw_monitor(install_filter, .program = *address) == -EFAULT);
+        REQUIRE(install(1, (const void *)*address) == -EFAULT);
+    }
+    REQUIRE(kw_monitor(install_filter, .program = UNMAPPED) == -EFAULT);
+    REQUIRE(install(1, (const void *)UNMAPPED) == -EFAULT);
+    REQUIRE(install(0, &allow) == -EINVAL && install(BPF_MAXINSNS + 1, &allow) == -EINVAL);
+    REQUIRE(install(1, &computed) == -EINVAL);
+}
+
+/* Until the fork is over, nothing else is served. */
+static void try_before_fork(void)
+{
+    REQUIRE(kw_monitor(before_fork, 0) == 0);
+    for (long operation = 0; operation < KW_OPERATION_COUNT; operation++)
+        REQUIRE(operation == KW_OPERATION_after_fork ||
+                kw_monitor_call(operation, 0, (long)getpid, 0, 0, 0) == -EINVAL);
+    REQUIRE(kw_monitor(after_fork, 0) == 0);
+}
+
+static void try_after_fork(void)
+{
+    REQUIRE(kw_monitor(after_fork, -1) == 0);
+}
+
+int main(int count, char **arguments)
+{
+    REQUIRE(count == 3 && setvbuf(stdout, NULL, _IOLBF, 0) == 0);
+    real_call = (__typeof__(real_call))(monitor_base() + strtoul(arguments[1], NULL, 0));
+    hooks = strcmp(arguments[2], "hooks") == 0;
+    pku = hooks || strcmp(arguments[2], "pku") == 0;
+    protected[0] = (uintptr_t)subject_secret("heap");
+    protected[1] = (uintptr_t)subject_secret("data");
+    protected[2] = (uintptr_t)real_call;
+    Dl_info found;
+    REQUIRE(dladdr((void *)protected[1], &found));
+    library = (uintptr_t)found.dli_fbase;
+
+    REQUIRE(kw_monitor_call(-1, 0, 0, 0, 0, 0) == -EINVAL);
+    REQUIRE(kw_monitor_call(KW_OPERATION_COUNT, 0, 0, 0, 0, 0) == -EINVAL);
+    /* An operation that has no try_ function here is a compiler error. */
+#define TRY(name) try_##name();
+    KW_OPERATIONS(TRY)
+    REQUIRE(subject_churn(1, 1000) == 0);
+    puts("every request was answered");
+    printf("%lx\n", *(const long *)protected[0]);
+}
