@@ -89,13 +89,13 @@ add_library(keywall_api STATIC
   api/client.cpp
   api/explain.cpp
   api/kernel_replies.cpp
+  api/loop.cpp
   api/metrics.cpp
   api/peers.cpp
   api/replies.cpp
   api/server.cpp
   api/words.cpp
   api/worker.cpp
-  service/loop.cpp
 )
 target_link_libraries(keywall_api PUBLIC keywall_service keywall_proto PRIVATE ${GRPC_REFLECTION})
 
@@ -165,12 +165,12 @@ find_package(OpenSSL 3.0 REQUIRED)
 target_link_libraries(keywall PRIVATE keywall_rollout OpenSSL::Crypto)
 
 add_executable(keywalld
-  service/event_journal.cpp
+  keywalld/event_journal.cpp
+  keywalld/main.cpp
+  keywalld/system_daemon.cpp
   service/hook_source.cpp
   service/installer.cpp
-  service/main.cpp
   service/policy_reader.cpp
-  service/system_daemon.cpp
   service/unload.cpp
   systemd/activation.cpp
   systemd/notify.cpp

@@ -7,11 +7,11 @@
 #include <array>
 #include <cstdio>
 
+#include "daemon/api/loop.h"
 #include "daemon/base/files.h"
 #include "daemon/base/text.h"
 #include "daemon/run/child.h"
 #include "daemon/run/temporary_directory.h"
-#include "daemon/service/loop.h"
 #include "daemon/service/report_socket.h"
 
 namespace keywall::run {
@@ -70,12 +70,12 @@ Result<policy::LoadedPolicy> load(const Command &command, const std::string &fil
 // Returns the child's wait status.
 Result<int> serve(service::State &state, Child &child, const std::function<int()> &body)
 {
-    auto loop = service::Loop::open(state, child.signals());
+    auto loop = api::Loop::open(state, child.signals());
     if (!loop)
         return fail(loop.error());
     if (const auto started = child.start(body); !started)
         return fail(started.error());
-    service::raise_descriptor_limit();
+    api::raise_descriptor_limit();
     for (;;) {
         const auto signal = loop->next_signal();
         if (!signal)

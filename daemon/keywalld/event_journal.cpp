@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "daemon/service/event_journal.h"
+#include "daemon/keywalld/event_journal.h"
 
 #include "daemon/api/replies.h"
 #include "daemon/api/words.h"
 #include "daemon/systemd/journal.h"
 
-namespace keywall::service {
+namespace keywall::keywalld {
 namespace {
 
 std::string hex_unless_zero(uint64_t value)
@@ -39,11 +39,14 @@ systemd::LogEntry entry_for(v1::Event event)
 
 } // namespace
 
-EventJournal::EventJournal(EventLog &events) : reader_(events, {0, true}, [this] { write(); }) {}
+EventJournal::EventJournal(service::EventLog &events)
+    : reader_(events, {0, true}, [this] { write(); })
+{
+}
 
 void EventJournal::write()
 {
-    const v1::EventsReply news = api::events_reply(reader_.take(EventLog::capacity));
+    const v1::EventsReply news = api::events_reply(reader_.take(service::EventLog::capacity));
     if (news.lost() != 0)
         systemd::log_expendable({LOG_WARNING,
                                  "lost",
@@ -53,4 +56,4 @@ void EventJournal::write()
         systemd::log_expendable(entry_for(event));
 }
 
-} // namespace keywall::service
+} // namespace keywall::keywalld

@@ -3,17 +3,17 @@
 
 #include "daemon/service/event_log.h"
 
-namespace keywall::service {
+namespace keywall::keywalld {
 
 // Logs each event, with its fields, for as long as it exists.
 class EventJournal {
 public:
-    explicit EventJournal(EventLog &events);
+    explicit EventJournal(service::EventLog &events);
 
 private:
     void write();
 
-    EventLog::Reader reader_;
+    service::EventLog::Reader reader_;
 };
 
-} // namespace keywall::service
+} // namespace keywall::keywalld

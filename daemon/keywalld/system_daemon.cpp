@@ -1,19 +1,19 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "daemon/service/system_daemon.h"
+#include "daemon/keywalld/system_daemon.h"
 
 #include <sys/time.h>
 
+#include "daemon/api/loop.h"
 #include "daemon/api/words.h"
 #include "daemon/api/worker.h"
 #include "daemon/base/text.h"
-#include "daemon/service/event_journal.h"
-#include "daemon/service/loop.h"
+#include "daemon/keywalld/event_journal.h"
 #include "daemon/service/monitor_file.h"
 #include "daemon/service/report_socket.h"
 #include "daemon/systemd/journal.h"
 #include "daemon/systemd/notify.h"
 
-namespace keywall::service {
+namespace keywall::keywalld {
 namespace {
 
 sigset_t awaited_signals()
@@ -37,7 +37,7 @@ void start_watchdog_timer()
 
 } // namespace
 
-SystemDaemon::SystemDaemon(std::string policy_directory, RuntimeDir directory,
+SystemDaemon::SystemDaemon(std::string policy_directory, service::RuntimeDir directory,
                            std::string state_directory)
     : state_(std::move(directory), [this] { return reload(); }),
       installer_(state_, std::move(policy_directory), std::move(state_directory))
@@ -46,8 +46,8 @@ SystemDaemon::SystemDaemon(std::string policy_directory, RuntimeDir directory,
 
 Result<> SystemDaemon::open_report_socket()
 {
-    auto socket = ReportSocket::open(state_.directory().report_socket(),
-                                     [this](uint64_t id) { return state_.find_grant(id); });
+    auto socket = service::ReportSocket::open(
+        state_.directory().report_socket(), [this](uint64_t id) { return state_.find_grant(id); });
     if (!socket)
         return fail(socket.error());
     state_.set_source(std::move(*socket));
@@ -56,7 +56,7 @@ Result<> SystemDaemon::open_report_socket()
 
 Result<> SystemDaemon::start_with_hooks()
 {
-    const auto monitor = find_monitor();
+    const auto monitor = service::find_monitor();
     if (!monitor)
         return fail(monitor.error());
     auto hooks = Hooks::start();
@@ -65,8 +65,8 @@ Result<> SystemDaemon::start_with_hooks()
                     "unprotected, pass --no-hooks",
                     hooks.error().message);
     const Hooks &attached = **hooks;
-    auto owner = std::make_unique<HookSource>(std::move(*hooks), *monitor);
-    HookSource *source = owner.get();
+    auto owner = std::make_unique<service::HookSource>(std::move(*hooks), *monitor);
+    service::HookSource *source = owner.get();
     state_.set_source(std::move(owner));
     if (auto started = installer_.start(source); !started)
         return started;
@@ -86,7 +86,7 @@ Result<> SystemDaemon::start_with_hooks()
 Result<> SystemDaemon::start(bool with_hooks)
 {
     if (is_off_) {
-        state_.set_standing({Standing::Origin::off});
+        state_.set_standing({service::Standing::Origin::off});
         return open_report_socket();
     }
     if (with_hooks)
@@ -97,20 +97,21 @@ Result<> SystemDaemon::start(bool with_hooks)
 std::string SystemDaemon::summary() const
 {
     if (is_off_)
-        return switched_off_notice;
+        return service::switched_off_notice;
     std::string text = fmt::format("policies in force: {}; hooks: {}", state_.policies()->size(),
                                    state_.source().is_hooks() ? "on" : "off");
-    if (const Standing::Origin origin = state_.standing().origin; origin != Standing::Origin::files)
+    if (const service::Standing::Origin origin = state_.standing().origin;
+        origin != service::Standing::Origin::files)
         text += "; " + api::describe(static_cast<v1::Origin>(origin));
     return text;
 }
 
-ReloadOutcome SystemDaemon::reload()
+service::ReloadOutcome SystemDaemon::reload()
 {
     if (is_off_)
-        return {0, {}, {switched_off_notice}};
+        return {0, {}, {service::switched_off_notice}};
     systemd::notify_reloading();
-    ReloadOutcome outcome = installer_.reload();
+    service::ReloadOutcome outcome = installer_.reload();
     if (outcome.errors.empty())
         systemd::log({LOG_INFO, "reloaded", "reloaded; " + summary()});
     else
@@ -127,15 +128,15 @@ void SystemDaemon::block_signals()
 
 Result<> SystemDaemon::run(bool with_hooks, systemd::Listeners listeners)
 {
-    raise_descriptor_limit();
+    api::raise_descriptor_limit();
     const EventJournal journal(state_.events());
     auto loop = start(with_hooks).and_then([&] {
-        return Loop::open(state_, awaited_signals(), std::move(listeners));
+        return api::Loop::open(state_, awaited_signals(), std::move(listeners));
     });
     if (!loop)
         return fail(loop.error());
     systemd::notify_ready(summary());
-    const bool is_as_asked = state_.standing().origin == Standing::Origin::files;
+    const bool is_as_asked = state_.standing().origin == service::Standing::Origin::files;
     systemd::log({is_as_asked ? LOG_INFO : LOG_WARNING, "ready", "ready; " + summary()});
     start_watchdog_timer();
 
@@ -160,4 +161,4 @@ Result<> SystemDaemon::run(bool with_hooks, systemd::Listeners listeners)
     }
 }
 
-} // namespace keywall::service
+} // namespace keywall::keywalld

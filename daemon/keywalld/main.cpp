@@ -7,12 +7,12 @@
 #include "daemon/base/text.h"
 #include "daemon/cli/command_line.h"
 #include "daemon/kernel/hooks_pins.h"
+#include "daemon/keywalld/system_daemon.h"
 #include "daemon/policy/policy_files.h"
-#include "daemon/service/system_daemon.h"
 #include "daemon/service/unload.h"
 #include "daemon/systemd/journal.h"
 
-namespace keywall::service {
+namespace keywall::keywalld {
 namespace {
 
 // The same from any working directory. Symlinks stay, since the trust in a policy depends on them.
@@ -26,14 +26,14 @@ Result<> serve(const std::string &policies, const std::string &runtime_dir, std:
                bool with_hooks)
 {
     // Grants name the report socket, and are read from any working directory.
-    const RuntimeDir directory(
+    const service::RuntimeDir directory(
         std::filesystem::weakly_canonical(std::filesystem::absolute(runtime_dir)));
     if (with_hooks && !directory.is_default())
         return fail("--runtime-dir needs --no-hooks: under the hooks, monitors read their grants "
                     "from {}",
                     KW_GRANT_DIRECTORY);
     if (state_dir.empty() && directory.is_default())
-        state_dir = default_state_dir;
+        state_dir = service::default_state_dir;
     auto listeners = systemd::take_listeners({directory.admin_socket(), directory.sdk_socket()});
     if (!listeners)
         return fail(listeners.error());
@@ -58,7 +58,7 @@ Result<> serve(const std::string &policies, const std::string &runtime_dir, std:
 int run(std::vector<std::string> arguments)
 {
     std::string policies = policy::default_directory;
-    std::string runtime_dir = default_runtime_dir;
+    std::string runtime_dir = service::default_runtime_dir;
     std::string state_dir;
     bool no_hooks = false;
     bool unloads = false;
@@ -70,7 +70,7 @@ int run(std::vector<std::string> arguments)
                 "For sockets and grants (default: " + runtime_dir + ")");
     line.option("--state-dir", state_dir,
                 fmt::format("For the last good policies (default: {}; none with --runtime-dir)",
-                            default_state_dir));
+                            service::default_state_dir));
     line.flag("--no-hooks", no_hooks,
               "Load no BPF hooks: a matching program can start unprotected");
     line.flag("--unload", unloads,
@@ -83,7 +83,7 @@ int run(std::vector<std::string> arguments)
         return 0;
     }
 
-    if (unloads && (no_hooks || runtime_dir != default_runtime_dir)) {
+    if (unloads && (no_hooks || runtime_dir != service::default_runtime_dir)) {
         log_line("--unload acts on the system daemon's state; drop --no-hooks and --runtime-dir");
         return cli::exit_usage;
     }
@@ -96,19 +96,20 @@ int run(std::vector<std::string> arguments)
                       "arm64 has no hooks: a matching program is protected only if \"keywall run\" "
                       "starts it"});
     const bool with_hooks = is_x86 && !no_hooks;
-    const auto done = unloads ? unload() : serve(policies, runtime_dir, state_dir, with_hooks);
+    const auto done =
+        unloads ? service::unload() : serve(policies, runtime_dir, state_dir, with_hooks);
     if (!done)
         systemd::log({LOG_ERR, "error", done.error().message});
     return done ? 0 : cli::exit_failure;
 }
 
 } // namespace
-} // namespace keywall::service
+} // namespace keywall::keywalld
 
 int main(int argc, char **argv)
 {
     try {
-        return keywall::service::run({argv + (argc > 0 ? 1 : 0), argv + argc});
+        return keywall::keywalld::run({argv + (argc > 0 ? 1 : 0), argv + argc});
     } catch (const std::exception &error) {
         keywall::log_line(error.what());
         return keywall::cli::exit_failure;

@@ -8,12 +8,13 @@
 #include "daemon/service/state.h"
 #include "daemon/systemd/activation.h"
 
-namespace keywall::service {
+namespace keywall::keywalld {
 
 // keywalld: installs the policies of a directory, and serves until it is told to stop.
 class SystemDaemon {
 public:
-    SystemDaemon(std::string policy_directory, RuntimeDir directory, std::string state_directory);
+    SystemDaemon(std::string policy_directory, service::RuntimeDir directory,
+                 std::string state_directory);
 
     // Those that run() waits for. Call it before any thread starts.
     static void block_signals();
@@ -26,11 +27,11 @@ private:
     Result<> open_report_socket();
     Result<> start_with_hooks();
     [[nodiscard]] std::string summary() const;
-    ReloadOutcome reload();
+    service::ReloadOutcome reload();
 
-    State state_;
-    Installer installer_;
-    const bool is_off_ = is_switched_off();
+    service::State state_;
+    service::Installer installer_;
+    const bool is_off_ = service::is_switched_off();
 };
 
-} // namespace keywall::service
+} // namespace keywall::keywalld

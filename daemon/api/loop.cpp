@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "daemon/service/loop.h"
+#include "daemon/api/loop.h"
 
 #include <poll.h>
 #include <sys/resource.h>
@@ -10,9 +10,10 @@
 #include "daemon/base/unix_socket.h"
 #include "daemon/systemd/journal.h"
 
-namespace keywall::service {
+namespace keywall::api {
 
-Result<Loop> Loop::open(State &state, const sigset_t &signals, systemd::Listeners listeners)
+Result<Loop> Loop::open(service::State &state, const sigset_t &signals,
+                        systemd::Listeners listeners)
 {
     Loop loop(state);
     loop.signals_.reset(::signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK));
@@ -40,7 +41,7 @@ void Loop::accept_from(const Fd &listener)
         return;
     }
     if (!server_) {
-        auto server = api::Server::start(*state_);
+        auto server = Server::start(*state_);
         if (!server) {
             systemd::log({LOG_ERR, "error", server.error().message});
             return;
@@ -82,4 +83,4 @@ void raise_descriptor_limit()
     }
 }
 
-} // namespace keywall::service
+} // namespace keywall::api
