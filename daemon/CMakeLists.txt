@@ -26,6 +26,7 @@ target_link_libraries(keywall_base PUBLIC fmt::fmt tl::expected keywall_hardenin
 add_library(keywall_policy STATIC
   policy/architecture.cpp
   policy/diagnostics.cpp
+  policy/domain_privileges.cpp
   policy/encoding.cpp
   policy/field.cpp
   policy/grant.cpp

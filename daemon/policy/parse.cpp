@@ -10,6 +10,7 @@
 #include "daemon/base/files.h"
 #include "daemon/base/text.h"
 #include "daemon/policy/architecture.h"
+#include "daemon/policy/domain_privileges.h"
 #include "daemon/policy/field.h"
 #include "daemon/policy/kernel.h"
 #include "daemon/policy/returns.h"
@@ -141,10 +142,12 @@ Domain read_domain(const Field &field)
     const auto count =
         std::count_if(kinds.begin(), kinds.end(), [&](auto kind) { return field.has(kind); });
     // A misspelt kind has had its error already.
-    if (count > 1 || (count == 0 && field.diagnostics().count() == errors_before))
+    if (count > 1 || (count == 0 && field.diagnostics().count() == errors_before)) {
         field.key_error("a domain needs exactly one of protect, confine, tls-keys and sdk");
-    else if (field.diagnostics().count() == errors_before)
+    } else if (field.diagnostics().count() == errors_before) {
         check_sdk_keys(domain, field.diagnostics());
+        check_privileges(domain, field.diagnostics());
+    }
     return domain;
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// The keys of an sdk domain, and those that set any domain's privileges apart.
+// The keys of an sdk domain.
 #pragma once
 
 #include "daemon/policy/field.h"
@@ -10,8 +10,6 @@ namespace keywall::policy {
 void read_sdk(const Field &field, Domain &domain);
 void read_shared_file(const Field &field, Domain &domain);
 void read_max_processes(const Field &field, Domain &domain);
-void read_private_files(const Field &field, Domain &domain);
-void read_allow_syscalls(const Field &field, Domain &domain);
 
 // Once all of the domain's keys have been read.
 void check_sdk_keys(const Domain &domain, Diagnostics &diagnostics);

@@ -26,7 +26,7 @@ int executable_error(const std::string &path)
 }
 
 // The monitor comes first, and replaces that of an outer "keywall run".
-std::string audit_list(const std::string &monitor)
+std::string loader_modules(const std::string &monitor)
 {
     std::string list = monitor;
     const std::string inherited = environment_value("LD_AUDIT");
@@ -102,7 +102,7 @@ Result<std::string> find_in_path(const std::string &name)
 int execute(const Command &command, const std::string &grant_file, const std::string &runtime_dir)
 {
     return become(command, environment_with({
-                               {"LD_AUDIT", audit_list(command.monitor)},
+                               {"LD_AUDIT", loader_modules(command.monitor)},
                                {KW_ENV_TUNABLES, tunables()},
                                {KW_ENV_GRANT, grant_file},
                                {KW_ENV_PID, std::to_string(::getpid())},

@@ -8,7 +8,7 @@
 namespace keywall::service {
 
 // The monitor that was installed with this command, symlinks resolved. ld.so goes on without an
-// auditor that it can't load, so this refuses one that is missing or damaged.
+// LD_AUDIT module that it can't load, so this refuses one that is missing or damaged.
 Result<std::string> find_monitor();
 
 } // namespace keywall::service

@@ -109,15 +109,15 @@ Result<> check_reach(const Settings &unit)
 // As in "keywall run": the monitor comes first, and the unit's own tunables last, so they win.
 void add_environment(DropIn &drop_in, const Settings &unit, const std::string &monitor)
 {
-    std::string auditors = escaped(monitor);
+    std::string loader_modules = escaped(monitor);
     const std::string others = variable(unit, "LD_AUDIT");
     for (const std::string_view entry : split(others, ":")) {
         if (!entry.empty() && base_name(entry) != base_name(monitor))
-            auditors.append(":").append(entry);
+            loader_modules.append(":").append(entry);
     }
     const std::string tunables = variable(unit, KW_ENV_TUNABLES);
     drop_in.text +=
-        fmt::format("Environment=\"LD_AUDIT={}\"\nEnvironment=\"{}={}{}{}\"\n", auditors,
+        fmt::format("Environment=\"LD_AUDIT={}\"\nEnvironment=\"{}={}{}{}\"\n", loader_modules,
                     KW_ENV_TUNABLES, KW_STATIC_TLS_TUNABLE, tunables.empty() ? "" : ":", tunables);
     if (const auto overrider = overrider_of(unit, KW_ENV_TUNABLES))
         drop_in.notes.push_back(fmt::format("{} overrides {}, which a program with jemalloc needs "

@@ -58,7 +58,7 @@ TEST(DropIn, GivesAPlainUnitOnlyTheMonitorAndTheOrder)
         EXPECT_EQ(added.last(key), "") << key;
 }
 
-TEST(DropIn, KeepsTheUnitsOwnAuditorsAndTunables)
+TEST(DropIn, KeepsTheUnitsOwnLoaderModulesAndTunables)
 {
     const auto added = added_to("Environment=LD_AUDIT=/old.so 'X=a LD_AUDIT=b'\n"
                                 "Environment=\"LD_AUDIT=/a b/%i.so:/x/keywall-monitor.so\" \\\n"

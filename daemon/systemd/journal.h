@@ -13,7 +13,7 @@ namespace keywall::systemd {
 
 struct LogEntry {
     int priority = LOG_INFO;
-    std::string type; // KEYWALL_TYPE, to filter by.
+    std::string type; // KEYWALL_TYPE, to search by.
     std::string message;
     std::vector<std::pair<std::string, std::string>> fields{};
 };

@@ -67,7 +67,7 @@ public:
         for (size_t i = 0; i < secrets.size(); i++) {
             for (const std::string &needle : secrets[i].needles) {
                 owners_.emplace(needle, i);
-                filter_[filter_index(needle.data())] = 1;
+                prefixes_[prefix_hash(needle.data())] = 1;
             }
         }
     }
@@ -84,7 +84,7 @@ public:
             }
             const auto size = static_cast<size_t>(got);
             for (size_t i = 0; i + needle_size <= size; i++) {
-                if (filter_[filter_index(&buffer_[i])] == 0)
+                if (prefixes_[prefix_hash(&buffer_[i])] == 0)
                     continue;
                 if (const auto found = owners_.find({&buffer_[i], needle_size});
                     found != owners_.end())
@@ -95,17 +95,18 @@ public:
     }
 
 private:
-    static constexpr unsigned filter_bits = 18;
+    static constexpr unsigned hash_bits = 18;
 
-    static size_t filter_index(const char *bytes)
+    static size_t prefix_hash(const char *bytes)
     {
         uint64_t word = 0;
         std::memcpy(&word, bytes, sizeof word);
-        return word * 0x9e3779b97f4a7c15 >> (64 - filter_bits);
+        return word * 0x9e3779b97f4a7c15 >> (64 - hash_bits);
     }
 
     std::unordered_map<std::string_view, size_t> owners_;
-    std::vector<char> filter_ = std::vector<char>(1 << filter_bits);
+    // Whether any needle starts with bytes of that hash. It saves most look-ups.
+    std::vector<char> prefixes_ = std::vector<char>(1 << hash_bits);
     std::vector<char> buffer_ = std::vector<char>(chunk_size + needle_size - 1);
 };
 
