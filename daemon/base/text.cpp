@@ -36,18 +36,6 @@ Character first_character(std::string_view text)
     return {code, length};
 }
 
-void append_utf8(std::string &text, char32_t code)
-{
-    if (code < 0x80) {
-        text += static_cast<char>(code);
-        return;
-    }
-    const int more = 1 + (code >= 0x800 ? 1 : 0) + (code >= 0x10000 ? 1 : 0);
-    text += static_cast<char>(0xff80U >> more | code >> (6 * more));
-    for (int shift = 6 * (more - 1); shift >= 0; shift -= 6)
-        text += static_cast<char>(0x80 | (code >> shift & 0x3f));
-}
-
 bool is_invisible(char32_t code)
 {
     return code < 0x20 || (code >= 0x7f && code <= 0xa0) || code == 0xad || code == 0x61c ||

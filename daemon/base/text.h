@@ -16,7 +16,6 @@ struct Character {
 };
 
 Character first_character(std::string_view text);
-void append_utf8(std::string &text, char32_t code);
 
 // True for what a terminal would obey or hide: controls, odd spaces, marks of direction.
 bool is_invisible(char32_t code);

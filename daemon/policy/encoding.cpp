@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "daemon/policy/encoding.h"
 
+#include <iconv.h>
+
 #include <algorithm>
 #include <array>
+#include <memory>
 #include <utility>
 
 #include <fmt/core.h>
 
+#include "daemon/base/result.h"
 #include "daemon/base/text.h"
 
 namespace keywall::policy {
@@ -14,66 +18,59 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr char32_t not_a_character = 0xffffffff;
 constexpr char32_t byte_order_mark = 0xfeff;
+constexpr char stray_byte = '\xff'; // Never part of UTF-8.
 
 struct Encoding {
     std::string_view start; // "?" is any byte.
+    const char *name;
     size_t unit;
-    bool big_endian;
 };
 
-// A file with no mark starts with ASCII, so its zero bytes give the encoding away.
-Encoding detect_encoding(std::string_view bytes)
+// The table in section 5.2 of YAML 1.2.
+const Encoding &encoding_of(std::string_view bytes)
 {
-    constexpr std::array<Encoding, 8> encodings{{
-        {"\0\0\xfe\xff"sv, 4, true},
-        {"\xff\xfe\0\0"sv, 4, false},
-        {"\0\0\0?"sv, 4, true},
-        {"?\0\0\0"sv, 4, false},
-        {"\xfe\xff"sv, 2, true},
-        {"\xff\xfe"sv, 2, false},
-        {"\0?"sv, 2, true},
-        {"?\0"sv, 2, false},
+    static constexpr std::array<Encoding, 9> encodings{{
+        {"\0\0\xfe\xff"sv, "UTF-32BE", 4},
+        {"\0\0\0?"sv, "UTF-32BE", 4},
+        {"\xff\xfe\0\0"sv, "UTF-32LE", 4},
+        {"?\0\0\0"sv, "UTF-32LE", 4},
+        {"\xfe\xff"sv, "UTF-16BE", 2},
+        {"\0?"sv, "UTF-16BE", 2},
+        {"\xff\xfe"sv, "UTF-16LE", 2},
+        {"?\0"sv, "UTF-16LE", 2},
+        {""sv, "UTF-8", 1},
     }};
-    for (const Encoding &encoding : encodings) {
-        const auto start = bytes.substr(0, encoding.start.size());
-        if (std::equal(start.begin(), start.end(), encoding.start.begin(), encoding.start.end(),
-                       [](char byte, char wanted) { return wanted == '?' || byte == wanted; }))
-            return encoding;
-    }
-    return {"", 1, false};
+    return *std::ranges::find_if(encodings, [&](const Encoding &encoding) {
+        return std::ranges::equal(
+            bytes.substr(0, encoding.start.size()), encoding.start,
+            [](char byte, char wanted) { return wanted == '?' || byte == wanted; });
+    });
 }
 
-char32_t take_unit(std::string_view &bytes, const Encoding &encoding)
+// A unit that is no character becomes a stray byte, which a comment may hold.
+Result<std::string> to_utf8(std::string_view bytes)
 {
-    if (bytes.size() < encoding.unit) {
-        bytes = {};
-        return not_a_character;
-    }
-    char32_t unit = 0;
-    for (size_t i = 0; i < encoding.unit; i++) {
-        const size_t index = encoding.big_endian ? i : encoding.unit - 1 - i;
-        unit = unit << 8 | static_cast<unsigned char>(bytes[index]);
-    }
-    bytes.remove_prefix(encoding.unit);
-    return unit;
-}
+    const Encoding &encoding = encoding_of(bytes);
+    iconv_t converter = ::iconv_open("UTF-8", encoding.name);
+    if (reinterpret_cast<intptr_t>(converter) == -1)
+        return fail_errno("can't decode {}", encoding.name);
+    const std::unique_ptr<void, int (*)(iconv_t)> owner(converter, ::iconv_close);
 
-char32_t take_character(std::string_view &bytes, const Encoding &encoding)
-{
-    if (encoding.unit == 1) {
-        const auto [code, length] = first_character(bytes);
-        bytes.remove_prefix(std::max<size_t>(length, 1));
-        return length == 0 ? not_a_character : code;
+    std::string text(2 * bytes.size(), '\0');
+    char *input = const_cast<char *>(bytes.data());
+    char *output = text.data();
+    size_t left = bytes.size();
+    size_t room = text.size();
+    while (::iconv(converter, &input, &left, &output, &room) == SIZE_MAX) {
+        const size_t skipped = std::min(encoding.unit, left);
+        input += skipped;
+        left -= skipped;
+        *output++ = stray_byte;
+        room--;
     }
-    const char32_t code = take_unit(bytes, encoding);
-    if (encoding.unit == 2 && code >= 0xd800 && code < 0xdc00) {
-        const char32_t low = take_unit(bytes, encoding);
-        if (low >= 0xdc00 && low <= 0xdfff)
-            return 0x10000 + ((code - 0xd800) << 10) + (low - 0xdc00);
-    }
-    return code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff) ? not_a_character : code;
+    text.resize(text.size() - room);
+    return text;
 }
 
 // Editors disagree on whether these end a line, so a comment could hide a rule behind one.
@@ -102,14 +99,22 @@ void end_line(std::string &text)
 
 std::optional<std::string> clean_text(std::string_view bytes, Diagnostics &diagnostics)
 {
-    const Encoding encoding = detect_encoding(bytes);
+    const auto decoded = to_utf8(bytes);
+    if (!decoded) {
+        diagnostics.error({}, decoded.error().message);
+        return std::nullopt;
+    }
     std::string text;
     Position position;
     bool in_comment = false;
     char32_t previous = '\n';
 
-    while (!bytes.empty() && !diagnostics.full()) {
-        const char32_t code = take_character(bytes, encoding);
+    for (std::string_view rest = *decoded; !rest.empty() && !diagnostics.full();) {
+        const auto [valid_code, length] = first_character(rest);
+        const bool is_stray = length == 0;
+        const char32_t code = is_stray ? replacement_character : valid_code;
+        const std::string_view character = rest.substr(0, is_stray ? 1 : length);
+        rest.remove_prefix(character.size());
         const char32_t before = std::exchange(previous, code);
         if ((code == byte_order_mark && text.empty()) || (code == '\n' && before == '\r'))
             continue;
@@ -119,7 +124,7 @@ std::optional<std::string> clean_text(std::string_view bytes, Diagnostics &diagn
             in_comment = false;
             continue;
         }
-        if (code == 0 || (code == not_a_character && !in_comment)) {
+        if (code == 0 || (is_stray && !in_comment)) {
             diagnostics.error(position, "this is not UTF-8 or UTF-16 text; save the file as UTF-8");
             return std::nullopt;
         }
@@ -130,7 +135,7 @@ std::optional<std::string> clean_text(std::string_view bytes, Diagnostics &diagn
             diagnostics.error(position, describe(code));
             text += ' ';
         } else {
-            append_utf8(text, invisible || code == not_a_character ? replacement_character : code);
+            text += invisible || is_stray ? "\ufffd" : character;
         }
         position.column++;
     }

@@ -85,6 +85,19 @@ def test_a_mistake_gets_one_error_with_its_place(tmp_path, text, place, words):
     assert words in error
 
 
+@pytest.mark.parametrize("mark", ["", "\ufeff"], ids=["plain", "marked"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16le", "utf-16be", "utf-32le", "utf-32be"])
+def test_what_is_no_character_may_stand_only_in_a_comment(tmp_path, encoding, mark):
+    def errors(line):
+        text = f"{mark}{GOOD}{line}\nmode: é\U0001f511\n"
+        return errors_of(tmp_path / "p.yaml", text.encode(encoding, "surrogatepass"))
+
+    (error,) = errors("# Half a pair: \ud83d")
+    assert error.startswith('6:7: mode: "é\U0001f511" is not a value')
+    (error,) = errors("jit: \ud83d")
+    assert error.startswith("5:6: this is not UTF-8")
+
+
 def test_every_error_is_reported_in_order(tmp_path):
     text = HEAD + "    protect: [libnone.so]\n    pkey: 99\njit: yes\nbakend: pku\n"
     places = [error.split(": ")[0] for error in errors_of(tmp_path / "p.yaml", text)]
