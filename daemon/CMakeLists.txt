@@ -115,9 +115,10 @@ add_library(keywall_rollout STATIC
   rollout/enable.cpp
   rollout/plan.cpp
   rollout/switches.cpp
+  systemd/bus.cpp
   systemd/manager.cpp
 )
-target_link_libraries(keywall_rollout PRIVATE keywall_api keywall_drop_in)
+target_link_libraries(keywall_rollout PRIVATE keywall_api keywall_drop_in PkgConfig::LIBSYSTEMD)
 
 add_executable(keywall
   cli/check.cpp

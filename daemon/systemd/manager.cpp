@@ -3,25 +3,79 @@
 
 #include <unistd.h>
 
-#include <charconv>
+#include <algorithm>
 
 #include "daemon/base/subprocess.h"
 #include "daemon/base/text.h"
+#include "daemon/systemd/bus.h"
 
 namespace keywall::systemd {
 namespace {
 
-Result<std::string> systemctl(std::vector<std::string> words)
+// Each request has a connection of its own, so no signals pile up between them.
+template <typename Request> auto ask(const std::string &purpose, Request request)
 {
-    const std::string verb = words.front();
-    words.insert(words.begin(), {"systemctl", "--no-ask-password", "--no-pager"});
-    auto output = output_of(std::move(words));
-    if (!output)
-        return fail("systemctl {}: {}", verb, split(output.error().message, "\n").front());
-    return output;
+    return Bus::connect()
+        .and_then([&](Bus bus) { return request(bus); })
+        .map_error([&](const Error &error) { return fail(error, "can't {}", purpose).value(); });
 }
 
-void ignore(const std::string &) {}
+Result<std::string> read_text(const Message &reply)
+{
+    const char *text = nullptr;
+    return checked(sd_bus_message_read(reply.get(), "s", &text)).map([&] {
+        return std::string(text);
+    });
+}
+
+Result<std::string> read_bytes(const Message &reply)
+{
+    const void *bytes = nullptr;
+    size_t size = 0;
+    return checked(sd_bus_message_read_array(reply.get(), 'y', &bytes, &size)).map([&] {
+        return std::string(static_cast<const char *>(bytes), size);
+    });
+}
+
+Result<pid_t> read_pid(const Message &reply)
+{
+    uint32_t pid = 0;
+    return checked(sd_bus_message_read(reply.get(), "u", &pid)).map([&] {
+        return static_cast<pid_t>(pid);
+    });
+}
+
+Result<std::vector<std::string>> read_services(const Message &reply)
+{
+    std::vector<std::string> services;
+    int status = sd_bus_message_enter_container(reply.get(), 'a', "(ssssssouso)");
+    while (status > 0) {
+        const char *name = "";
+        status = sd_bus_message_read(reply.get(), "(ssssssouso)", &name, nullptr, nullptr, nullptr,
+                                     nullptr, nullptr, nullptr, nullptr, nullptr, nullptr);
+        if (std::string_view(name).ends_with(".service"))
+            services.emplace_back(name);
+    }
+    std::ranges::sort(services);
+    return checked(status).map([&] { return services; });
+}
+
+Result<> run_to_success(Bus &bus, const char *method, const std::string &unit)
+{
+    const auto ending = bus.run_job(method, unit);
+    if (!ending)
+        return fail(ending.error());
+    if (*ending == "done" || *ending == "skipped")
+        return {};
+    if (*ending == "dependency")
+        return fail("a unit that it needs has failed; see: journalctl -xe");
+    // The service's result says how it failed: "exit-code", "timeout" and so on.
+    const auto result = *ending == "failed"
+                            ? bus.property(unit, "Service", "Result", "s").and_then(read_text)
+                            : ending;
+    return fail("it ended with {}; see: systemctl status {}", quote(result.value_or(*ending)),
+                unit);
+}
 
 } // namespace
 
@@ -32,54 +86,52 @@ bool is_running()
 
 Result<> reload_units()
 {
-    return systemctl({"daemon-reload"}).map(ignore);
+    return ask("reload systemd's units",
+               [](Bus &bus) { return bus.call("Reload", "").map([](const Message &) {}); });
 }
 
 Result<> start(const std::string &unit)
 {
-    return systemctl({"start", "--", unit}).map(ignore);
+    return ask("start " + unit, [&](Bus &bus) { return run_to_success(bus, "StartUnit", unit); });
 }
 
 Result<> restart(const std::string &unit)
 {
-    (void)systemctl({"reset-failed", "--", unit});
-    return systemctl({"restart", "--", unit}).map(ignore);
+    return ask("restart " + unit, [&](Bus &bus) {
+        (void)bus.call("ResetFailedUnit", "s", unit.c_str()); // Fails if the unit isn't loaded.
+        return run_to_success(bus, "RestartUnit", unit);
+    });
 }
 
 Result<UnitState> state_of(const std::string &unit)
 {
-    const auto text =
-        systemctl({"show", "--property=ActiveState,InvocationID,MainPID", "--", unit});
-    if (!text)
-        return fail(text.error());
-    UnitState state;
-    for (const std::string_view line : split(*text, "\n")) {
-        const std::string_view value = line.substr(line.find('=') + 1);
-        if (line.starts_with("ActiveState="))
-            state.activity = value;
-        else if (line.starts_with("InvocationID="))
-            state.invocation = value;
-        else if (line.starts_with("MainPID="))
-            std::from_chars(value.begin(), value.end(), state.main_pid);
-    }
-    return state;
+    return ask("read the state of " + unit, [&](Bus &bus) -> Result<UnitState> {
+        const auto activity = bus.property(unit, "Unit", "ActiveState", "s").and_then(read_text);
+        if (!activity)
+            return fail(activity.error());
+        const auto pid = bus.property(unit, "Service", "MainPID", "u").and_then(read_pid);
+        if (!pid)
+            return fail(pid.error());
+        // Last, so that a restart between these questions shows.
+        return bus.property(unit, "Unit", "InvocationID", "ay")
+            .and_then(read_bytes)
+            .map([&](const std::string &id) {
+                return UnitState{*activity, id, *pid};
+            });
+    });
 }
 
 Result<std::vector<std::string>> started_units(const std::string &unit)
 {
     std::string pattern = unit;
     if (const size_t at = unit.find("@."); at != std::string::npos)
-        pattern.insert(at + 1, "*");
-    const auto text = systemctl({"list-units", "--plain", "--no-legend", "--full",
-                                 "--state=active,activating,reloading,failed", "--", pattern});
-    if (!text)
-        return fail(text.error());
-    std::vector<std::string> units;
-    for (const std::string_view line : split(*text, "\n")) {
-        if (const auto name = split(trim(line), " ").front(); name.ends_with(".service"))
-            units.emplace_back(name);
-    }
-    return units;
+        pattern.insert(at + 1, 1, '*');
+    return ask("list the units " + pattern, [&](Bus &bus) {
+        return bus
+            .call("ListUnitsByPatterns", "asas", 4, "active", "activating", "reloading", "failed",
+                  1, pattern.c_str())
+            .and_then(read_services);
+    });
 }
 
 std::vector<std::string> last_words(const std::string &unit, std::time_t since)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// The running systemd, through systemctl, which knows how to wait for its jobs.
+// The running systemd, for root. Each function waits until its work is done.
 #pragma once
 
 #include <sys/types.h>
@@ -22,7 +22,7 @@ Result<> restart(const std::string &unit);
 
 struct UnitState {
     std::string activity;   // As ActiveState: "active", "failed" and so on.
-    std::string invocation; // Changes at each start.
+    std::string invocation; // An id that changes at each start.
     pid_t main_pid = 0;
 };
 
