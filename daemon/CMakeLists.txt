@@ -128,6 +128,7 @@ add_executable(keywall
   cli/kernel.cpp
   cli/learn.cpp
   cli/main.cpp
+  cli/message_json.cpp
   cli/metrics.cpp
   cli/processes.cpp
   cli/reload.cpp

@@ -58,7 +58,7 @@ std::string of_daemon(const v1::StatusReply &status, service::ReloadCounts reloa
     Family policies("policies", "Policies in force.");
     policies.add({{"mode", "enforce"}}, 0).add({{"mode", "audit"}}, 0);
     for (const v1::Policy &policy : status.policies())
-        policies.add({{"mode", policy.audit() ? "audit" : "enforce"}});
+        policies.add({{"mode", mode_of(policy)}});
     return Family("info", "The daemon's version.").add({{"version", status.version()}}).text() +
            single("hooks", "Whether the BPF hooks run.", status.hooks()) +
            single("protection_keys", "Whether the CPU has protection keys.", status.pku()) +

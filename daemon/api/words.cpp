@@ -29,10 +29,17 @@ std::string describe_kernel_access(const v1::KernelAccess &access)
 
 std::string word_for(const std::string &enum_name)
 {
-    std::string word = enum_name.empty() ? "unknown" : enum_name.substr(enum_name.find('_') + 1);
+    const size_t prefix_end =
+        enum_name.starts_with("KERNEL_BACKEND_") ? enum_name.rfind('_') : enum_name.find('_');
+    std::string word = enum_name.empty() ? "unknown" : enum_name.substr(prefix_end + 1);
     for (char &letter : word)
         letter = letter == '_' ? '-' : static_cast<char>(std::tolower(letter));
     return word;
+}
+
+const char *mode_of(const v1::Policy &policy)
+{
+    return policy.audit() ? "audit" : "enforce";
 }
 
 std::string describe(v1::Origin origin)

@@ -11,6 +11,9 @@ namespace keywall::api {
 // The word of the policy language for an enum's name: "read-only" for "OUTSIDE_READ_ONLY".
 std::string word_for(const std::string &enum_name);
 
+// "enforce" or "audit".
+const char *mode_of(const v1::Policy &policy);
+
 // What an admin must know if the policies in force are not those of the files.
 std::string describe(v1::Origin origin);
 

@@ -2,6 +2,7 @@
 #include <charconv>
 
 #include "daemon/api/client.h"
+#include "daemon/cli/message_json.h"
 #include "daemon/cli/processes.h"
 #include "daemon/cli/verbs.h"
 
@@ -27,13 +28,7 @@ int domains(CommandLine &line)
     const auto reply = api::call(request);
     if (!reply)
         return report(reply.error());
-    if (json) {
-        Json out;
-        write_processes(out.begin_object().key("processes"), reply->processes());
-        fmt::print("{}\n", out.end_object().text());
-    } else {
-        print_processes(reply->processes());
-    }
+    json ? print_json(*reply) : print_processes(reply->processes());
     return 0;
 }
 

@@ -96,36 +96,6 @@ void print_returns(const Processes &processes)
         fmt::print("\nReturn addresses:\n{}\n", join(lines, "\n"));
 }
 
-void write_open_guards(Json &json, const v1::Domain &domain)
-{
-    json.key("open_guards").begin_array();
-    for (const v1::OpenGuards &open : domain.open_guards()) {
-        json.begin_object().key("cause").string(word_for(OpenCause_Name(open.cause())));
-        json.key("guards").begin_array();
-        for (const uint32_t guard : open.guards())
-            json.number(guard);
-        json.end_array().end_object();
-    }
-    json.end_array();
-}
-
-void write_domain(Json &json, const v1::Domain &domain)
-{
-    json.begin_object().key("name").string(domain.name());
-    json.key("kind").string(word_for(Kind_Name(domain.kind())));
-    json.key("outside").string(word_for(Outside_Name(domain.outside())));
-    json.key("level").string(word_for(Level_Name(domain.level())));
-    write_open_guards(json, domain);
-    json.key("pkey");
-    domain.pkey() != 0 ? json.number(domain.pkey()) : json.null();
-    json.key("size");
-    domain.has_size() ? json.number(domain.size()) : json.null();
-    if (domain.kind() == v1::KIND_SDK)
-        json.key("requested").boolean(domain.requested());
-    json.key("libraries").strings(to_vector(domain.libraries()));
-    json.key("libraries_loaded").number(domain.libraries_loaded()).end_object();
-}
-
 } // namespace
 
 std::vector<std::string> to_vector(const google::protobuf::RepeatedPtrField<std::string> &texts)
@@ -163,26 +133,6 @@ void print_processes(const Processes &processes)
         fmt::print(
             "\n(older): the policy has changed or gone since the process began. Restart it.\n");
     print_open_guards(processes);
-}
-
-void write_processes(Json &json, const Processes &processes)
-{
-    json.begin_array();
-    for (const v1::Process &process : processes) {
-        json.begin_object().key("pid").number(process.pid()).key("uid").number(process.uid());
-        json.key("program").string(process.program()).key("policy").string(process.policy());
-        json.key("grant").string(process.grant()).key("enrolled").boolean(process.enrolled());
-        json.key("outdated").boolean(process.outdated());
-        json.key("backend").string(word_for(Backend_Name(process.backend())));
-        json.key("level").string(word_for(Level_Name(process.level())));
-        json.key("return_addresses").string(word_for(Returns_Name(process.return_addresses())));
-        json.key("covered_functions").number(process.covered_functions());
-        json.key("domains").begin_array();
-        for (const v1::Domain &domain : process.domains())
-            write_domain(json, domain);
-        json.end_array().end_object();
-    }
-    json.end_array();
 }
 
 } // namespace keywall::cli

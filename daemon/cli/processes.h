@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "daemon/api/words.h"
-#include "daemon/base/json.h"
 #include "keywall/v1/keywall.pb.h"
 
 namespace keywall::cli {
@@ -18,6 +17,5 @@ std::vector<std::string> to_vector(const google::protobuf::RepeatedPtrField<std:
 
 // One row for each domain of each process.
 void print_processes(const Processes &processes);
-void write_processes(Json &json, const Processes &processes);
 
 } // namespace keywall::cli

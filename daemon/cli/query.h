@@ -2,13 +2,13 @@
 #pragma once
 
 #include "daemon/api/client.h"
+#include "daemon/cli/message_json.h"
 #include "daemon/cli/verbs.h"
 
 namespace keywall::cli {
 
 // The whole of a verb "[--json] [NAME]" that asks the daemon one question.
-template <typename Request, typename Print>
-int query(CommandLine &line, Print print_text, Print print_json)
+template <typename Request, typename Print> int query(CommandLine &line, Print print_text)
 {
     bool json = false;
     std::string name;
@@ -22,7 +22,7 @@ int query(CommandLine &line, Print print_text, Print print_json)
     const auto reply = api::call(request);
     if (!reply)
         return report(reply.error());
-    (json ? print_json : print_text)(*reply);
+    json ? print_json(*reply) : print_text(*reply);
     return 0;
 }
 

@@ -2,7 +2,7 @@
 #include <cstdio>
 
 #include "daemon/api/client.h"
-#include "daemon/cli/processes.h"
+#include "daemon/cli/message_json.h"
 #include "daemon/cli/verbs.h"
 
 namespace keywall::cli {
@@ -20,9 +20,7 @@ int reload(CommandLine &line)
     const bool ok = reply->errors().empty();
     if (json) {
         Json out;
-        out.begin_object().key("ok").boolean(ok).key("policies").number(reply->policies());
-        out.key("errors").strings(to_vector(reply->errors()));
-        out.key("notes").strings(to_vector(reply->notes()));
+        write_fields(out.begin_object().key("ok").boolean(ok), *reply);
         fmt::print("{}\n", out.end_object().text());
         return ok ? 0 : exit_failure;
     }

@@ -7,22 +7,6 @@
 namespace keywall::cli {
 namespace {
 
-const char *mode_of(const v1::Policy &policy)
-{
-    return policy.audit() ? "audit" : "enforce";
-}
-
-void write_unprotected(Json &json, const v1::StatusReply &reply)
-{
-    json.begin_array();
-    for (const v1::UnprotectedProcess &process : reply.unprotected()) {
-        json.begin_object().key("pid").number(process.pid()).key("uid").number(process.uid());
-        json.key("program").string(process.program()).key("policy").string(process.policy());
-        json.key("has_monitor").boolean(process.has_monitor()).end_object();
-    }
-    json.end_array();
-}
-
 void print_unprotected(const v1::StatusReply &reply)
 {
     if (reply.unprotected().empty())
@@ -46,32 +30,6 @@ void print_warnings(const v1::StatusReply &reply)
         fmt::print("WARNING: {}\n", printable(reply.store_error()));
 }
 
-void print_json(const v1::StatusReply &reply)
-{
-    Json json;
-    json.begin_object().key("version").string(reply.version());
-    json.key("hooks").boolean(reply.hooks()).key("embedded").boolean(reply.embedded());
-    json.key("pku").boolean(reply.pku());
-    json.key("origin").string(word_for(Origin_Name(reply.origin())));
-    json.key("error_count").number(reply.error_count());
-    json.key("errors").strings(to_vector(reply.errors()));
-    json.key("store_error").string(reply.store_error()).key("policies").begin_array();
-    for (const v1::Policy &policy : reply.policies()) {
-        json.begin_object().key("name").string(policy.name()).key("file").string(policy.file());
-        json.key("programs").strings(to_vector(policy.programs()));
-        json.key("units").strings(to_vector(policy.units()));
-        json.key("backend").string(word_for(Backend_Name(policy.backend())));
-        json.key("domains").strings(to_vector(policy.domains()));
-        json.key("mode").string(mode_of(policy)).key("audit_marker").boolean(policy.audit_marker());
-        json.key("grant").string(policy.grant()).end_object();
-    }
-    write_processes(json.end_array().key("processes"), reply.processes());
-    write_unprotected(json.key("unprotected"), reply);
-    if (reply.has_kernel())
-        write_kernel(json.key("kernel"), reply.kernel());
-    fmt::print("{}\n", json.end_object().text());
-}
-
 void print_text(const v1::StatusReply &reply)
 {
     const char *no_hooks =
@@ -87,7 +45,7 @@ void print_text(const v1::StatusReply &reply)
     std::vector<Row> rows{{"POLICY", "MODE", "BACKEND", "DOMAINS", "PROGRAMS", "UNITS"}};
     for (const v1::Policy &policy : reply.policies())
         rows.push_back(
-            {policy.name(), policy.audit_marker() ? "audit (by its marker)" : mode_of(policy),
+            {policy.name(), policy.audit_marker() ? "audit (by its marker)" : api::mode_of(policy),
              word_for(Backend_Name(policy.backend())), join(to_vector(policy.domains()), ", "),
              join(to_vector(policy.programs()), ", "), join(to_vector(policy.units()), ", ")});
     print_table(reply.policies().empty() ? std::vector<Row>{{"No policies."}} : std::move(rows));
@@ -104,7 +62,7 @@ void print_text(const v1::StatusReply &reply)
 
 int status(CommandLine &line)
 {
-    return query<v1::StatusRequest>(line, print_text, print_json);
+    return query<v1::StatusRequest>(line, print_text);
 }
 
 } // namespace keywall::cli

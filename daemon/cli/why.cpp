@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "daemon/cli/events.h"
-#include "daemon/cli/processes.h"
+#include "daemon/api/words.h"
 #include "daemon/cli/query.h"
 #include "daemon/cli/table.h"
 
@@ -21,27 +20,6 @@ const char *ending_of(const v1::Event &event)
     default:
         return "Unknown.";
     }
-}
-
-void print_json(const v1::WhyReply &reply)
-{
-    Json json;
-    json.begin_object().key("event");
-    if (reply.has_event())
-        write_event(json, reply.event());
-    else
-        json.null();
-    json.key("rule");
-    if (reply.has_rule()) {
-        json.begin_object().key("file").string(reply.rule().file());
-        json.key("line").number(reply.rule().line());
-        json.key("key").string(reply.rule().key()).end_object();
-    } else {
-        json.null();
-    }
-    json.key("outdated").boolean(reply.outdated()).key("explanation").string(reply.explanation());
-    fmt::print("{}\n",
-               json.key("remedies").strings(to_vector(reply.remedies())).end_object().text());
 }
 
 std::string place_of(const v1::WhyReply &reply)
@@ -75,7 +53,7 @@ void print_text(const v1::WhyReply &reply)
 
 int why(CommandLine &line)
 {
-    return query<v1::WhyRequest>(line, print_text, print_json);
+    return query<v1::WhyRequest>(line, print_text);
 }
 
 } // namespace keywall::cli

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Makes the samples of a release from the policies.d in its folder, such as v2.
+"""Makes the samples of a release from the policies.d and the replies in its folder, such as v3.
 
-    ./dev guest python3 -m tests.e2e.frozen.make v2 | base64 -d | tar xz -C tests/e2e/frozen/v2
+    ./dev guest python3 -m tests.e2e.frozen.make v3 | base64 -d | tar xz -C tests/e2e/frozen/v3
 
 In the guest, Keywall can lie under /usr and use /run/keywall, so the samples are what an installed
 release writes. They name /nonexistent wherever a test could otherwise reach a real file.
@@ -17,6 +17,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tests.e2e.frozen.interfaces import LISTS
+from tests.e2e.frozen.replies import printed_json
 from tests.e2e.keep import PROGRAMS, domains
 from tests.e2e.protected import under
 from tests.support import BUILD, KEYWALLD, PYTHON, ROOT, background, inside_guest, run
@@ -120,17 +121,31 @@ def save_shared_file():
     (OUTPUT / "shared-file.gz").write_bytes(gzip.compress(path.read_bytes(), mtime=0))
 
 
-def main():
-    assert inside_guest(), "this changes /usr; run it with ./dev guest"
-    save_state(Path(__file__).parent / sys.argv[1])
-    save_shared_file()
+def save_programs():
     flags = ("-S", "-O2", "-fno-asynchronous-unwind-tables", f"-I{ROOT}/sdk/include")
     run("gcc", *flags, "-xc", "-", "-o", OUTPUT / "program.s", input=PROGRAM, check=True)
     covering = (BUILD / "bin/keywall-gcc", "--keywall-scope=all", *flags)
     run(*covering, "-xc", "-", "-o", OUTPUT / "shadowed.s", input=SHADOWED, check=True)
+
+
+def save_interfaces(sources):
     for name, lines in LISTS.items():
         (OUTPUT / name).write_text("".join(f"{line}\n" for line in lines()))
-    names = [path.name for path in OUTPUT.iterdir()]
+    (OUTPUT / "replies").mkdir()
+    for sample in sources.glob("replies/*.txtpb"):
+        (OUTPUT / f"replies/{sample.stem}.json").write_text(printed_json(sample))
+
+
+def main():
+    assert inside_guest(), "this changes /usr; run it with ./dev guest"
+    sources = Path(__file__).parent / sys.argv[1]
+    if (sources / "policies.d").exists():
+        save_state(sources)
+        save_shared_file()
+        save_programs()
+    OUTPUT.mkdir(parents=True, exist_ok=True)
+    save_interfaces(sources)
+    names = [path.relative_to(OUTPUT) for path in OUTPUT.rglob("*") if path.is_file()]
     archive = run("tar", "cz", "--mode=644", *names, cwd=OUTPUT, text=False, check=True).stdout
     print(base64.encodebytes(archive).decode(), end="")
 

@@ -3,6 +3,7 @@
 the sample: see docs/compatibility.md."""
 
 import gzip
+import json
 import os
 import shutil
 import signal
@@ -13,12 +14,15 @@ import pytest
 
 from tests.e2e.daemon import ask, idle_daemon
 from tests.e2e.frozen.interfaces import LISTS
+from tests.e2e.frozen.replies import printed_json
 from tests.e2e.keep import PROGRAMS, domains
 from tests.e2e.protected import under
 from tests.e2e.shadow.programs import assert_stopped, shadowed
 from tests.support import BUILD, MONITOR, PYTHON, keywall, run
 
-V1 = Path(__file__).parent / "v1"
+HERE = Path(__file__).parent
+V1 = HERE / "v1"
+REPLIES = sorted(HERE.glob("v*/replies/*.txtpb"))
 FLAGS, DOMAIN_FLAGS = 88, 187  # Offsets in a grant.
 
 # Only the profile lets it read the message and write the block. Nothing lets it read the database.
@@ -130,3 +134,24 @@ def test_an_interface_has_lost_and_changed_nothing(name):
     promised = set((V1 / name).read_text().splitlines())
     assert promised
     assert promised - set(LISTS[name]()) == set()
+
+
+def without_new_fields(value, old, known):
+    """A key counts as new only if the release printed it nowhere, so what it left out stays out."""
+    if isinstance(value, dict) and isinstance(old, dict):
+        keys = [key for key in value if f'"{key}": ' in known]
+        return {key: without_new_fields(value[key], old.get(key), known) for key in keys}
+    if isinstance(value, list) and isinstance(old, list):
+        return [without_new_fields(*pair, known) for pair in zip(value, old, strict=True)]
+    return value
+
+
+@pytest.mark.parametrize("name", [str(path.relative_to(HERE)) for path in REPLIES])
+def test_the_json_keeps_its_fields_types_and_values(name):
+    sample = HERE / name
+    known = "".join(path.read_text() for path in sample.parent.glob("*.json"))
+    old = json.loads(sample.with_suffix(".json").read_text())
+    (line,) = printed_json(sample).splitlines()
+    new = without_new_fields(json.loads(line), old, known)
+    # As text, because Python takes 1 for true.
+    assert json.dumps(new, sort_keys=True, indent=1) == json.dumps(old, sort_keys=True, indent=1)
