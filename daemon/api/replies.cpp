@@ -2,11 +2,13 @@
 #include "daemon/api/replies.h"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "daemon/api/kernel_replies.h"
 #include "daemon/base/text.h"
 #include "daemon/service/unprotected.h"
+#include "sdk/abi/guards.h"
 
 namespace keywall::api {
 namespace {
@@ -18,6 +20,9 @@ static_assert(int{v1::BACKEND_MPROTECT} == KW_BACKEND_MPROTECT &&
               int{v1::LEVEL_FULL} == KW_LEVEL_FULL && int{v1::KIND_SDK} == KW_KIND_SDK &&
               int{v1::OUTSIDE_READ_ONLY} == KW_OUTSIDE_READ_ONLY &&
               int{v1::OUTCOME_AUDIT} == KW_OUTCOME_AUDIT && int{v1::CAUSE_GATE} == KW_CAUSE_GATE);
+
+#define NUMBER_AND_NAME(number, symbol, name) std::pair{(number), (name)},
+constexpr std::array guards{KW_GUARDS(NUMBER_AND_NAME)};
 
 std::string policy_name(const Process &process)
 {
@@ -49,10 +54,11 @@ void fill(v1::Policy &message, const service::InstalledPolicy &loaded)
 void fill_level(v1::Domain &message, kw_enrolled_domain domain, const Process &process)
 {
     if (process.record.enrolment->guards.started_filtered != 0)
-        domain.open_guards[KW_OPEN_FILTER] = KW_GUARD(20);
+        domain.open_guards[KW_OPEN_FILTER] = KW_GUARD_BIT(SECCOMP);
     static_assert(int{v1::OPEN_ROOT} == KW_OPEN_ROOT && v1::OpenCause_ARRAYSIZE == KW_OPEN_CAUSES);
     // Root can change inspected files, and read any process.
-    domain.open_guards[KW_OPEN_ROOT] = process.root ? KW_GUARD(6) | KW_GUARD(11) | KW_GUARD(14) : 0;
+    domain.open_guards[KW_OPEN_ROOT] =
+        process.root ? KW_GUARD_BIT(CODE_FILES) | KW_GUARD_BIT(DEBUGGING) | KW_GUARD_BIT(DUMPS) : 0;
     message.set_level(static_cast<v1::Level>(domain.level));
     for (int cause = 0; cause < KW_OPEN_CAUSES; cause++) {
         if (domain.open_guards[cause] == 0)
@@ -60,9 +66,11 @@ void fill_level(v1::Domain &message, kw_enrolled_domain domain, const Process &p
         message.set_level(std::min(message.level(), v1::LEVEL_BASIC));
         v1::OpenGuards &open = *message.add_open_guards();
         open.set_cause(static_cast<v1::OpenCause>(cause));
-        for (uint32_t guard = 1; guard <= KW_GUARD_COUNT; guard++) {
-            if ((domain.open_guards[cause] & KW_GUARD(guard)) != 0)
-                open.add_guards(guard);
+        for (const auto &[number, name] : guards) {
+            if ((domain.open_guards[cause] & KW_GUARD(number)) != 0) {
+                open.add_guards(number);
+                open.add_guard_names(name);
+            }
         }
     }
 }

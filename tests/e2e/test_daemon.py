@@ -23,6 +23,7 @@ from tests.e2e.daemon import (
     running_daemon,
     step,
 )
+from tests.e2e.frozen.interfaces import guards
 from tests.support import KEYWALL, PYTHON, background, keywall, run, wait_for
 
 STATUS = "/keywall.v1.Keywall/Status"
@@ -55,6 +56,16 @@ db.execute("create table t as select randomblob(8000000)"); print(flush=True); i
         process.kill()
         process.wait()
         assert pids() == []
+
+
+def test_open_guards_have_their_names_beside_their_numbers(daemon):
+    names = dict(line.split() for line in guards())
+    with protected():
+        (domain,) = ask("status")["processes"][0]["domains"]
+    causes = {one["cause"]: one for one in domain["open_guards"]}
+    assert "debugging" in causes["no-hooks"]["guard_names"]
+    for one in causes.values():
+        assert one["guard_names"] == [names[str(number)] for number in one["guards"]]
 
 
 def test_a_process_that_becomes_unprotected_is_not_shown(daemon):

@@ -51,4 +51,10 @@ def library():
     yield from re.findall(r"KW_(?:OK|ERROR_\w+) = -?\d+", header)
 
 
-LISTS = {"api.txt": api, "libkeywall.txt": library}
+def guards():
+    """The number and the name of each guard."""
+    header = (ROOT / "sdk/abi/guards.h").read_text()
+    yield from map(" ".join, re.findall(r'GUARD\((\d+), \w+, "(.+)"\)', header))
+
+
+LISTS = {"api.txt": api, "guards.txt": guards, "libkeywall.txt": library}

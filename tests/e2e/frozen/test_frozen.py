@@ -131,7 +131,7 @@ def test_a_compiled_program_has_its_shadow_stack(backend, tmp_path):
 
 @pytest.mark.parametrize("name", LISTS)
 def test_an_interface_has_lost_and_changed_nothing(name):
-    promised = set((V1 / name).read_text().splitlines())
+    promised = {line for path in HERE.glob(f"v*/{name}") for line in path.read_text().splitlines()}
     assert promised
     assert promised - set(LISTS[name]()) == set()
 
