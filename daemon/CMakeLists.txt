@@ -34,7 +34,6 @@ add_library(keywall_policy STATIC
   policy/libraries.cpp
   policy/load.cpp
   policy/markers.cpp
-  policy/outline.cpp
   policy/parse.cpp
   policy/policy_files.cpp
   policy/profile_compile.cpp
@@ -48,6 +47,7 @@ add_library(keywall_policy STATIC
   policy/suggest.cpp
   policy/tls.cpp
   policy/tree.cpp
+  policy/vetting.cpp
   systemd/unit.cpp
 )
 target_link_libraries(keywall_policy PUBLIC keywall_base PRIVATE PkgConfig::YAML)

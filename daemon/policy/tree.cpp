@@ -13,25 +13,19 @@
 
 #include "daemon/base/text.h"
 #include "daemon/policy/encoding.h"
-#include "daemon/policy/outline.h"
+#include "daemon/policy/vetting.h"
 
 namespace keywall::policy {
 namespace {
 
-// yaml-cpp has left the outline. Throwing is the only way to stop it.
-struct Disagreement : std::exception {};
+// yaml-cpp finds something else in the text than what was vetted, so the limits may not hold.
+struct Misread : std::exception {};
 // Maps that are written inside each other's merge keys copy their entries at every level.
 struct TooManyMerged : std::exception {};
 
-bool spells_null(const Step &step)
-{
-    return step.plain && (step.text.empty() || step.text == "~" || step.text == "null" ||
-                          step.text == "Null" || step.text == "NULL");
-}
-
 // Between brackets, yaml-cpp ends a value at any "?". So it is shown a stand-in for those that are
-// inside a word.
-constexpr char stand_in = '_';
+// inside a word: a byte that neither UTF-8 nor an escape can give.
+constexpr char stand_in = '\xf8';
 
 std::string hide_question_marks(std::string text)
 {
@@ -42,66 +36,124 @@ std::string hide_question_marks(std::string text)
     return text;
 }
 
-bool is_shown_as(char byte, char shown)
+bool is_utf8(std::string_view text)
 {
-    return byte == shown || (byte == '?' && shown == stand_in);
+    while (const size_t length = first_character(text).length)
+        text.remove_prefix(length);
+    return text.empty();
 }
 
-// Builds the tree from yaml-cpp's events, each of which must be the outline's next step. That
-// bounds yaml-cpp's work, and refuses any text that two YAML parsers would read differently.
+// Turns yaml-cpp's marks, which count bytes, into positions. It only moves forward.
+class Cursor {
+public:
+    explicit Cursor(std::string_view text) : text_(text) {}
+
+    [[nodiscard]] Position position() const { return position_; }
+
+    void move_to(size_t offset)
+    {
+        for (; offset_ < std::min(offset, text_.size()); offset_++) {
+            if (text_[offset_] == '\n')
+                position_ = {position_.line + 1, 1};
+            else if ((text_[offset_] & 0xc0) != 0x80)
+                position_.column++;
+        }
+    }
+
+    // yaml-cpp marks an empty value at whatever follows it, which may be many lines on.
+    void move_past_last_word_before(size_t offset)
+    {
+        for (const std::string_view line :
+             split(text_.substr(offset_, std::max(offset, offset_) - offset_), "\n")) {
+            const std::string_view words = trim(line.substr(0, line.find('#')));
+            if (!words.empty())
+                move_to(words.end() - text_.begin());
+        }
+    }
+
+    // The word for no value that stands there, after its anchor if it has one. Or else nothing.
+    [[nodiscard]] std::string_view null_at(size_t offset) const
+    {
+        std::string_view rest = text_.substr(std::min(offset, text_.size()));
+        if (rest.starts_with('&'))
+            rest = trim(rest.substr(std::min(rest.find_first_of(" \t\n,]}"), rest.size())));
+        const std::string_view word = rest.substr(0, rest.substr(0, 5).find_first_of(" \t\n,:]}"));
+        return spells_null(word) ? word : "";
+    }
+
+private:
+    std::string_view text_;
+    size_t offset_ = 0;
+    Position position_;
+};
+
+// Builds the tree from yaml-cpp's events. Its own tree would keep duplicate keys and merge keys as
+// they are, and looks a key up in linear time. Throwing is the only way to stop it.
 class Builder final : public YAML::EventHandler {
 public:
-    Builder(const std::vector<Step> &steps, Diagnostics &diagnostics)
-        : steps_(steps), diagnostics_(diagnostics)
+    Builder(Cursor &cursor, Extent vetted, Diagnostics &diagnostics)
+        : cursor_(cursor), vetted_(vetted), diagnostics_(diagnostics)
     {
     }
 
     [[nodiscard]] NodePointer root() const { return root_; }
-    [[nodiscard]] Position position() const { return position_; }
+
+    [[nodiscard]] bool is_whole() const { return root_ && extent_ == vetted_; }
 
     void OnDocumentStart(const YAML::Mark & /*mark*/) override {}
     void OnDocumentEnd() override {}
 
-    void OnNull(const YAML::Mark & /*mark*/, YAML::anchor_t anchor) override
+    // yaml-cpp takes "&a:" for an anchor's name, where libyaml has seen a key.
+    void OnAnchor(const YAML::Mark &mark, const std::string &name) override
     {
-        if (open_.empty() && !spells_null(steps_.front())) // An empty document before ours.
-            return;
-        const Step &step = follow(Step::Type::scalar);
-        if (!spells_null(step))
-            throw Disagreement();
-        add(make(Node::Type::empty, step.text), anchor);
+        cursor_.move_to(mark.pos);
+        if (name.find_first_of({':', '%', '@', '`', stand_in}) != std::string::npos)
+            throw Misread();
     }
 
-    void OnScalar(const YAML::Mark & /*mark*/, const std::string & /*tag*/, YAML::anchor_t anchor,
+    void OnNull(const YAML::Mark &mark, YAML::anchor_t anchor) override
+    {
+        const std::string word(cursor_.null_at(mark.pos));
+        if (word.empty() && anchor == YAML::NullAnchor)
+            cursor_.move_past_last_word_before(mark.pos);
+        else
+            cursor_.move_to(mark.pos);
+        if (!open_.empty() || !word.empty()) // An empty document doesn't count.
+            add(make(Node::Type::empty, word), anchor);
+    }
+
+    void OnScalar(const YAML::Mark &mark, const std::string &tag, YAML::anchor_t anchor,
                   const std::string &value) override
     {
-        const Step &step = follow(Step::Type::scalar);
-        if (!std::ranges::equal(step.text, value, is_shown_as))
-            throw Disagreement();
-        add(make(Node::Type::scalar, step.text), anchor, step.plain && value == "<<");
+        std::string text = value;
+        std::ranges::replace(text, stand_in, '?');
+        cursor_.move_to(mark.pos);
+        if (!is_utf8(text)) // yaml-cpp decodes the escapes \N and \_ as Latin-1.
+            throw Misread();
+        extent_.bytes += text.size();
+        const bool is_plain = tag == "?";
+        add(make(Node::Type::scalar, text), anchor, is_plain && text == "<<");
     }
 
-    void OnAlias(const YAML::Mark & /*mark*/, YAML::anchor_t anchor) override
+    void OnAlias(const YAML::Mark &mark, YAML::anchor_t anchor) override
     {
-        follow(Step::Type::alias);
+        cursor_.move_to(mark.pos);
         const auto found = anchors_.find(anchor);
         if (found == anchors_.end())
-            throw Disagreement();
+            throw Misread();
         add(found->second, YAML::NullAnchor);
     }
 
-    void OnSequenceStart(const YAML::Mark & /*mark*/, const std::string & /*tag*/,
-                         YAML::anchor_t anchor, YAML::EmitterStyle::value /*style*/) override
+    void OnSequenceStart(const YAML::Mark &mark, const std::string & /*tag*/, YAML::anchor_t anchor,
+                         YAML::EmitterStyle::value /*style*/) override
     {
-        follow(Step::Type::list);
-        open(Node::Type::list, anchor);
+        open(Node::Type::list, mark, anchor);
     }
 
-    void OnMapStart(const YAML::Mark & /*mark*/, const std::string & /*tag*/, YAML::anchor_t anchor,
+    void OnMapStart(const YAML::Mark &mark, const std::string & /*tag*/, YAML::anchor_t anchor,
                     YAML::EmitterStyle::value /*style*/) override
     {
-        follow(Step::Type::map);
-        open(Node::Type::map, anchor);
+        open(Node::Type::map, mark, anchor);
     }
 
     void OnSequenceEnd() override { close(); }
@@ -117,24 +169,14 @@ private:
         std::vector<NodePointer> merged;
     };
 
-    const Step &follow(Step::Type type)
-    {
-        if (next_ == steps_.size())
-            throw Disagreement();
-        const Step &step = steps_[next_++];
-        position_ = step.position;
-        if (step.type != type)
-            throw Disagreement();
-        return step;
-    }
-
     [[nodiscard]] std::shared_ptr<Node> make(Node::Type type, const std::string &text) const
     {
-        return std::make_shared<Node>(Node{type, position_, text, {}, {}});
+        return std::make_shared<Node>(Node{type, cursor_.position(), text, {}, {}});
     }
 
-    void open(Node::Type type, YAML::anchor_t anchor)
+    void open(Node::Type type, const YAML::Mark &mark, YAML::anchor_t anchor)
     {
+        cursor_.move_to(mark.pos);
         Open &opened = open_.emplace_back();
         opened.node = make(type, "");
         opened.anchor = anchor;
@@ -143,7 +185,6 @@ private:
     // A map's own keys win over merged ones, and earlier merged maps over later.
     void close()
     {
-        follow(Step::Type::end);
         Open closed = std::move(open_.back());
         open_.pop_back();
         for (const NodePointer &source : closed.merged) {
@@ -160,6 +201,8 @@ private:
 
     void add(const NodePointer &node, YAML::anchor_t anchor, bool merges = false)
     {
+        if (++extent_.nodes > vetted_.nodes)
+            throw Misread();
         if (anchor != YAML::NullAnchor)
             anchors_[anchor] = node;
         if (open_.empty()) {
@@ -204,39 +247,42 @@ private:
         }
     }
 
-    const std::vector<Step> &steps_;
+    Cursor &cursor_;
+    const Extent vetted_;
+    Extent extent_;
     Diagnostics &diagnostics_;
-    size_t next_ = 0;
     size_t merged_ = 0;
-    Position position_;
     std::vector<Open> open_;
     std::map<YAML::anchor_t, NodePointer> anchors_;
     NodePointer root_;
 };
 
-NodePointer build(const std::string &text, const std::vector<Step> &steps, Diagnostics &diagnostics)
+NodePointer build(const std::string &text, Extent vetted, Diagnostics &diagnostics)
 {
     constexpr int max_empty_documents = 16;
-    Builder builder(steps, diagnostics);
+    Cursor cursor(text);
+    Builder builder(cursor, vetted, diagnostics);
     try {
         std::istringstream stream(hide_question_marks(text));
         YAML::Parser parser(stream);
-        for (int i = 0; i <= max_empty_documents && parser.HandleNextDocument(builder); i++) {
-            if (builder.root())
-                return builder.root();
-        }
+        for (int i = 0; i <= max_empty_documents && !builder.root(); i++)
+            parser.HandleNextDocument(builder);
+        if (builder.is_whole())
+            return builder.root();
+        cursor = Cursor(text); // Only the sums differ, so the error is the whole file's.
     } catch (const TooManyMerged &) {
         diagnostics.error(
-            builder.position(),
+            cursor.position(),
             fmt::format("more than the limit of {} nodes, counting what merge keys copy",
                         max_nodes));
         return nullptr;
-    } catch (const Disagreement &) {
-        // Reported below, as is yaml-cpp's refusal of what libyaml took.
-    } catch (const YAML::Exception &) {
+    } catch (const Misread &) {
+        // Reported below.
+    } catch (const YAML::Exception &error) {
+        cursor.move_to(std::max(error.mark.pos, 0));
     }
-    diagnostics.error(builder.position(), "YAML parsers differ on what this means; write it as "
-                                          "plain \"key: value\" lines, and quote odd values");
+    diagnostics.error(cursor.position(), "YAML parsers differ on what this means; write it as "
+                                         "plain \"key: value\" lines, and quote odd values");
     return nullptr;
 }
 
@@ -251,12 +297,10 @@ NodePointer parse_tree(std::string_view bytes, Diagnostics &diagnostics)
     const auto text = clean_text(bytes, diagnostics);
     if (!text || diagnostics.full())
         return nullptr;
-    const auto steps = outline(*text, diagnostics);
-    if (!steps)
+    const auto extent = vet(*text, diagnostics);
+    if (!extent)
         return nullptr;
-    if (steps->empty())
-        return std::make_shared<Node>();
-    return build(*text, *steps, diagnostics);
+    return extent->nodes == 0 ? std::make_shared<Node>() : build(*text, *extent, diagnostics);
 }
 
 } // namespace keywall::policy

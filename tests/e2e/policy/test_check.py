@@ -25,6 +25,12 @@ def errors_of(path, text):
         (GOOD + "    outside: readonly\n", "5:14", 'did you mean "read-only"?'),
         (GOOD + "    outsde: read-only\n", "5:5", 'did you mean "outside"?'),
         (GOOD + "    outside:\n\njit: deny\n", "5:13", "the value is empty"),
+        (GOOD + "    outside: # Why: é.\n# More.\njit: deny\n", "5:13", "the value is empty"),
+        (HEAD + "    tls-keys: [/é, é]\n", "4:20", '"é" is not an absolute path'),
+        (HEAD + "    protect: &a: libz.so.1\n", "4:16", "not valid YAML"),
+        (GOOD + "  &a: {sdk: program}\n", "5:3", "YAML parsers differ"),
+        (HEAD + r'    tls-keys: "/a\_b"', "4:15", "YAML parsers differ"),
+        ("&a a\nb", "1:1", "YAML parsers differ"),
         (GOOD + "    protect: [libz.so.1]\n", "5:5", "duplicate key"),
         (GOOD + "\toutside: read-only\n", "5:1", "a tab"),
         (GOOD + "    outside:\u00a0read-only\n", "5:13", "no-break space"),
@@ -96,6 +102,11 @@ def test_what_is_no_character_may_stand_only_in_a_comment(tmp_path, encoding, ma
     assert error.startswith('6:7: mode: "é\U0001f511" is not a value')
     (error,) = errors("jit: \ud83d")
     assert error.startswith("5:6: this is not UTF-8")
+
+
+@pytest.mark.parametrize("name", ["null", "&a NULL", "nullable"])
+def test_a_word_for_no_value_can_be_a_name(write_policy, name):
+    keywall("check", write_policy(GOOD.replace("db:", f"{name}:")), check=True)
 
 
 def test_every_error_is_reported_in_order(tmp_path):

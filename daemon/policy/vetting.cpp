@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "daemon/policy/outline.h"
+#include "daemon/policy/vetting.h"
 
 #include <algorithm>
 #include <map>
 #include <memory>
 #include <new>
+#include <vector>
 
 #include <fmt/core.h>
 #include <yaml.h>
@@ -35,9 +36,9 @@ struct Weight {
     size_t depth = 0;
 };
 
-class Outliner {
+class Vetter {
 public:
-    explicit Outliner(Diagnostics &diagnostics) : diagnostics_(diagnostics) {}
+    explicit Vetter(Diagnostics &diagnostics) : diagnostics_(diagnostics) {}
 
     // Returns false once it has reported an error.
     bool take(const yaml_event_t &event)
@@ -50,10 +51,10 @@ public:
             return alias(text_of(event.data.alias.anchor));
         case YAML_SEQUENCE_START_EVENT:
             return untagged(event.data.sequence_start.tag) &&
-                   open(Step::Type::list, text_of(event.data.sequence_start.anchor));
+                   open(text_of(event.data.sequence_start.anchor));
         case YAML_MAPPING_START_EVENT:
             return untagged(event.data.mapping_start.tag) &&
-                   open(Step::Type::map, text_of(event.data.mapping_start.anchor));
+                   open(text_of(event.data.mapping_start.anchor));
         case YAML_SEQUENCE_END_EVENT:
         case YAML_MAPPING_END_EVENT:
             close();
@@ -63,7 +64,7 @@ public:
         }
     }
 
-    std::vector<Step> finish() { return std::move(steps_); }
+    [[nodiscard]] Extent extent() const { return extent_; }
 
 private:
     struct Open {
@@ -83,10 +84,11 @@ private:
         return tag == nullptr || refuse("a policy has no use for YAML tags; remove this \"!\" tag");
     }
 
-    bool add(Step step, Weight weight)
+    bool add(Weight weight)
     {
-        if (open_.empty() && !steps_.empty())
+        if (open_.empty() && total_.nodes != 0)
             return refuse("a second YAML document; give each policy a file of its own");
+        extent_.nodes++;
         total_.nodes += weight.nodes;
         total_.bytes += weight.bytes;
         const size_t depth = open_.size() + weight.depth;
@@ -101,7 +103,6 @@ private:
                           format_size(max_expanded_text));
         if (!open_.empty())
             open_.back().deepest = std::max(open_.back().deepest, depth);
-        steps_.push_back(std::move(step));
         return true;
     }
 
@@ -118,11 +119,11 @@ private:
         const bool plain = data.style == YAML_PLAIN_SCALAR_STYLE;
         if (open_.empty() && plain && data.length == 0) // An empty document, as after a last "---".
             return true;
+        if (!plain || !spells_null(text_of(data.value)))
+            extent_.bytes += data.length;
         const Weight weight{1, data.length, 0};
         remember(text_of(data.anchor), weight);
-        std::string text(reinterpret_cast<const char *>(data.value), data.length);
-        return untagged(data.tag) &&
-               add({Step::Type::scalar, position_, std::move(text), plain}, weight);
+        return untagged(data.tag) && add(weight);
     }
 
     bool alias(const std::string &anchor)
@@ -133,13 +134,13 @@ private:
         if (found->second->nodes == 0)
             return refuse(fmt::format("the alias {} stands inside its own anchor's value",
                                       quote("*" + anchor)));
-        return add({Step::Type::alias, position_, "", false}, *found->second);
+        return add(*found->second);
     }
 
-    bool open(Step::Type type, const std::string &anchor)
+    bool open(const std::string &anchor)
     {
         const Weight before = total_;
-        if (!add({type, position_, "", false}, {1, 0, 1}))
+        if (!add({1, 0, 1}))
             return false;
         open_.push_back({before, open_.size() + 1, remember(anchor, {})});
         return true;
@@ -154,15 +155,14 @@ private:
                                 total_.bytes - closed.before.bytes, closed.deepest - open_.size()};
         if (!open_.empty())
             open_.back().deepest = std::max(open_.back().deepest, closed.deepest);
-        steps_.push_back({Step::Type::end, position_, "", false});
     }
 
     Diagnostics &diagnostics_;
     Position position_;
+    Extent extent_;
     Weight total_;
     std::vector<Open> open_;
     std::map<std::string, std::shared_ptr<Weight>> anchors_;
-    std::vector<Step> steps_;
 };
 
 // Reports each line that is indented with a tab. Returns whether "line" is one of them.
@@ -255,7 +255,7 @@ bool has_few_directives(std::string_view text, Diagnostics &diagnostics)
 
 } // namespace
 
-std::optional<std::vector<Step>> outline(const std::string &text, Diagnostics &diagnostics)
+std::optional<Extent> vet(const std::string &text, Diagnostics &diagnostics)
 {
     if (!has_few_directives(text, diagnostics))
         return std::nullopt;
@@ -268,7 +268,7 @@ std::optional<std::vector<Step>> outline(const std::string &text, Diagnostics &d
     yaml_parser_set_input_string(&parser, reinterpret_cast<const yaml_char_t *>(text.data()),
                                  text.size());
 
-    Outliner outliner(diagnostics);
+    Vetter vetter(diagnostics);
     for (;;) {
         yaml_event_t event;
         if (yaml_parser_parse(&parser, &event) == 0) {
@@ -278,8 +278,8 @@ std::optional<std::vector<Step>> outline(const std::string &text, Diagnostics &d
         const std::unique_ptr<yaml_event_t, void (*)(yaml_event_t *)> event_owner(
             &event, yaml_event_delete);
         if (event.type == YAML_STREAM_END_EVENT)
-            return outliner.finish();
-        if (!outliner.take(event))
+            return vetter.extent();
+        if (!vetter.take(event))
             return std::nullopt;
     }
 }
