@@ -50,7 +50,8 @@ const char *kw_grant_problem(const struct kw_grant *grant, size_t size)
         if (rule->name[KW_NAME_SIZE - 1] || !strings_fit(grant, rule->libraries) ||
             !strings_fit(grant, rule->shared_file))
             return damaged;
-        if (!strings_fit(grant, rule->tls_keys) || !kw_profile_fits(grant, rule))
+        if (!strings_fit(grant, rule->tls_keys) || !kw_profile_fits(grant, rule) ||
+            (rule->kind == KW_KIND_TLS_KEYS && !rule->libraries.count))
             return damaged;
         if (rule->kind < KW_KIND_PROTECT || rule->kind > KW_KIND_SDK ||
             rule->outside > KW_OUTSIDE_READ_ONLY || (rule->flags & ~KNOWN_DOMAIN_FLAGS))

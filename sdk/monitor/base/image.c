@@ -16,12 +16,22 @@ static uint64_t tag_value(const struct kw_elf *elf, int64_t tag)
     return kw_elf_dynamic(elf, tag, &value) ? value : 0;
 }
 
+/* A segment with neither flag is mapped with no access, or for execution only. */
+static bool is_readable(const struct kw_elf *elf, uint64_t address)
+{
+    for (const Elf64_Phdr *load = elf->loads; load < elf->loads + elf->load_count; load++) {
+        if (address - load->p_vaddr < load->p_filesz)
+            return load->p_flags & (PF_R | PF_W);
+    }
+    return false;
+}
+
 /* At most "size" bytes at the tag's address, as far as the file has them. */
 static struct kw_range table(const struct kw_elf *elf, uintptr_t base, int64_t tag, uint64_t size)
 {
     uint64_t address = tag_value(elf, tag);
     uint64_t available = 0;
-    if (!address || !kw_elf_at(elf, address, &available))
+    if (!address || !is_readable(elf, address) || !kw_elf_at(elf, address, &available))
         return (struct kw_range){0};
     return (struct kw_range){base + address, kw_min(size, available)};
 }
@@ -117,7 +127,9 @@ static void describe_data(struct kw_image *image, const struct kw_elf *elf)
 
 static uintptr_t function(const struct kw_elf *elf, uintptr_t base, int64_t tag)
 {
-    return table(elf, base, tag, 1).start;
+    uint64_t address = tag_value(elf, tag);
+    uint64_t available = 0;
+    return address && kw_elf_at(elf, address, &available) ? base + address : 0;
 }
 
 void kw_image_describe(struct kw_image *image, const struct kw_elf *elf, uintptr_t base)

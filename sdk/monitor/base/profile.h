@@ -47,6 +47,15 @@ static inline uintptr_t *kw_place(struct kw_scope scope, size_t place)
                                      : &scope.call->stack[place - KW_CALL_REGISTERS];
 }
 
+/* For a measure whose operand is a place. In a packed struct, that can have any alignment. */
+static inline size_t kw_operand(struct kw_scope scope, const struct kw_rule *rule)
+{
+    typedef uint32_t __attribute__((aligned(1))) narrow;
+    typedef size_t __attribute__((aligned(1))) wide;
+    const void *place = kw_place(scope, rule->operand);
+    return rule->measure == KW_MEASURE_INT ? *(const narrow *)place : *(const wide *)place;
+}
+
 /* The number that a rule's size starts from. Not for KW_MEASURE_CALL. */
 size_t kw_measure(struct kw_scope scope, const struct kw_rule *rule);
 /* SIZE_MAX if it overflows. */
@@ -55,7 +64,7 @@ size_t kw_scaled(const struct kw_rule *rule, size_t measure);
 /* A library may let its caller do without the size of a result. */
 static inline bool kw_size_is_unknown(struct kw_scope scope, const struct kw_rule *rule)
 {
-    return rule->measure == KW_MEASURE_SIZE_AT && !*kw_place(scope, rule->operand);
+    return rule->measure == KW_MEASURE_SIZE_AT && !kw_operand(scope, rule);
 }
 
 static inline size_t kw_rule_size(struct kw_scope scope, const struct kw_rule *rule)

@@ -52,6 +52,14 @@ static bool jumps_past(const struct sock_filter *step, size_t steps_after)
     return (BPF_OP(step->code) == BPF_JA ? step->k : kw_max(step->jt, step->jf)) >= steps_after;
 }
 
+/* Dividing by zero is one way: it ends the filter with the verdict that kills only the thread. */
+static bool computes_verdict(const struct sock_filter *step)
+{
+    if (BPF_CLASS(step->code) == BPF_RET)
+        return step->code != (BPF_RET | BPF_K);
+    return step->code == (BPF_ALU | BPF_DIV | BPF_X);
+}
+
 long kw_filter_rewrite(struct kw_filter *filter, struct kw_shielded shielded)
 {
     size_t length = filter->length;
@@ -59,10 +67,9 @@ long kw_filter_rewrite(struct kw_filter *filter, struct kw_shielded shielded)
         return -EINVAL;
     for (size_t at = 0; at < length; at++) {
         struct sock_filter *step = &filter->code[at];
-        bool returns = BPF_CLASS(step->code) == BPF_RET;
-        if (jumps_past(step, length - at - 1) || (returns && step->code != (BPF_RET | BPF_K)))
+        if (jumps_past(step, length - at - 1) || computes_verdict(step))
             return -EINVAL;
-        if (!returns || !can_deceive(step->k))
+        if (step->code != (BPF_RET | BPF_K) || !can_deceive(step->k))
             continue;
         size_t tail = tail_for(filter, length, step->k, shielded);
         if (!tail)

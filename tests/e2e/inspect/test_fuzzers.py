@@ -1,12 +1,11 @@
 # SPDX-License-Identifier: Apache-2.0
 """Runs the libFuzzer targets under ASan and UBSan: briefly, or under --long for a soak."""
 
-import re
-
 import pytest
 
+from tests.e2e.fuzzing import fuzz
 from tests.e2e.inspect import assemble, function
-from tests.support import ROOT, TESTBIN, run
+from tests.support import ROOT
 
 CODE = """
     .cfi_lsda 0x1b, lsda
@@ -55,13 +54,5 @@ def code_seeds(_):
 )
 @pytest.mark.timeout(1800)
 def test_fuzzing_finds_nothing(tmp_path, target, seeds, size, runs):
-    corpus = tmp_path / "corpus"
-    corpus.mkdir()
-    for number, seed in enumerate(seeds(tmp_path)):
-        (corpus / str(number)).write_bytes(seed)
-    options = [f"-runs={runs}", f"-max_len={size}", "-seed=1", "-timeout=60"]
-    options.append(f"-dict={ROOT}/tests/fuzz/inspect/sequences.dict")
-    # The library allocates nothing, and the leak checker needs ptrace.
-    command = ["env", "ASAN_OPTIONS=detect_leaks=0", TESTBIN / f"fuzz-{target}", *options, corpus]
-    log = run(*command, cwd=tmp_path, check=True, errors="replace").stderr
-    assert int(re.search(r"DONE +cov: (\d+)", log)[1]) > 800
+    words = f"-dict={ROOT}/tests/fuzz/inspect/sequences.dict"
+    assert fuzz(tmp_path, target, seeds(tmp_path), size, runs, words) > 800

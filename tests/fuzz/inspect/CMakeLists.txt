@@ -1,34 +1,15 @@
 # SPDX-License-Identifier: Apache-2.0
-# libFuzzer needs clang, so these targets build sdk/inspect again, outside the project's toolchain.
-find_program(CLANG clang REQUIRED)
-set(flags -std=gnu11 -O1 -g1 -I${PROJECT_SOURCE_DIR} -fsanitize=address,undefined
-          -fno-sanitize-recover=all)
-
-function(fuzz_object source result)
-  cmake_path(GET source STEM name)
-  add_custom_command(OUTPUT ${name}.o
-    COMMAND ${CMAKE_C_COMPILER_LAUNCHER} ${CLANG} ${flags} -fsanitize=fuzzer-no-link
-            -MD -MF ${name}.d -c ${source} -o ${CMAKE_CURRENT_BINARY_DIR}/${name}.o
-    DEPENDS ${source} DEPFILE ${name}.d VERBATIM)
-  set(${result} ${${result}} ${name}.o PARENT_SCOPE)
-endfunction()
+include(../Sanitized.cmake)
 
 get_target_property(sources keywall_inspect SOURCES)
-foreach(source IN LISTS sources ITEMS testing/sample.c)
-  fuzz_object(${PROJECT_SOURCE_DIR}/sdk/inspect/${source} shared)
-endforeach()
-fuzz_object(${CMAKE_CURRENT_SOURCE_DIR}/exercise.c shared)
+list(APPEND sources testing/sample.c)
+list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/sdk/inspect/)
+sanitized_objects(shared SOURCES ${sources} exercise.c)
 
-# With the widest address randomisation, a PIE can land on the heap of clang 14's ASan.
 foreach(name elf rewrite)
   set(objects ${shared})
-  fuzz_object(${CMAKE_CURRENT_SOURCE_DIR}/${name}_fuzzer.c objects)
-  add_custom_command(OUTPUT ${KEYWALL_TEST_DIR}/fuzz-${name}
-    COMMAND ${CMAKE_COMMAND} -E make_directory ${KEYWALL_TEST_DIR}
-    COMMAND ${CLANG} ${flags} -fsanitize=fuzzer -no-pie ${objects} -lZydis
-            -o ${KEYWALL_TEST_DIR}/fuzz-${name}
-    DEPENDS ${objects} VERBATIM)
-  list(APPEND fuzzers ${KEYWALL_TEST_DIR}/fuzz-${name})
+  sanitized_objects(objects SOURCES ${name}_fuzzer.c)
+  sanitized_program(fuzzers fuzz-${name} INPUTS ${objects} FLAGS -fsanitize=fuzzer -lZydis)
 endforeach()
 add_custom_target(inspect_fuzzers ALL DEPENDS ${fuzzers})
 
