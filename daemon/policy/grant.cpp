@@ -88,6 +88,7 @@ GrantDomain compile_domain(const Domain &domain)
     }
     for (const auto &library : domain.libraries)
         compiled.libraries.push_back(library.value);
+    compiled.spellings = domain.spellings;
     if (domain.shared_file)
         compiled.shared_file.push_back(domain.shared_file->value);
     for (const auto &file : domain.private_files)
@@ -145,6 +146,32 @@ bool read_strings(std::string_view bytes, kw_strings place, std::vector<std::str
     return true;
 }
 
+// One more slash in front sets a spelling apart, and leaves it a path to the same file.
+std::vector<std::string> library_strings(const GrantDomain &domain)
+{
+    std::vector<std::string> strings;
+    for (const std::string &library : domain.libraries) {
+        strings.push_back(library);
+        if (const auto found = domain.spellings.find(library); found != domain.spellings.end())
+            strings.push_back('/' + found->second);
+    }
+    return strings;
+}
+
+bool read_libraries(std::string_view bytes, GrantDomain &domain)
+{
+    std::vector<std::string> strings;
+    if (!read_strings(bytes, domain.record.libraries, strings))
+        return false;
+    for (const std::string &text : strings) {
+        if (text.starts_with("//") && !domain.libraries.empty())
+            domain.spellings[domain.libraries.back()] = text.substr(1);
+        else
+            domain.libraries.push_back(text);
+    }
+    return true;
+}
+
 size_t domain_offset(size_t index)
 {
     return sizeof(kw_grant) + index * sizeof(kw_grant_domain);
@@ -186,7 +213,7 @@ std::string encode_grant(const Grant &grant)
     std::string bytes(domain_offset(grant.domains.size()), '\0');
     for (size_t i = 0; i < grant.domains.size(); i++) {
         kw_grant_domain record = grant.domains[i].record;
-        record.libraries = append_strings(bytes, grant.domains[i].libraries);
+        record.libraries = append_strings(bytes, library_strings(grant.domains[i]));
         record.shared_file = append_strings(bytes, grant.domains[i].shared_file);
         record.private_files = append_strings(bytes, grant.domains[i].private_files);
         record.tls_keys = append_strings(bytes, grant.domains[i].tls_keys);
@@ -235,7 +262,7 @@ Result<Grant> decode_grant(std::string_view bytes)
     for (size_t i = 0; i < header.domain_count; i++) {
         GrantDomain &domain = grant.domains.emplace_back();
         std::memcpy(&domain.record, &bytes[domain_offset(i)], sizeof domain.record);
-        is_whole = is_whole && read_strings(bytes, domain.record.libraries, domain.libraries) &&
+        is_whole = is_whole && read_libraries(bytes, domain) &&
                    read_strings(bytes, domain.record.shared_file, domain.shared_file) &&
                    read_strings(bytes, domain.record.private_files, domain.private_files) &&
                    read_strings(bytes, domain.record.tls_keys, domain.tls_keys) &&

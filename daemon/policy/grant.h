@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,7 +19,8 @@ using KeySet = uint16_t;
 struct GrantDomain {
     kw_grant_domain record{}; // Its kw_strings fields are filled in when the grant is encoded.
     std::vector<std::string> libraries;
-    std::vector<std::string> shared_file; // At most one.
+    std::map<std::string, std::string> spellings; // As in Domain.
+    std::vector<std::string> shared_file;         // At most one.
     std::vector<std::string> private_files;
     std::vector<std::string> tls_keys;
     std::string profile;

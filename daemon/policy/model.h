@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -23,6 +24,8 @@ struct Domain {
     Position position;
     kw_kind kind = KW_KIND_PROTECT;
     std::vector<Located<std::string>> libraries; // Sonames or absolute paths.
+    // By a resolved path in "libraries", the policy's own if that differs. For protect and confine.
+    std::map<std::string, std::string> spellings;
     kw_outside outside = KW_OUTSIDE_NO_ACCESS;
     std::optional<Located<unsigned>> pkey;
     uint64_t max_size = 0; // 0 for the default.

@@ -70,6 +70,22 @@ TEST(Grant, ReadsBackWholeAndNeverInPart)
         EXPECT_FALSE(decode_grant(bytes.substr(0, size)));
 }
 
+TEST(Grant, ALibrarysSpellingFollowsItAndIsNoFurtherLibrary)
+{
+    using namespace std::string_view_literals;
+    Diagnostics diagnostics("p.yaml");
+    Grant grant = compile("  a: {protect: [/x.so.1.0, y]}\n", 0, diagnostics);
+    grant.domains.at(0).spellings = {{"/x.so.1.0", "/x.so.1"}};
+    const std::string bytes = encode_grant(grant);
+    EXPECT_NE(bytes.find("/x.so.1.0\0//x.so.1\0y\0"sv), std::string::npos);
+
+    const auto read = decode_grant(bytes);
+    ASSERT_TRUE(read);
+    EXPECT_EQ(read->domains.at(0).record.libraries.count, 3U);
+    EXPECT_EQ(read->domains.at(0).libraries, grant.domains.at(0).libraries);
+    EXPECT_EQ(encode_grant(*read), bytes);
+}
+
 TEST(Policy, EachSettingSetsItsFlag)
 {
     const auto flags = [](const std::string &settings) {

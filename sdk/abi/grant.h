@@ -93,7 +93,11 @@ struct kw_grant_domain {
     __u8 flags;     /* enum kw_grant_domain_flag */
     __u32 line;     /* Where the policy declares the domain. */
     __u64 max_size; /* Of the heap, in bytes; 0 for the default. */
-    /* Sonames, or absolute paths with symlinks resolved. */
+    /*
+     * Sonames, or absolute paths with symlinks resolved. With protect and confine, a string that
+     * starts with "//" is no further library: it is the policy's own path for the one before it,
+     * which an upgrade may since have pointed at another file.
+     */
     struct kw_strings libraries;
     struct kw_strings shared_file;   /* At most one. */
     struct kw_strings private_files; /* The hooks enforce these two. */
