@@ -15,6 +15,7 @@ add_library(keywall_base STATIC
   base/glob.cpp
   base/json.cpp
   base/open_elf.cpp
+  base/path_walk.cpp
   base/subprocess.cpp
   base/text.cpp
   base/unix_socket.cpp
@@ -65,9 +66,11 @@ keywall_unit_test(hooks_test SOURCES kernel/hooks_rules_test.cpp LIBRARIES keywa
 
 add_library(keywall_service STATIC
   kernel/module.cpp
+  service/claims.cpp
   service/event_log.cpp
   service/holdings.cpp
   service/monitor_file.cpp
+  service/moved_paths.cpp
   service/off_switch.cpp
   service/policies.cpp
   service/process.cpp
@@ -170,6 +173,7 @@ target_link_libraries(keywall PRIVATE keywall_rollout OpenSSL::Crypto)
 add_executable(keywalld
   keywalld/event_journal.cpp
   keywalld/main.cpp
+  keywalld/path_watcher.cpp
   keywalld/system_daemon.cpp
   service/hook_source.cpp
   service/installer.cpp

@@ -7,6 +7,7 @@
 
 #include "daemon/api/kernel_replies.h"
 #include "daemon/base/text.h"
+#include "daemon/service/moved_paths.h"
 #include "daemon/service/unprotected.h"
 #include "sdk/abi/guards.h"
 
@@ -197,7 +198,11 @@ Result<> answer(service::State &state, service::Viewer viewer, const v1::StatusR
         if (name.empty() || name == printable(loaded.policy.name))
             fill(*reply.add_policies(), loaded);
     }
-    fill(reply, state.standing(), viewer);
+    // An embedded daemon matches no program, and its monitors follow their libraries' paths.
+    fill(reply,
+         state.is_embedded() ? state.standing()
+                             : service::with_moved_paths(state.standing(), *policies),
+         viewer);
 
     // These first, so that a protected process that starts meanwhile is not taken for one of them.
     auto matching = state.is_embedded() ? std::vector<service::MatchingProcess>()

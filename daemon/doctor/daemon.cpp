@@ -2,15 +2,20 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <map>
+#include <optional>
+#include <set>
 
 #include "daemon/api/client.h"
 #include "daemon/api/words.h"
 #include "daemon/base/architecture.h"
+#include "daemon/base/text.h"
 #include "daemon/doctor/findings.h"
 #include "daemon/policy/load.h"
 #include "daemon/policy/policy_files.h"
 #include "daemon/service/monitor_file.h"
 #include "daemon/service/off_switch.h"
+#include "daemon/service/runtime_dir.h"
 
 namespace keywall::doctor {
 namespace {
@@ -48,6 +53,28 @@ Finding daemon(const Result<v1::StatusReply> &status)
                    : "it runs; a matching program is protected only if \"keywall run\" starts it"};
 }
 
+// What an earlier daemon left in force follows no link.
+std::optional<Finding> unmatched_program(const policy::PolicySet &files)
+{
+    std::map<std::string, std::set<std::string>> in_force; // The programs, by policy.
+    const auto matches = service::RuntimeDir::from_environment().read_matches();
+    for (const auto &match : matches.value_or(std::vector<service::PublishedMatch>()))
+        in_force[match.policy].insert(match.program);
+    for (const policy::LoadedPolicy &loaded : files.policies) {
+        const auto programs = in_force.find(loaded.policy.name);
+        for (const policy::ResolvedPath &path : loaded.paths) {
+            if (path.is_program && programs != in_force.end() &&
+                !programs->second.contains(path.target))
+                return Finding{"policies", Verdict::problem,
+                               fmt::format("{} leads to {}, which the policy {} that an earlier "
+                                           "daemon left in force doesn't match",
+                                           path.name, path.target, quote(loaded.policy.name)),
+                               "systemctl start keywalld"};
+        }
+    }
+    return std::nullopt;
+}
+
 Finding policy_files()
 {
     if (::access(policy::default_directory, F_OK) != 0)
@@ -55,8 +82,8 @@ Finding policy_files()
     const policy::PolicySet set =
         policy::load_directory(policy::default_directory, {"", policy::cpu_has_pku(), ""});
     if (set.errors.empty())
-        return {"policies", Verdict::ok,
-                fmt::format("files without errors: {}", set.policies.size())};
+        return unmatched_program(set).value_or(Finding{
+            "policies", Verdict::ok, fmt::format("files without errors: {}", set.policies.size())});
     // An ordinary user may only lack the right to read something.
     return {"policies", ::geteuid() == 0 ? Verdict::problem : Verdict::unknown,
             set.errors.front().text(), "as root, fix what \"keywall check\" reports"};

@@ -8,6 +8,7 @@
 #include "daemon/api/worker.h"
 #include "daemon/base/text.h"
 #include "daemon/keywalld/event_journal.h"
+#include "daemon/keywalld/path_watcher.h"
 #include "daemon/service/monitor_file.h"
 #include "daemon/service/report_socket.h"
 #include "daemon/systemd/journal.h"
@@ -110,6 +111,7 @@ service::ReloadOutcome SystemDaemon::reload()
 {
     if (is_off_)
         return {0, {}, {service::switched_off_notice}};
+    const std::scoped_lock lock(installer_mutex_);
     systemd::notify_reloading();
     service::ReloadOutcome outcome = installer_.reload();
     if (outcome.errors.empty())
@@ -118,6 +120,25 @@ service::ReloadOutcome SystemDaemon::reload()
         systemd::log({LOG_ERR, "refused", "reload refused; the old policies stay in force"});
     systemd::notify_ready(summary());
     return outcome;
+}
+
+// Every new set of policies replaces the file of matches, and so is watched from then on.
+std::set<std::string> SystemDaemon::paths_to_watch()
+{
+    const std::scoped_lock lock(installer_mutex_);
+    std::set<std::string> paths{state_.directory().matches_file()};
+    const auto policies = state_.policies();
+    for (const service::InstalledPolicy &one : *policies) {
+        for (const policy::ResolvedPath &path : one.paths)
+            paths.insert(path.name);
+    }
+    return paths;
+}
+
+void SystemDaemon::follow_paths()
+{
+    const std::scoped_lock lock(installer_mutex_);
+    installer_.follow_paths();
 }
 
 void SystemDaemon::block_signals()
@@ -140,6 +161,7 @@ Result<> SystemDaemon::run(bool with_hooks, systemd::Listeners listeners)
     systemd::log({is_as_asked ? LOG_INFO : LOG_WARNING, "ready", "ready; " + summary()});
     start_watchdog_timer();
 
+    const PathWatcher watcher([this] { return paths_to_watch(); }, [this] { follow_paths(); });
     api::Worker reloads; // A long reload holds up neither events nor the watchdog.
     for (;;) {
         const auto signal = loop->next_signal();

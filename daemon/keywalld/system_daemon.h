@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <mutex>
+#include <set>
 #include <string>
 
 #include "daemon/service/installer.h"
@@ -28,8 +30,11 @@ private:
     Result<> start_with_hooks();
     [[nodiscard]] std::string summary() const;
     service::ReloadOutcome reload();
+    std::set<std::string> paths_to_watch();
+    void follow_paths();
 
     service::State state_;
+    std::mutex installer_mutex_; // Guards the installer, once other threads run.
     service::Installer installer_;
     const bool is_off_ = service::is_switched_off();
 };

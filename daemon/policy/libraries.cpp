@@ -102,8 +102,8 @@ Result<Library> LibraryFinder::find(const std::string &name,
     if (is_shared_by_all(name))
         return refuse_shared(name);
     const bool is_path = name.starts_with('/');
-    const auto path =
-        (is_path ? Result<std::string>(name) : search(name, directories)).and_then(real_path);
+    const auto found_at = is_path ? Result<std::string>(name) : search(name, directories);
+    const auto path = found_at.and_then(real_path);
     if (!path)
         return fail(path.error());
 
@@ -121,7 +121,8 @@ Result<Library> LibraryFinder::find(const std::string &name,
         return fail("{} is not that library's soname; did you mean {}?", quote(name),
                     quote(file->soname));
     return Library{is_path ? *path : name, *path,
-                   file->soname.empty() ? base_name(is_path ? *path : name) : file->soname};
+                   file->soname.empty() ? base_name(is_path ? *path : name) : file->soname,
+                   *found_at};
 }
 
 } // namespace keywall::policy

@@ -12,9 +12,10 @@
 namespace keywall::policy {
 
 struct Library {
-    std::string name;   // For the grant: the soname, or the path with symlinks resolved.
-    std::string path;   // With symlinks resolved.
-    std::string soname; // Or the file's name, if it has none.
+    std::string name;     // For the grant: the soname, or the path with symlinks resolved.
+    std::string path;     // With symlinks resolved.
+    std::string soname;   // Or the file's name, if it has none.
+    std::string found_at; // The path before its symlinks were resolved.
 };
 
 // Remembers what it has read, so make a new one for each load of the policies.

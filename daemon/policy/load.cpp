@@ -26,6 +26,7 @@ struct Draft {
 Draft parse_file(const std::string &path, const Result<std::string> &bytes)
 {
     Draft draft{{}, Diagnostics(path)};
+    draft.loaded.text = bytes.value_or("");
     if (bytes)
         draft.loaded.policy = parse_policy(*bytes, draft.diagnostics);
     else
@@ -35,10 +36,11 @@ Draft parse_file(const std::string &path, const Result<std::string> &bytes)
 
 void resolve(Draft &draft, Resolver &resolver)
 {
-    auto &[policy, matches, grant] = draft.loaded;
+    auto &[policy, matches, grant, paths, text] = draft.loaded;
     matches = resolver.resolve_matches(policy, draft.diagnostics);
     check_built_for_returns(policy, matches, draft.diagnostics);
     resolver.resolve_libraries(policy, resolver.library_directories(matches), draft.diagnostics);
+    paths = resolver.take_paths();
 }
 
 std::vector<std::string> programs_of(const std::vector<Match> &matches)
@@ -176,6 +178,14 @@ PolicySet load_files(const std::vector<std::string> &paths, const LoadOptions &o
         set.errors.insert(set.errors.end(), one.errors.begin(), one.errors.end());
     }
     return set;
+}
+
+PolicySet load_again(const LoadedPolicy &loaded, const LoadOptions &options, KeySet reserved_pkeys)
+{
+    Resolver resolver(options.units_root);
+    std::vector<Draft> drafts;
+    resolve(drafts.emplace_back(parse_file(loaded.policy.file, loaded.text)), resolver);
+    return compile(std::move(drafts), options, reserved_pkeys);
 }
 
 PolicySet load_for_program(const std::string &path, const Program &program,

@@ -14,6 +14,8 @@ struct LoadedPolicy {
     Policy policy;
     std::vector<Match> matches;
     Grant grant; // Its id is 0 unless the policy governs processes.
+    std::vector<ResolvedPath> paths{};
+    std::string text{}; // Of its file.
 };
 
 // If there is any error, no policy in the set may be used.
@@ -34,6 +36,10 @@ PolicySet load_directory(const std::string &directory, const LoadOptions &option
 
 // Files that the caller has named, whoever owns them. They are not compared with each other.
 PolicySet load_files(const std::vector<std::string> &paths, const LoadOptions &options);
+
+// A policy that has been loaded before, against the host as it is now. It is compared with no
+// other.
+PolicySet load_again(const LoadedPolicy &loaded, const LoadOptions &options, KeySet reserved_pkeys);
 
 // One file, for one program, whatever its "match" says.
 PolicySet load_for_program(const std::string &path, const Program &program,

@@ -7,17 +7,14 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <deque>
-#include <filesystem>
 
 #include "daemon/base/fd.h"
 #include "daemon/base/files.h"
+#include "daemon/base/path_walk.h"
 #include "daemon/policy/tree.h"
 
 namespace keywall::policy {
 namespace {
-
-namespace fs = std::filesystem;
 
 std::string ending_of(const std::string &name)
 {
@@ -37,10 +34,15 @@ bool is_leftover(const std::string &name)
                        [&](const char *start) { return ending.starts_with(start); });
 }
 
-// With an ACL, the group's bits are its mask: so a user whom an ACL lets write is seen too.
-Result<> check_writers(const struct stat &status, const std::string &what)
+bool is_trusted(uid_t user, uid_t trusted)
 {
-    if (status.st_uid != 0 && status.st_uid != ::geteuid())
+    return user == 0 || user == ::geteuid() || user == trusted;
+}
+
+// With an ACL, the group's bits are its mask: so a user whom an ACL lets write is seen too.
+Result<> check_writers(const struct stat &status, const std::string &what, uid_t trusted = 0)
+{
+    if (!is_trusted(status.st_uid, trusted))
         return fail("{} belongs to uid {}, who could change it; run: chown root", what,
                     status.st_uid);
     if ((status.st_mode & (S_IWGRP | S_IWOTH)) != 0)
@@ -49,48 +51,29 @@ Result<> check_writers(const struct stat &status, const std::string &what)
 }
 
 // In a sticky directory, others can add entries but can't replace those of its owner.
-Result<> check_parent(const fs::path &directory)
+Result<> check_parent(const std::string &directory, uid_t trusted)
 {
     struct stat status {};
     if (::stat(directory.c_str(), &status) != 0)
-        return fail_errno("can't check {}", directory.native());
+        return fail_errno("can't check {}", directory);
     if ((status.st_mode & S_ISVTX) != 0)
         status.st_mode &= ~(S_IWGRP | S_IWOTH);
-    return check_writers(status, "the directory " + directory.native());
+    return check_writers(status, "the directory " + directory, trusted);
 }
 
-// Whoever can change a directory or a link on the way to a file can swap the file. So this follows
-// the path as the kernel does.
-Result<> check_way(const std::string &path)
+// Whoever can change a directory or a link on the way to a file can swap the file.
+Result<std::string> check_way(const std::string &path, uid_t trusted = 0)
 {
-    constexpr int max_links = 40;
-    std::error_code error;
-    fs::path target = fs::absolute(path, error);
-    std::deque<fs::path> rest(target.begin(), target.end());
-    fs::path here = "/";
-    for (int links = 0; !rest.empty() && !error;) {
-        if (auto checked = check_parent(here); !checked)
-            return checked;
-        const fs::path next = (here / rest.front()).lexically_normal();
-        rest.pop_front();
-        struct stat status {};
-        if (::lstat(next.c_str(), &status) != 0)
-            return fail_errno("can't find {}", next.native());
-        if (!S_ISLNK(status.st_mode)) {
-            here = next;
-            continue;
-        }
-        if (++links > max_links)
-            return fail("{} leads through too many links", path);
-        if (status.st_uid != 0 && status.st_uid != ::geteuid())
-            return fail("the link {} belongs to uid {}; run: chown -h root", next.native(),
-                        status.st_uid);
-        target = fs::read_symlink(next, error);
-        rest.insert(rest.begin(), target.begin(), target.end());
-    }
-    if (error)
-        return fail("can't follow {}: {}", path, error.message());
-    return {};
+    return walk_path(path, [&](const std::string &directory, const std::string &entry) {
+        return check_parent(directory, trusted).and_then([&]() -> Result<> {
+            struct stat status {};
+            if (::lstat(entry.c_str(), &status) == 0 && S_ISLNK(status.st_mode) &&
+                !is_trusted(status.st_uid, trusted))
+                return fail("the link {} belongs to uid {}; run: chown -h root", entry,
+                            status.st_uid);
+            return {};
+        });
+    });
 }
 
 } // namespace
@@ -101,6 +84,19 @@ Result<> check_trusted_directory(const std::string &directory)
     if (::stat(directory.c_str(), &status) != 0)
         return fail_errno("can't check {}", directory);
     return check_writers(status, "the directory");
+}
+
+Result<> check_way_to(const std::string &path, const std::string &file)
+{
+    struct stat status {};
+    if (::lstat(file.c_str(), &status) != 0)
+        return fail_errno("can't check {}", file);
+    const auto end = check_way(path, status.st_uid);
+    if (!end)
+        return fail(end.error());
+    if (*end != file)
+        return fail("{} has moved again", path);
+    return {};
 }
 
 Result<PolicyFiles> list_policy_files(const std::string &directory)

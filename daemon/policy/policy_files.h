@@ -23,8 +23,11 @@ struct PolicyFiles {
 // Refuses a directory that anyone can change but root and the caller.
 Result<> check_trusted_directory(const std::string &directory);
 
-// Refuses such a directory too, and one that others could swap for another.
+// Refuses a directory that others can change, or could swap for another.
 Result<PolicyFiles> list_policy_files(const std::string &directory);
+
+// Refuses a path to the file that anyone can change but root, the caller and the file's owner.
+Result<> check_way_to(const std::string &path, const std::string &file);
 
 // Reads a file that the caller has named. It may be a pipe. Errors name no file.
 Result<std::string> read_named_file(const std::string &path);

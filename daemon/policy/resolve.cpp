@@ -29,6 +29,7 @@ Result<std::string> Resolver::matchable(const std::string &path)
         return fail("{} is a script; list the program that it runs in \"programs\", and narrow "
                     "that with \"units\"",
                     path);
+    paths_.push_back({path, program->path, true});
     return program->path;
 }
 
@@ -109,6 +110,11 @@ void Resolver::resolve_libraries(Policy &policy, const std::vector<std::string> 
                                   key + fmt::format("{} is in domain {} already; list "
                                                     "a library once",
                                                     quote(name), quote(owner->second->name)));
+            const bool is_path = name.starts_with('/');
+            if (is_sdk || is_tls || is_path)
+                paths_.push_back({library->found_at, library->path});
+            if (!is_sdk && !is_tls && is_path && name != library->path)
+                domain.spellings[library->path] = name;
             name = is_sdk || is_tls ? library->path : library->name;
             if (is_sdk || is_tls || !domain.is_callable)
                 continue;

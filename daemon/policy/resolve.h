@@ -4,6 +4,7 @@
 
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "daemon/policy/libraries.h"
@@ -19,6 +20,17 @@ struct Match {
     std::string program; // Symlinks resolved.
     std::string unit;    // Empty for any.
     Position position;
+
+    bool operator==(const Match &) const = default;
+};
+
+// A path that a compiled policy depends on.
+struct ResolvedPath {
+    std::string name;   // As in the policy or the unit, or where a soname was found.
+    std::string target; // Symlinks resolved.
+    bool is_program = false;
+
+    bool operator==(const ResolvedPath &) const = default;
 };
 
 // Remembers what it has read, so make a new one for each load of the policies.
@@ -36,6 +48,9 @@ public:
     void resolve_libraries(Policy &policy, const std::vector<std::string> &directories,
                            Diagnostics &diagnostics);
 
+    // Those that it has resolved since the last call.
+    std::vector<ResolvedPath> take_paths() { return std::exchange(paths_, {}); }
+
 private:
     const Result<Program> &inspect(const std::string &path);
     Result<std::string> matchable(const std::string &path);
@@ -46,6 +61,7 @@ private:
     LibraryFinder libraries_;
     ProfileFinder profiles_;
     std::map<std::string, Result<Program>> programs_;
+    std::vector<ResolvedPath> paths_;
 };
 
 // Whether the CPU has protection keys, and the kernel has switched them on.

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "daemon/service/installer.h"
 
+#include <algorithm>
 #include <climits>
+#include <utility>
 
 #include "daemon/base/files.h"
 #include "daemon/base/text.h"
 #include "daemon/policy/markers.h"
 #include "daemon/policy/policy_files.h"
+#include "daemon/service/moved_paths.h"
 #include "daemon/service/snapshot.h"
 #include "daemon/service/staged_file.h"
 #include "daemon/systemd/journal.h"
@@ -37,6 +40,21 @@ std::string log_error(const std::string &message)
 {
     systemd::log({LOG_ERR, "error", message});
     return printable(message);
+}
+
+void log_following(const InstalledPolicy &old, const InstalledPolicy &one)
+{
+    const std::string name = quote(one.policy.name);
+    if (!one.follow_error.empty() && one.follow_error != old.follow_error)
+        log_error(fmt::format("a path of policy {} has moved, and the policy can't follow: {}",
+                              name, one.follow_error));
+    for (const policy::ResolvedPath &path : one.paths) {
+        if (std::ranges::count(old.paths, path) == 0)
+            systemd::log({LOG_NOTICE,
+                          "moved",
+                          fmt::format("policy {} follows {} to {}", name, path.name, path.target),
+                          {{"KEYWALL_POLICY", one.policy.name}}});
+    }
 }
 
 } // namespace
@@ -86,7 +104,8 @@ Result<> Installer::install(Policies &policies, Standing standing, Kernel kernel
     if (!done)
         return done;
 
-    if (auto applied = apply_kernel_section(policies); !applied) {
+    const bool applies_kernel = kernel != Kernel::unchanged;
+    if (auto applied = applies_kernel ? apply_kernel_section(policies) : Result<>(); !applied) {
         if (kernel == Kernel::required)
             return applied;
         standing.errors.push_back(log_error(applied.error().message));
@@ -96,8 +115,9 @@ Result<> Installer::install(Policies &policies, Standing standing, Kernel kernel
     done = hooks_ != nullptr ? hooks_->apply(policies) : matches.publish();
     if (!done) {
         // A daemon that is starting doesn't know what was there before, and lifts nothing.
-        if (const auto restored =
-                has_started_ ? apply_kernel_section(*state_.policies()) : Result<>();
+        if (const auto restored = has_started_ && applies_kernel
+                                      ? apply_kernel_section(*state_.policies())
+                                      : Result<>();
             !restored)
             log_error("the new kernel policy stays in force: " + restored.error().message);
         return done;
@@ -200,6 +220,30 @@ void Installer::sweep_grants()
     for (const InstalledPolicy &one : *policies)
         needed.insert(one.grant.id);
     state_.directory().sweep_grants(needed);
+}
+
+void Installer::follow_paths()
+{
+    const auto before = state_.policies();
+    auto followed =
+        follow_moved_paths(*before, state_.directory(), [&](const InstalledPolicy &one) {
+            return hooks_ != nullptr ? hooks_->check(one) : Result<>();
+        });
+    if (!followed)
+        return;
+    Standing standing = state_.standing();
+    standing.store_error.clear();
+    sweep_grants();
+    if (const auto done = install(*followed, std::move(standing), Kernel::unchanged); !done) {
+        if (std::exchange(follow_error_, done.error().message) != follow_error_)
+            log_error("a path of a policy has moved, and the policy can't follow: " +
+                      follow_error_);
+        return;
+    }
+    follow_error_.clear();
+    const auto after = state_.policies();
+    for (size_t i = 0; i < after->size(); i++)
+        log_following(before->at(i), after->at(i));
 }
 
 ReloadOutcome Installer::reload()

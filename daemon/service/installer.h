@@ -27,9 +27,12 @@ public:
 
     ReloadOutcome reload();
 
+    // Makes the policies in force follow each of their paths that now leads elsewhere.
+    void follow_paths();
+
 private:
     // At start, a kernel section that can't be applied must not hold back the other policies.
-    enum class Kernel { required, optional };
+    enum class Kernel { required, optional, unchanged };
 
     Result<> recover(Policies sound, std::vector<std::string> errors);
     [[nodiscard]] std::optional<Policies> read_last_good(std::vector<std::string> &errors) const;
@@ -45,6 +48,8 @@ private:
     std::string state_directory_;
     HookSource *hooks_ = nullptr;
     bool has_started_ = false;
+    std::string
+        follow_error_; // The latest failure to install, so that a retry doesn't log it again.
 };
 
 } // namespace keywall::service

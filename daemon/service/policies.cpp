@@ -36,6 +36,16 @@ InstalledPolicy to_installed(policy::LoadedPolicy loaded)
     return {std::move(loaded), std::move(lines)};
 }
 
+void switch_to_audit(InstalledPolicy &one)
+{
+    one.has_audit_marker = true;
+    one.policy.flags |= KW_GRANT_AUDIT;
+    if (one.grant.id == 0)
+        return;
+    one.grant.flags |= KW_GRANT_AUDIT;
+    policy::set_report_socket(one.grant, one.grant.report_socket); // For the new id.
+}
+
 const InstalledPolicy *find_policy(const Policies &policies, std::string_view name)
 {
     const auto found = std::find_if(policies.begin(), policies.end(),

@@ -15,11 +15,15 @@ struct InstalledPolicy : policy::LoadedPolicy {
     // The line of each rule that a process can violate, by its key: "domains.db.private-files".
     std::map<std::string, unsigned> lines{};
     bool has_audit_marker = false;
+    std::string follow_error{}; // Why it could not follow a path that has moved.
 };
 
 using Policies = std::vector<InstalledPolicy>;
 
 InstalledPolicy to_installed(policy::LoadedPolicy loaded);
+
+// For a policy with an audit marker.
+void switch_to_audit(InstalledPolicy &one);
 
 // Null if none has that name.
 const InstalledPolicy *find_policy(const Policies &policies, std::string_view name);

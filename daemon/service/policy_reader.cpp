@@ -2,50 +2,24 @@
 #include "daemon/service/policy_reader.h"
 
 #include <algorithm>
+#include <map>
 
 #include "daemon/policy/kernel.h"
 #include "daemon/policy/markers.h"
+#include "daemon/service/claims.h"
 
 namespace keywall::service {
+
 namespace {
 
-void switch_to_audit(InstalledPolicy &one)
+bool is_compiled_alike(const InstalledPolicy &first, const InstalledPolicy &second)
 {
-    one.has_audit_marker = true;
-    one.policy.flags |= KW_GRANT_AUDIT;
-    if (one.grant.id == 0)
-        return;
-    one.grant.flags |= KW_GRANT_AUDIT;
-    policy::set_report_socket(one.grant, one.grant.report_socket); // For the new id.
+    const auto is_same = [](const policy::Match &a, const policy::Match &b) {
+        return a.program == b.program && a.unit == b.unit;
+    };
+    return first.grant.id != 0 && first.grant.id == second.grant.id && !first.policy.kernel &&
+           !second.policy.kernel && std::ranges::equal(first.matches, second.matches, is_same);
 }
-
-// What a set of policies has taken, which no other may take too.
-class Claims {
-public:
-    void add(const InstalledPolicy &one)
-    {
-        names_.insert(one.policy.name);
-        has_kernel_ = has_kernel_ || one.policy.kernel;
-        for (const policy::Match &match : one.matches)
-            units_[match.program].insert(match.unit);
-    }
-
-    [[nodiscard]] bool clash_with(const InstalledPolicy &one) const
-    {
-        const auto overlaps = [&](const policy::Match &match) {
-            const auto units = units_.find(match.program);
-            return units != units_.end() && (match.unit.empty() || units->second.contains("") ||
-                                             units->second.contains(match.unit));
-        };
-        return names_.contains(one.policy.name) || (has_kernel_ && one.policy.kernel) ||
-               std::any_of(one.matches.begin(), one.matches.end(), overlaps);
-    }
-
-private:
-    std::set<std::string> names_;
-    std::map<std::string, std::set<std::string>> units_; // By program.
-    bool has_kernel_ = false;
-};
 
 } // namespace
 
@@ -86,8 +60,16 @@ Policies fall_back(Policies last_good, Policies sound, const std::set<std::strin
 {
     std::erase_if(last_good, [&](const auto &one) { return disabled.contains(one.policy.name); });
     Claims claims;
-    for (const InstalledPolicy &one : last_good)
+    std::map<uint64_t, const InstalledPolicy *> by_grant;
+    for (const InstalledPolicy &one : sound)
+        by_grant[one.grant.id] = &one;
+    for (InstalledPolicy &one : last_good) {
         claims.add(one);
+        // The store has no text and no paths. A file that still compiles to the same gives them.
+        const auto same = by_grant.find(one.grant.id);
+        if (same != by_grant.end() && is_compiled_alike(one, *same->second))
+            one = *same->second;
+    }
     for (InstalledPolicy &one : sound) {
         if (!claims.clash_with(one))
             last_good.push_back(std::move(one));

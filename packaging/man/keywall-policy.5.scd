@@ -41,8 +41,8 @@ list of one. Below, the first of several values is the default.
 	given. Two policies that could match one process are an error.
 
 	*programs:* _absolute paths_
-		Symlinks are resolved when the policies load. A script, or a static
-		or set-user-ID program, is refused.
+		Symlinks are resolved, and *keywalld* follows them when they change.
+		A script, or a static or set-user-ID program, is refused.
 
 	*units:* _services or scopes_
 		Alone, it means the program of each unit's *ExecStart*.
