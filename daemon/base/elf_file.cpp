@@ -73,6 +73,20 @@ private:
     std::span<const Elf64_Phdr> headers_;
 };
 
+bool has_section(Elf *elf, std::string_view wanted)
+{
+    size_t names = 0;
+    if (elf_getshdrstrndx(elf, &names) != 0)
+        return false;
+    for (Elf_Scn *section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
+        const Elf64_Shdr *header = elf64_getshdr(section);
+        const char *name = header != nullptr ? elf_strptr(elf, names, header->sh_name) : nullptr;
+        if (name != nullptr && name == wanted)
+            return true;
+    }
+    return false;
+}
+
 } // namespace
 
 Result<ElfFile> read_elf_file(const std::string &path)
@@ -104,6 +118,8 @@ Result<ElfFile> read_elf_file(const std::string &path)
         else if (header.p_type == PT_DYNAMIC)
             segments.read_dynamic(header, file);
     }
+    // Go's linker always writes this, even with no build id, and strip keeps it.
+    file.has_go_runtime = has_section(elf, ".go.buildinfo");
     return file;
 }
 

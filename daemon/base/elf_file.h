@@ -12,6 +12,7 @@ namespace keywall {
 struct ElfFile {
     bool is_native = false; // For this machine. If not, nothing else is filled in.
     bool is_library = false;
+    bool has_go_runtime = false;
     std::string interpreter; // Empty in a static program.
     std::string soname;
     std::string run_path; // DT_RUNPATH, or else DT_RPATH.

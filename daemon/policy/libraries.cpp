@@ -6,6 +6,7 @@
 
 #include "daemon/base/files.h"
 #include "daemon/base/text.h"
+#include "daemon/policy/program.h"
 #include "daemon/policy/suggest.h"
 
 namespace keywall::policy {
@@ -114,6 +115,8 @@ Result<Library> LibraryFinder::find(const std::string &name,
         return fail("{} is built for another architecture", *path);
     if (!file->is_library)
         return fail("{} is not a shared library", *path);
+    if (const auto checked = check_runtime(*path, *file); !checked)
+        return fail(checked.error());
     if (is_shared_by_all(file->soname) || is_shared_by_all(base_name(*path)))
         return refuse_shared(name);
     // Programs ask for a library by its soname, so a link such as libz.so would never match.

@@ -7,7 +7,7 @@
 
 #include <array>
 
-#include "daemon/base/elf_file.h"
+#include "daemon/base/architecture.h"
 #include "daemon/base/fd.h"
 #include "daemon/base/files.h"
 #include "daemon/base/text.h"
@@ -59,6 +59,8 @@ Result<Program> inspect_elf(const std::string &path, mode_t mode, bool is_script
         return fail(elf.error());
     if (!elf->is_native)
         return fail("{} is built for another architecture than the monitor", path);
+    if (const auto checked = check_runtime(path, *elf); !checked)
+        return fail(checked.error());
     if (elf->interpreter.empty())
         return fail("{} is statically linked, so it can't load the monitor", path);
     if (!base_name(elf->interpreter).starts_with("ld-linux"))
@@ -74,6 +76,15 @@ Result<Program> inspect_elf(const std::string &path, mode_t mode, bool is_script
 }
 
 } // namespace
+
+Result<> check_runtime(const std::string &path, const ElfFile &file)
+{
+    if (is_x86 && file.has_go_runtime)
+        return fail("{} is built with Go, whose runtime makes its own system calls for signals and "
+                    "threads, and would crash under the monitor; leave it out of the policy",
+                    path);
+    return {};
+}
 
 Result<Program> inspect_program(const std::string &path)
 {

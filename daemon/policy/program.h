@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "daemon/base/elf_file.h"
 #include "daemon/base/result.h"
 
 namespace keywall::policy {
@@ -17,5 +18,8 @@ struct Program {
 
 // Follows "#!" lines. Refuses a program that would run without the monitor.
 Result<Program> inspect_program(const std::string &path);
+
+// Refuses a program or a library whose language's runtime can't work under the monitor.
+Result<> check_runtime(const std::string &path, const ElfFile &file);
 
 } // namespace keywall::policy

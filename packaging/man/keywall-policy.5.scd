@@ -42,7 +42,7 @@ list of one. Below, the first of several values is the default.
 
 	*programs:* _absolute paths_
 		Symlinks are resolved, and *keywalld* follows them when they change.
-		A script, or a static or set-user-ID program, is refused.
+		A script, or a static, set-user-ID or Go program, is refused.
 
 	*units:* _services or scopes_
 		Alone, it means the program of each unit's *ExecStart*.
