@@ -39,6 +39,17 @@ std::optional<int> in_child(int (*probe)())
     return WEXITSTATUS(status);
 }
 
+// Exits with the errno of the first call that fails. Each is one that the monitor makes.
+int probe_keys()
+{
+    constexpr size_t size = 4096;
+    void *page = ::mmap(nullptr, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    const int key = ::pkey_alloc(0, 0);
+    const bool works =
+        key >= 0 && ::pkey_mprotect(page, size, PROT_READ, key) == 0 && ::pkey_free(key) == 0;
+    return works ? 0 : errno;
+}
+
 int probe_mseal()
 {
     return ::syscall(sys_mseal, 0, 0, 0) == 0 ? 0 : 1;
@@ -75,6 +86,12 @@ Finding cpu()
         return {"cpu", Verdict::missing, "protection keys, but not AVX2 and BMI2, which pku needs",
                 "pass them on to the virtual machine (-cpu host)"};
 #endif
+    if (const auto error = in_child(probe_keys); error != 0)
+        return {
+            "cpu", Verdict::missing,
+            "protection keys, but pku can't start here: pkey_alloc, pkey_mprotect or pkey_free " +
+                (error ? "fails: " + std::generic_category().message(*error) : "kills the caller"),
+            "allow those calls in the seccomp filter of this container or unit"};
     return {"cpu", Verdict::ok, "protection keys: the pku back end"};
 }
 
@@ -88,7 +105,7 @@ Finding mseal()
 
 Finding signal_frames()
 {
-    if (!policy::cpu_has_pku())
+    if (!policy::cpu_has_pku() || in_child(probe_keys) != 0)
         return {"signal-frames", Verdict::unknown, "can't be probed without protection keys"};
     if (in_child(probe_frames) == probe_signal)
         return {"signal-frames", Verdict::ok, "signal frames can be private"};
