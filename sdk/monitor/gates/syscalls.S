@@ -56,6 +56,19 @@ LABEL kw_syscall_passed
     jmp .Lreturn
 END kw_syscall_entry
 
+/* Trusted: nothing. A fault between the two labels resumes at the second, with eax still 0. */
+FUNCTION kw_copy_argument
+    xor %eax, %eax
+LABEL kw_copy_argument_start
+    mov -8(%rsi, %rdx), %rcx
+    mov %rcx, -8(%rdi, %rdx)
+    sub $8, %rdx
+    jnz kw_copy_argument_start
+    inc %eax
+LABEL kw_copy_argument_end
+    ret
+END kw_copy_argument
+
 /* A new thread, now outside, with rsp at its struct kw_birth. It returns from its parent's call. */
 FUNCTION kw_thread_born
     .cfi_undefined rip

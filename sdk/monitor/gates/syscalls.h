@@ -10,6 +10,13 @@ extern char kw_syscall_entry[];
 /* Just past the instruction that makes the calls that are passed on as they are. */
 extern char kw_syscall_passed[];
 
+/*
+ * Copies to or from what a system call's argument points at, with the caller's rights. False where
+ * the kernel would give EFAULT. The size is a multiple of 8, and not 0.
+ */
+bool kw_copy_argument(void *to, const void *from, size_t size);
+extern char kw_copy_argument_start[], kw_copy_argument_end[];
+
 /* As syscalls.S lays it out. */
 struct kw_syscall_frame {
     long number; /* Becomes the result. */

@@ -4,9 +4,15 @@
 #include "sdk/monitor/base/frame.h"
 #include "sdk/monitor/base/lock.h"
 #include "sdk/monitor/gates/gate.h"
+#include "sdk/monitor/gates/syscalls.h"
 
 #define SEGV_BIT KW_SIGNAL_BIT(SIGSEGV)
 #define MIN_ALTSTACK 2048
+#define EXPOSE_TAGBITS 0x800
+/* The kernel clears any other, so that a program can tell which it has. */
+#define KNOWN_FLAGS                                                                                \
+    (SA_NOCLDSTOP | SA_NOCLDWAIT | SA_SIGINFO | SA_ONSTACK | SA_RESTART | SA_NODEFER |             \
+     SA_RESETHAND | EXPOSE_TAGBITS | KW_SA_RESTORER)
 
 /* Handlers run with the rights outside, so changing one gains nothing. */
 KW_PLAIN struct kw_action kw_actions[KW_SIGNALS + 1];
@@ -84,7 +90,10 @@ long kw_sigaction(long signal, const struct kw_action *action, struct kw_action 
         return kw_syscall(SYS_rt_sigaction, signal, action, old, size);
 
     struct kw_action previous = kw_actions[signal];
-    struct kw_action wanted = action ? *action : previous;
+    struct kw_action wanted = previous;
+    if (action && !kw_copy_argument(&wanted, action, sizeof(wanted)))
+        return -EFAULT;
+    wanted.flags &= KNOWN_FLAGS;
     struct kw_action ours = kw_monitor_action(wanted.flags);
     bool handled =
         wanted.handler > (uintptr_t)SIG_IGN || (kw_borrowed_signals() & KW_SIGNAL_BIT(signal));
@@ -104,9 +113,7 @@ long kw_sigaction(long signal, const struct kw_action *action, struct kw_action 
         else if (kernel.handler != ours.handler)
             previous.handler = kernel.handler; /* SA_RESETHAND has fired. */
     }
-    if (old)
-        *old = previous;
-    return 0;
+    return !old || kw_copy_argument(old, &previous, sizeof(*old)) ? 0 : -EFAULT;
 }
 
 uint64_t kw_adopt_mask(struct kw_local *local, uint64_t mask)
@@ -125,7 +132,9 @@ long kw_sigprocmask(long how, const uint64_t *set, uint64_t *old, long size)
         return kw_syscall(SYS_rt_sigprocmask, how, set, old, size);
 
     uint64_t before = kw_local.segv_blocked ? SEGV_BIT : 0;
-    uint64_t asked = set ? *set : 0;
+    uint64_t asked = 0;
+    if (set && !kw_copy_argument(&asked, set, sizeof(asked)))
+        return -EFAULT;
     uint64_t passed = asked & ~SEGV_BIT & ~kw_borrowed_signals();
     if (set) {
         uint64_t after = how == SIG_BLOCK ? before | asked : asked;
@@ -148,24 +157,32 @@ stack_t kw_altstack_at(const struct kw_local *local, uintptr_t sp)
     return stack;
 }
 
+long kw_adopt_altstack(struct kw_local *local, stack_t wanted, uintptr_t sp)
+{
+    unsigned mode = (unsigned)wanted.ss_flags & ~KW_SS_AUTODISARM;
+    if (kw_altstack_at(local, sp).ss_flags == SS_ONSTACK)
+        return -EPERM;
+    if (mode != 0 && mode != SS_ONSTACK && mode != SS_DISABLE)
+        return -EINVAL;
+    if (mode != SS_DISABLE && wanted.ss_size < MIN_ALTSTACK)
+        return -ENOMEM;
+    wanted.ss_flags &= (int)KW_SS_AUTODISARM;
+    local->altstack = mode == SS_DISABLE ? (stack_t){0} : wanted;
+    return 0;
+}
+
 long kw_sigaltstack(const stack_t *stack, stack_t *old, uintptr_t sp)
 {
     stack_t previous = kw_altstack_at(&kw_local, sp);
     if (stack) {
-        stack_t wanted = *stack;
-        unsigned mode = (unsigned)wanted.ss_flags & ~KW_SS_AUTODISARM;
-        if (previous.ss_flags == SS_ONSTACK)
-            return -EPERM;
-        if (mode != 0 && mode != SS_ONSTACK && mode != SS_DISABLE)
-            return -EINVAL;
-        if (mode != SS_DISABLE && wanted.ss_size < MIN_ALTSTACK)
-            return -ENOMEM;
-        wanted.ss_flags &= (int)KW_SS_AUTODISARM;
+        stack_t wanted;
+        if (!kw_copy_argument(&wanted, stack, sizeof(wanted)))
+            return -EFAULT;
         uint64_t mask = kw_block_signals();
-        kw_local.altstack = mode == SS_DISABLE ? (stack_t){0} : wanted;
+        long result = kw_adopt_altstack(&kw_local, wanted, sp);
         kw_restore_signals(mask);
+        if (kw_failed(result))
+            return result;
     }
-    if (old)
-        *old = previous;
-    return 0;
+    return !old || kw_copy_argument(old, &previous, sizeof(*old)) ? 0 : -EFAULT;
 }

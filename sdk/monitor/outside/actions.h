@@ -33,6 +33,8 @@ long kw_sigaltstack(const stack_t *stack, stack_t *old, uintptr_t sp);
 
 /* The alternate stack as sigaltstack reports it to code running at sp. */
 stack_t kw_altstack_at(const struct kw_local *local, uintptr_t sp);
+/* Records the alternate stack that code at sp asks for, or returns sigaltstack's error. */
+long kw_adopt_altstack(struct kw_local *local, stack_t wanted, uintptr_t sp);
 /* Records the program's mask, and returns the one for the kernel. */
 uint64_t kw_adopt_mask(struct kw_local *local, uint64_t mask);
 

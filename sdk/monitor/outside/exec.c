@@ -10,6 +10,8 @@
 #include <fcntl.h>
 
 #define MONITOR_FILE "keywall-monitor.so"
+/* A longer list is mapped: posix_spawn gives its child only a small stack. */
+#define MOST_ON_STACK 256
 
 enum { AUDIT, TUNABLES, GRANT, PID, VARIABLES };
 
@@ -67,35 +69,80 @@ static bool stays_protected(struct kw_file_id program)
            kw_grant_names_program(program) || kw_is_file(program, "/proc/self/exe");
 }
 
-long kw_exec(long number, const long arguments[6])
+/* Asks the kernel only when the address is not on the page that it was last asked about. */
+static bool can_read(const void *address, uintptr_t *known_page)
 {
-    long changed[6];
-    memcpy(changed, arguments, sizeof(changed));
-    bool at = number == SYS_execveat;
-    char *const *environment = (char *const *)arguments[2 + at];
-    struct kw_file_id program = kw_file_id_at(at ? arguments[0] : AT_FDCWD,
-                                              (const char *)arguments[at], at ? arguments[4] : 0);
-    const char *missing[VARIABLES];
-    size_t added = 0;
+    uintptr_t page = kw_page_down((uintptr_t)address);
+    if (!page || (page != *known_page && !kw_readable(page)))
+        return false;
+    *known_page = page;
+    return true;
+}
+
+/* How many variables there are, or -EFAULT. */
+static long count_variables(char *const *environment)
+{
+    uintptr_t list_page = 0;
+    uintptr_t text_page = 0;
+    long count = 0;
+    for (; environment; count++) {
+        const char *entry = (const char *)&environment[count];
+        if (!can_read(entry, &list_page) || !can_read(entry + sizeof(char *) - 1, &list_page))
+            return -EFAULT;
+        const char *text = environment[count];
+        if (!text)
+            break;
+        do {
+            if (!can_read(text, &text_page))
+                return -EFAULT;
+        } while (*text++);
+    }
+    return count;
+}
+
+static size_t list_missing(char *const *environment, const char *missing[VARIABLES])
+{
+    size_t count = 0;
     struct kw_range path;
     for (size_t which = 0; which < VARIABLES; which++) {
         bool present = which == AUDIT ? find_monitors(environment, &path) > 0
                                       : kw_getenv(environment, names[which]) != NULL;
         if (!present && *kept[which])
-            missing[added++] = kept[which];
+            missing[count++] = kept[which];
     }
-    if (added && !stays_protected(program))
-        added = 0;
+    return count;
+}
 
-    size_t count = 0;
-    while (added && environment && environment[count])
-        count++;
-    const char *list[count + added + 1];
-    if (added) {
-        memcpy(list, environment, count * sizeof(*list));
-        memcpy(list + count, missing, added * sizeof(*list));
-        list[count + added] = NULL;
-        changed[2 + at] = (long)list;
-    }
-    return kw_syscall(number, changed[0], changed[1], changed[2], changed[3], changed[4]);
+static long exec_with(long number, const long a[6], const void *environment)
+{
+    return number == SYS_execveat ? kw_syscall(number, a[0], a[1], a[2], environment, a[4])
+                                  : kw_syscall(number, a[0], a[1], environment);
+}
+
+long kw_exec(long number, const long arguments[6])
+{
+    bool at = number == SYS_execveat;
+    char *const *environment = (char *const *)arguments[2 + at];
+    struct kw_file_id program = kw_file_id_at(at ? arguments[0] : AT_FDCWD,
+                                              (const char *)arguments[at], at ? arguments[4] : 0);
+    long count = count_variables(environment);
+    if (kw_failed(count))
+        return count;
+    const char *missing[VARIABLES + 1] = {0};
+    size_t added = list_missing(environment, missing);
+    if (!added || !stays_protected(program))
+        return exec_with(number, arguments, environment);
+
+    size_t length = (size_t)count + added + 1;
+    size_t mapped = length > MOST_ON_STACK ? length * sizeof(char *) : 0;
+    long start = mapped ? kw_map_anonymous(mapped, PROT_READ | PROT_WRITE) : 0;
+    if (kw_failed(start))
+        return start;
+    const char *on_stack[mapped ? 1 : length];
+    const char **list = mapped ? (const char **)start : on_stack;
+    memcpy(list, environment, (size_t)count * sizeof(*list));
+    memcpy(list + count, missing, (added + 1) * sizeof(*list));
+    long result = exec_with(number, arguments, list);
+    kw_unmap((struct kw_range){(uintptr_t)start, mapped});
+    return result;
 }

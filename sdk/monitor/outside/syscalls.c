@@ -49,6 +49,24 @@ static enum kw_disposal seccomp(struct kw_syscall_frame *frame, bool strict, lon
                                            .program = (uintptr_t)filter));
 }
 
+/*
+ * The program's own dispatch would turn the monitor's system calls into signals. So it is never on,
+ * as on a kernel without it, and switching it off must leave the fence alone.
+ */
+static long user_dispatch(const struct kw_syscall_frame *frame)
+{
+    const long *a = frame->arguments;
+    if (a[1] == PR_SYS_DISPATCH_OFF)
+        return a[2] || a[3] || a[4] ? -EINVAL : 0;
+    struct kw_violation violation = {
+        .cause = KW_CAUSE_KERNEL_ROUTE,
+        .code = frame->resume,
+        .detail = "PR_SET_SYSCALL_USER_DISPATCH",
+    };
+    return kw_deny(&violation, EINVAL,
+                   "was refused Syscall User Dispatch, which would stop the monitor's own calls");
+}
+
 static enum kw_disposal executable_memory(struct kw_syscall_frame *frame)
 {
     const long *a = frame->arguments;
@@ -122,6 +140,8 @@ enum kw_disposal kw_syscall_diverted(struct kw_syscall_frame *frame)
         kw_before_exit();
         return KW_PASS;
     case SYS_prctl:
+        if ((int)a[0] == PR_SET_SYSCALL_USER_DISPATCH)
+            return done(frame, user_dispatch(frame));
         return (int)a[0] == PR_SET_SECCOMP ? seccomp(frame, a[1] != SECCOMP_MODE_FILTER, 0, a[2])
                                            : KW_PASS;
     case SYS_seccomp:

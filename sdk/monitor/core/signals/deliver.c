@@ -17,6 +17,7 @@
 #include "sdk/monitor/core/visits.h"
 #include "sdk/monitor/gates/gate.h"
 #include "sdk/monitor/gates/handlers.h"
+#include "sdk/monitor/gates/syscalls.h"
 #include "sdk/monitor/lookup/protected.h"
 #include "sdk/monitor/lookup/stacks.h"
 #include "sdk/monitor/lookup/threads.h"
@@ -35,7 +36,6 @@ struct arrival {
     bool inside; /* The thread had more than the rights outside. */
 };
 
-/* As the kernel does when a frame doesn't fit. */
 static void *checked(struct kw_range range, const struct kw_domain *own)
 {
     bool on_own_stack =
@@ -99,7 +99,29 @@ static void hide_registers(struct kw_frame *frame, uintptr_t sp)
     kw_fixed.back_end.set_rights(frame, NULL, true);
 }
 
-static void start_handler(const struct arrival *arrival, int signal, struct kw_action action)
+static bool switches_stack(stack_t altstack, struct kw_action action)
+{
+    return (action.flags & SA_ONSTACK) && !(altstack.ss_flags & (SS_DISABLE | SS_ONSTACK));
+}
+
+static bool catches_segv(const struct kw_local *local, struct kw_action action)
+{
+    return !local->segv_blocked && action.handler > (uintptr_t)SIG_IGN;
+}
+
+/* Has the kernel write to each page of the range, which is about to be overwritten. */
+static bool is_writable(struct kw_range range)
+{
+    for (uintptr_t at = range.start; at + sizeof(uint64_t) <= kw_end(range);
+         at = kw_page_up(at + 1)) {
+        if (kw_syscall(SYS_rt_sigprocmask, SIG_BLOCK, 0, at, sizeof(uint64_t)) == -EFAULT)
+            return false;
+    }
+    return true;
+}
+
+/* False, with nothing changed, if the stack has no room for the frame. */
+static bool start_handler(const struct arrival *arrival, int signal, struct kw_action action)
 {
     struct kw_frame *frame = arrival->frame;
     struct kw_local *local = arrival->local;
@@ -107,16 +129,20 @@ static void start_handler(const struct arrival *arrival, int signal, struct kw_a
     const struct kw_domain *stay = signal == SIGCANCEL ? running_library(arrival) : NULL;
     uintptr_t sp = stay ? kw_register(frame, REG_RSP) : outside_sp(arrival);
     stack_t altstack = kw_altstack_at(local, sp);
-    bool switching =
-        !stay && (action.flags & SA_ONSTACK) && !(altstack.ss_flags & (SS_DISABLE | SS_ONSTACK));
+    bool switching = !stay && switches_stack(altstack, action);
 
     size_t fp_size = kw_fp_size(frame->context.fp);
     uintptr_t top = switching ? (uintptr_t)altstack.ss_sp + altstack.ss_size : sp - KW_RED_ZONE;
     uintptr_t fp = (top - fp_size) & -64UL;
     uintptr_t start = ((fp - sizeof(*frame)) & -16UL) - sizeof(uintptr_t);
+    if ((switching || altstack.ss_flags == SS_ONSTACK) && start <= (uintptr_t)altstack.ss_sp)
+        return false;
     struct kw_frame *copy = checked((struct kw_range){start, top - start}, stay);
-    if ((switching || altstack.ss_flags == SS_ONSTACK) && start < (uintptr_t)altstack.ss_sp)
-        kw_die(SIGSEGV, false);
+    /* A fault here ends the process, as it should unless SIGSEGV is caught on the other stack. */
+    struct kw_action on_segv = kw_actions[SIGSEGV];
+    if (!stay && catches_segv(local, on_segv) && switches_stack(altstack, on_segv) != switching &&
+        !is_writable(kw_between(start, top)))
+        return false;
 
     kw_unpark(arrival->thread, start, NULL, NULL);
     if (arrival->inside && !stay) {
@@ -148,6 +174,27 @@ static void start_handler(const struct arrival *arrival, int signal, struct kw_a
     kw_set_register(frame, REG_EFL, kw_register(frame, REG_EFL) & ~FLAGS_CLEARED_FOR_HANDLER);
     kw_fp_reset(frame->context.fp);
     kw_fixed.back_end.set_rights(frame, stay, true);
+    return true;
+}
+
+static void start_segv_handler(const struct arrival *arrival, struct kw_action action)
+{
+    if (action.flags & SA_RESETHAND)
+        kw_actions[SIGSEGV].handler = (uintptr_t)SIG_DFL;
+    if (!start_handler(arrival, SIGSEGV, action))
+        kw_die(SIGSEGV, false);
+}
+
+/* As in the kernel, a signal whose frame doesn't fit is lost, and raises SIGSEGV. */
+static void deliver(const struct arrival *arrival, int signal, struct kw_action action)
+{
+    if (start_handler(arrival, signal, action))
+        return;
+    action = kw_actions[SIGSEGV];
+    if (!catches_segv(arrival->local, action))
+        kw_die(SIGSEGV, false);
+    arrival->frame->info = (siginfo_t){.si_signo = SIGSEGV, .si_code = SI_KERNEL};
+    start_segv_handler(arrival, action);
 }
 
 static void load_registers(struct kw_frame *frame, uintptr_t from, const struct kw_domain *stay)
@@ -174,8 +221,7 @@ static void finish_handler(const struct arrival *arrival)
         context = copy->context;
     KW_COPIED();
     frame->context.mask = kw_adopt_mask(arrival->local, context.mask);
-    if ((unsigned)context.altstack.ss_flags & KW_SS_AUTODISARM)
-        arrival->local->altstack = context.altstack;
+    kw_adopt_altstack(arrival->local, context.altstack, start);
 
     uint32_t view = 0;
     if (kw_unpark(arrival->thread, start, frame, &view)) {
@@ -211,19 +257,20 @@ static void segv_arrived(const struct arrival *arrival)
     }
     if (from_cpu && kw_handle_fault(arrival->frame, arrival->local))
         return;
+    if (from_cpu && kw_runs_between(arrival->frame, kw_copy_argument_start, kw_copy_argument_end)) {
+        kw_set_register(arrival->frame, REG_RIP, (uintptr_t)kw_copy_argument_end);
+        return;
+    }
 
     struct kw_action action = kw_actions[SIGSEGV];
     if (!from_cpu && action.handler == (uintptr_t)SIG_IGN)
         return;
-    if (!from_cpu && arrival->local->segv_blocked) {
+    if (!from_cpu && arrival->local->segv_blocked)
         arrival->local->segv_pending = true;
-    } else if (arrival->local->segv_blocked || action.handler <= (uintptr_t)SIG_IGN) {
+    else if (catches_segv(arrival->local, action))
+        start_segv_handler(arrival, action);
+    else
         crash_by_default(arrival, from_cpu);
-    } else {
-        if (action.flags & SA_RESETHAND)
-            kw_actions[SIGSEGV].handler = (uintptr_t)SIG_DFL;
-        start_handler(arrival, SIGSEGV, action);
-    }
 }
 
 /* The monitor's handler stays in place for these, whatever the program's action is. */
@@ -233,7 +280,7 @@ static void borrowed_arrived(const struct arrival *arrival, int signal)
     if (kw_step_finished(arrival->frame, arrival->local) || kw_fence_arrived(arrival->frame))
         return;
     if (action.handler > (uintptr_t)SIG_IGN)
-        start_handler(arrival, signal, action);
+        deliver(arrival, signal, action);
     else if (action.handler == (uintptr_t)SIG_DFL || arrival->frame->info.si_code > 0)
         kw_die(signal, !arrival->inside);
 }
@@ -252,7 +299,7 @@ void kw_signal_arrived(struct kw_frame *frame)
     else if (signal >= 1 && signal <= KW_SIGNALS && (kw_borrowed_signals() & KW_SIGNAL_BIT(signal)))
         borrowed_arrived(&arrival, signal);
     else if (signal >= 1 && signal <= KW_SIGNALS)
-        start_handler(&arrival, signal, kw_actions[signal]);
+        deliver(&arrival, signal, kw_actions[signal]);
     kw_fence_resume(frame, arrival.local);
     if (kw_fixed.back_end.guarded)
         kw_touch_witness(); /* For rt_sigreturn. */

@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The scenarios of tests/e2e/suites/test_edge_cases.py that the hooks have a part in."""
+
+import json
+
+import pytest
+
+from tests.e2e.suites.test_edge_cases import DOMAINS, PROGRAM
+from tests.support import keywall, run
+
+pytestmark = pytest.mark.machine(kernel="6.12")
+
+
+@pytest.fixture(scope="module")
+def daemon(module_daemon):
+    policy = {"version": 1, "backend": "pku", "match": {"programs": [str(PROGRAM)]}}
+    module_daemon.install(json.dumps({**policy, "domains": DOMAINS}))
+    return module_daemon
+
+
+@pytest.mark.parametrize(
+    "scenario",
+    [
+        "bad_signal_pointers",
+        "bad_process_arguments",
+        "closed_altstack caught",
+        "spawn_with_variables 10000",
+    ],
+)
+def test_a_scenario_ends_as_it_does_natively(daemon, public_tmp, scenario):
+    unmatched = public_tmp / "native"
+    run("cp", PROGRAM, unmatched, check=True)
+    native = run(unmatched, *scenario.split(), check=True)
+    earlier = daemon.events()
+    result = keywall("run", "--", PROGRAM, *scenario.split(), check=True)
+    assert (result.stdout, result.stderr) == (native.stdout, "")
+    assert daemon.events() == earlier
+
+
+def test_syscall_user_dispatch_is_refused_with_a_line_and_an_event(daemon):
+    result = keywall("run", "--", PROGRAM, "user_dispatch", check=True)
+    assert result.stdout == "EINVAL\n"
+    assert "was refused Syscall User Dispatch" in result.stderr
+    assert daemon.events()[-1]["detail"] == "PR_SET_SYSCALL_USER_DISPATCH"
