@@ -94,3 +94,10 @@ bool kw_search_function(const struct kw_elf *elf, uint64_t address, struct kw_fu
     }
     return search_go_table(elf, address, function);
 }
+
+bool kw_is_go(const struct kw_elf *elf)
+{
+    Elf64_Shdr section;
+
+    return FIND_SECTION(elf, ".go.buildinfo", &section);
+}

@@ -38,4 +38,7 @@ bool kw_search_function(const struct kw_elf *elf, uint64_t address, struct kw_fu
 bool kw_find_symbol(const struct kw_elf *elf, unsigned type, uint64_t start, uint64_t end,
                     Elf64_Sym *symbol);
 
+/* Whether Go's linker, of 1.13 or later, had a part in the file. */
+bool kw_is_go(const struct kw_elf *elf);
+
 #endif

@@ -26,22 +26,23 @@ monitor_layer(base
   cpu.c environment.c format.c frame.c grant.c image.c lock.c messages.c profile.c state.c
   string.c)
 monitor_layer(lookup
-  declared.c detours.c libc.c libraries.c mirror.c objects.c protected.c shadow.c stacks.c
-  strict.c threads.c witness.c)
+  declared.c detours.c entries.c libc.c libraries.c mirror.c objects.c protected.c shadow.c
+  stacks.c strict.c threads.c)
 monitor_layer(report
   report.c sites.c tally.c)
 monitor_layer(memory
   arena.c code.c heap.c pages.c pku.c privileges.c runs.c view.c workspace.c zone.c)
 monitor_layer(gates
-  back_ends.c exit.S gate.c hold.S operations.c pku_callout.S pku_confine.S pku_guards.S
-  pku_protect.S pku_shadow.S pku_strict.S pku_visit.S scrub.S signals.S stubs.c syscalls.S view.S)
+  back_ends.c callers.S exit.S gate.c hold.S operations.c pku_callout.S pku_confine.S pku_grow.S
+  pku_guards.S pku_protect.S pku_shadow.S pku_strict.S pku_visit.S scrub.S signals.S stubs.c
+  syscalls.S view.S)
 monitor_layer(inside
   callbacks.c chores.c described.c imports.c lifetime.c loans.c mirror.c notes.c shared_structs.c
   unwind.c watch.c strict/api.c strict/handles.c strict/holding.c strict/libc_memory.c
   strict/libc_strings.c strict/libc_system.c strict/libc_threads.c strict/shared.c)
 monitor_layer(outside
   actions.c buffers.c chores.c clone.c closed_buffers.c confine.c crossings.c detoured.c exec.c
-  fence.c jumps.c lifetime.c link.c syscalls.c tls.c)
+  fence.c jumps.c lifetime.c link.c loader.c syscalls.c tls.c)
 monitor_layer(core
   dispatch.c enrol.c filter.c fork.c learn.c levels.c rebind.c seccomp.c stand_ins.c start.c
   threads.c visits.c code/decoder.c code/first_objects.c code/install.c code/loader.c
@@ -50,7 +51,7 @@ monitor_layer(core
   returns/faults.c returns/files.c returns/pages.c signals/confined.c signals/deliver.c
   signals/fault.c signals/fence.c signals/parking.c signals/step.c)
 monitor_layer(entry
-  grant.c keys.c loader_events.c monitor_arena.c signal_stacks.c start.c)
+  grant.c keys.c loader_events.c monitor_arena.c signal_stacks.c start.c static_tls.c)
 
 add_library(keywall-monitor MODULE ${objects})
 set_target_properties(keywall-monitor PROPERTIES

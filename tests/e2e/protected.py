@@ -5,7 +5,7 @@ import json
 import re
 import signal
 
-from tests.support import TESTBIN, keywall
+from tests.support import TESTBIN, keywall, run
 
 USER = TESTBIN / "subject-user"
 SECRET = "5ec2e75ec2e7"
@@ -31,3 +31,18 @@ def assert_stopped(result, access, domain="subject"):
     line = rf"keywall: \S+\[\d+\] {access} {place} from \S+\+0x\w+\n"
     assert re.fullmatch(line, result.stderr), result.stderr
     assert SECRET not in result.stdout
+
+
+def assert_unchanged(protected, *command, **options):
+    control = run(*command, check=True)
+    result = protected(*command, **options)
+    assert control.stdout
+    assert (result.returncode, result.stdout, result.stderr) == (0, control.stdout, "")
+
+
+def assert_unchanged_until_the_secret(protected, *command, **options):
+    before, found, _ = run(*command, check=True).stdout.partition(SECRET)
+    result = protected(*command, **options)
+    assert found
+    assert result.stdout == before
+    assert_stopped(result, "read")

@@ -49,3 +49,12 @@ def test_a_go_library_is_refused(go_build, write_policy, tmp_path):
     result = keywall("check", write_policy(f"version: 1\ndomains: {{a: {{protect: {library}}}}}"))
     assert result.returncode == 1
     assert f"protect: {library} {REASON}" in result.stderr
+
+
+def test_a_go_child_is_refused_when_it_starts(go_build, write_policy, tmp_path):
+    program = go_build(tmp_path / "program", "-ldflags=-linkmode=external")
+    assert run("sh", "-c", program, check=True).stderr == "ran"
+    policy = write_policy("version: 1\nchildren: inherit\njit: deny")
+    result = keywall("run", "--policy", policy, "--", "sh", "-c", program)
+    assert result.returncode == 125
+    assert REASON in result.stderr

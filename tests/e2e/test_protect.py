@@ -7,7 +7,15 @@ import signal
 
 import pytest
 
-from tests.e2e.protected import SECRET, USER, assert_stopped, threads_allowed, under
+from tests.e2e.protected import (
+    SECRET,
+    USER,
+    assert_stopped,
+    assert_unchanged,
+    assert_unchanged_until_the_secret,
+    threads_allowed,
+    under,
+)
 from tests.support import TESTBIN, run
 
 pytestmark = pytest.mark.both_places
@@ -24,21 +32,6 @@ def protected(backend, tmp_path):
         return under(tmp_path, backend, domains, *command, policy=policy, **options)
 
     return start
-
-
-def assert_unchanged(protected, *command, **options):
-    control = run(*command, check=True)
-    result = protected(*command, **options)
-    assert control.stdout
-    assert (result.returncode, result.stdout, result.stderr) == (0, control.stdout, "")
-
-
-def assert_unchanged_until_the_secret(protected, *command, **options):
-    before, found, _ = run(*command, check=True).stdout.partition(SECRET)
-    result = protected(*command, **options)
-    assert found
-    assert result.stdout == before
-    assert_stopped(result, "read")
 
 
 @pytest.mark.parametrize("place", ["heap", "data", "bss", "stack", "thread-stack"])
@@ -168,7 +161,7 @@ def test_more_threads_than_the_limit_may_come_and_go(protected):
     assert_unchanged(protected, USER, "short_threads", 4200, threads=True)
 
 
-def test_an_address_space_limit_shrinks_the_reserve(protected):
+def test_an_address_space_limit_is_no_obstacle(protected):
     command = ("prlimit", f"--as={400 << 20}", USER, "churn", 500)
     assert protected(*command).stdout == "0\n"
 

@@ -25,7 +25,7 @@ HANDED_OUT = (f"{MONITOR}inside/", f"{MONITOR}outside/")
 VISITS = f"{MONITOR}core/visits.c"
 # Calls through the back end's table, which no relocation at the call shows.
 BACK_ENDS = ("kw_pku_back_end", "kw_mprotect_back_end")
-AROUND_AN_ERRAND = ("pku_visit", "kw_pku_protect", "kw_pku_commit")
+AROUND_AN_ERRAND = ("pku_visit", "kw_pku_protect", "pku_grow")
 HEADING = """\
 # Each C function that can run with the monitor's rights. A star marks those that can also run with
 # a domain open. "./dev trusted --update" writes this, and a test fails if it is out of date.

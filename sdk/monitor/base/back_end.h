@@ -34,9 +34,10 @@ struct kw_back_end {
     kw_visit *visit;
     kw_visit *first_visit; /* To a domain that has just been made. It is closed afterwards. */
 
-    /* Use these through memory/pages.h. */
+    /* Use this through memory/pages.h. */
     long (*protect)(struct kw_range range, int protection, int pkey);
-    long (*commit)(struct kw_range range, int pkey);
+    /* As kw_commit_pages(), for pages of the heap of a domain that is open to the caller. */
+    long (*grow)(const struct kw_domain *domain, struct kw_range pages);
 
     /* Between these two, no thread of a process that forks is halfway through a crossing. */
     void (*before_fork)(void);

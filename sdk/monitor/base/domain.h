@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /*
- * A domain's memory. One reservation, the arena, holds in this order: the stacks, the slots, the
- * entry table, the control block and the heap. Pages become usable as they are needed.
+ * A domain's memory. One range of addresses, the arena, holds in this order: the stacks, the slots,
+ * the entry table, the control block and the heap. Pages are mapped as they are needed.
  *
  * On the mprotect back end each separate range costs two system calls a crossing. A strict domain
  * has no stack arguments to catch, so there the stacks go in reverse and the first meets the slots.

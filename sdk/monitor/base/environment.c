@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+char **kw_arguments;
 char **kw_environment;
 
 const char *kw_getenv(char *const *environment, const char *name)

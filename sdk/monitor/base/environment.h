@@ -8,7 +8,8 @@
 /* The variable's value in a NULL-terminated list, which may itself be NULL. */
 const char *kw_getenv(char *const *environment, const char *name);
 
-/* These two are valid only during start-up, before the program can change what they read. */
+/* These are valid only during start-up, before the program can change what they read. */
+extern char **kw_arguments;
 extern char **kw_environment;
 uintptr_t kw_auxv(unsigned long type);
 

@@ -105,6 +105,10 @@ const char *kw_error_text(long result)
         return "too many open files";
     case EFBIG:
         return "over the limit on file size";
+    case EEXIST:
+        return "something else is there";
+    case EAGAIN:
+        return "over the limit on locked memory";
     case EINVAL:
         return "invalid argument";
     case ENOSYS:

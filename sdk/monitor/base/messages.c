@@ -58,6 +58,14 @@ void kw_die(int signal, bool core_file)
         kw_syscall(SYS_exit_group, 128 + signal);
 }
 
+void kw_warn(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    kw_say(": ", format, arguments, NULL, 0);
+    va_end(arguments);
+}
+
 void kw_refuse(const char *format, ...)
 {
     va_list arguments;

@@ -17,6 +17,9 @@ void kw_say(const char *separator, const char *format, va_list arguments, const 
 /* To the grant's report socket, if it has one. */
 void kw_send_datagram(const struct kw_report_header *report);
 
+/* Says what the user should know, and carries on. */
+void kw_warn(const char *format, ...) KW_PRINTF(1);
+
 /* Says why the program can't be protected as its grant says, and exits with KW_EXIT_REFUSED. */
 _Noreturn void kw_refuse(const char *format, ...) KW_PRINTF(1);
 /* Ends the process by the signal's default action. */

@@ -121,10 +121,16 @@ static inline long kw_map_anonymous(size_t size, int protection)
     return kw_syscall(SYS_mmap, 0, size, protection, KW_RESERVED, -1);
 }
 
-static inline void kw_unmap(struct kw_range range)
+/* Fails with EEXIST if anything is there. */
+static inline long kw_map_at(struct kw_range range, int protection)
 {
-    if (range.size)
-        kw_syscall(SYS_munmap, range.start, range.size);
+    return kw_syscall(SYS_mmap, range.start, range.size, protection,
+                      KW_RESERVED | MAP_FIXED_NOREPLACE, -1);
+}
+
+static inline long kw_unmap(struct kw_range range)
+{
+    return range.size ? kw_syscall(SYS_munmap, range.start, range.size) : 0;
 }
 
 /*

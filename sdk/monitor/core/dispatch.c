@@ -19,7 +19,7 @@ struct operation {
     bool (*needs)(void); /* What must be true of the process, if anything. */
 };
 
-/* On mprotect a domain adds its own slots. */
+/* On mprotect a domain maps its own pages, by calls that any malloc makes. */
 static bool has_thread_rights(void)
 {
     return kw_fixed.back_end.thread_rights;
@@ -51,6 +51,7 @@ static const struct operation operations[KW_OPERATION_COUNT] = {
     PERMIT(gate_for, RUNNING, .kinds = KIND(PROTECT)),
     PERMIT(add_callback, RUNNING, .kinds = KIND(PROTECT) | KIND(CONFINE)),
     PERMIT(start_thread, RUNNING, .needs = kw_allows_threads),
+    PERMIT(before_filter, RUNNING, .needs = has_thread_rights),
     PERMIT(install_filter, RUNNING, .needs = is_guarded_by_hooks),
     PERMIT(before_fork, RUNNING, .next = FORKING),
     PERMIT(after_fork, RUNNING | FORKING, .next = RUNNING),

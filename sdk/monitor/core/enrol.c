@@ -72,7 +72,6 @@ void kw_enrol(void)
         enrolment.returns = KW_RETURNS_SHADOW;
         enrolment.covered_functions = kw_min(kw_shadow_covered, KW_MAX_COVERED);
     }
-    kw_touch_witness();
     if (!kw_submit(&enrolment.header, KW_REPORT_ENROLMENT, sizeof(enrolment)))
         kw_refuse("the hooks refused the monitor's enrolment under policy \"%s\"",
                   kw_fixed.grant->policy);

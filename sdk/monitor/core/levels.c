@@ -2,6 +2,7 @@
 #include "sdk/monitor/core/levels.h"
 
 #include "sdk/monitor/base/messages.h"
+#include "sdk/monitor/lookup/libraries.h"
 #include "sdk/monitor/memory/pages.h"
 
 #include <linux/prctl.h>
@@ -56,6 +57,10 @@ static void find_open_guards(const struct kw_domain *domain, __u32 open[KW_OPEN_
         open[KW_OPEN_UNSAFE] |= KW_GUARD_BIT(NEW_THREADS);
     if (!has_no_glibc(domain))
         open[KW_OPEN_SHARES_LIBC] = NEED_OWN_LIBC;
+    kw_each_library (library) {
+        if (kw_fixed.sealed && library->domain == domain && !library->object->lasting)
+            open[KW_OPEN_SHARES_LIBC] |= KW_GUARD_BIT(DOMAIN_PAGES);
+    }
     /* The hooks leave Syscall User Dispatch open, since it is what stops a confined library. */
     if (kw_fixed.common_pkey)
         open[KW_OPEN_NEIGHBOUR] = KW_GUARD_BIT(SECCOMP);

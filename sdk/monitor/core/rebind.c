@@ -2,19 +2,22 @@
 #include "sdk/monitor/core/rebind.h"
 
 #include "sdk/monitor/base/string.h"
+#include "sdk/monitor/lookup/entries.h"
 #include "sdk/monitor/memory/code.h"
 
-static struct kw_range pages_of(const struct kw_image *image)
+/* Returns whether the table, which lies in the symbols' segment, can now be written. */
+static bool begin(struct kw_rebinder *rebinder, struct kw_range table)
 {
-    return kw_between(kw_page_down(image->symbols.start), kw_page_up(kw_end(image->symbols)));
+    if (!rebinder->pages.size) {
+        rebinder->pages = kw_between(kw_page_down(table.start), kw_page_up(kw_end(table)));
+        rebinder->error = kw_mprotect(rebinder->pages, PROT_READ | PROT_WRITE);
+    }
+    return !rebinder->error;
 }
 
 void kw_rebind(struct kw_rebinder *rebinder, const struct kw_symbol *symbol, uintptr_t function)
 {
     const struct kw_image *image = rebinder->image;
-    if (!rebinder->begun)
-        rebinder->error = kw_mprotect(pages_of(image), PROT_READ | PROT_WRITE);
-    rebinder->begun = true;
     Elf64_Sym entry = symbol->entry;
     entry.st_value = function - image->base;
     entry.st_info = ELF64_ST_INFO(ELF64_ST_BIND(entry.st_info), STT_FUNC);
@@ -24,21 +27,41 @@ void kw_rebind(struct kw_rebinder *rebinder, const struct kw_symbol *symbol, uin
         entry.st_other = STV_HIDDEN;
         entry.st_shndx = 1;
     }
-    if (!rebinder->error)
+    if (begin(rebinder, image->symbols))
         memcpy((Elf64_Sym *)image->symbols.start + symbol->number, &entry, sizeof(entry));
+}
+
+static void remember(uintptr_t stand_in, uintptr_t original)
+{
+    size_t at = 0;
+    while (at < KW_COUNT(kw_replacements) - 1 && kw_replacements[at].stand_in &&
+           kw_replacements[at].stand_in != stand_in)
+        at++;
+    kw_replacements[at] = (struct kw_replacement){stand_in, original};
 }
 
 void kw_rebind_name(struct kw_rebinder *rebinder, const char *name, uintptr_t function)
 {
-    for (struct kw_symbol symbol = {0}; kw_image_next(rebinder->image, name, &symbol);)
+    for (struct kw_symbol symbol = {0}; kw_image_next(rebinder->image, name, &symbol);) {
+        remember(function, rebinder->image->base + symbol.entry.st_value);
         kw_rebind(rebinder, &symbol, function);
+    }
+}
+
+long kw_show_as_read_only(const struct kw_image *image, uintptr_t header)
+{
+    struct kw_rebinder rebinder = {.image = image};
+    struct kw_range flags = {header + offsetof(Elf64_Phdr, p_flags), sizeof(Elf64_Word)};
+    if (begin(&rebinder, flags))
+        memcpy((void *)flags.start, &(Elf64_Word){PF_R}, flags.size);
+    return kw_rebinder_finish(&rebinder);
 }
 
 long kw_rebinder_finish(struct kw_rebinder *rebinder)
 {
     const struct kw_image *image = rebinder->image;
-    struct kw_range pages = pages_of(image);
-    if (!rebinder->begun || rebinder->error || (image->symbols_flags & PF_W))
+    struct kw_range pages = rebinder->pages;
+    if (!pages.size || rebinder->error || (image->symbols_flags & PF_W))
         return rebinder->error;
     /* Older linkers put the symbols in the executable segment. */
     if (image->symbols_flags & PF_X)

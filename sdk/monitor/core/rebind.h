@@ -11,7 +11,7 @@
 /* Start with the image and zeros. A failure is kept for kw_rebinder_finish(). */
 struct kw_rebinder {
     const struct kw_image *image;
-    bool begun;
+    struct kw_range pages; /* Those that are writable for now. */
     long error;
 };
 
@@ -21,5 +21,11 @@ void kw_rebind(struct kw_rebinder *rebinder, const struct kw_symbol *symbol, uin
 void kw_rebind_name(struct kw_rebinder *rebinder, const char *name, uintptr_t function);
 
 long kw_rebinder_finish(struct kw_rebinder *rebinder);
+
+/*
+ * Takes the write flag from a program header that lies with the symbols. Leak checkers and garbage
+ * collectors scan every segment that has it, and would fault on data that is closed to them.
+ */
+long kw_show_as_read_only(const struct kw_image *image, uintptr_t header);
 
 #endif

@@ -5,7 +5,6 @@
 #include "sdk/monitor/gates/operations.h"
 #include "sdk/monitor/gates/syscalls.h"
 #include "sdk/monitor/lookup/protected.h"
-#include "sdk/monitor/lookup/witness.h"
 
 #include <linux/seccomp.h>
 
@@ -14,7 +13,6 @@ long kw_serve_install_filter(const struct kw_install_filter_request *request)
     struct kw_filter filter;
     struct sock_fprog program;
     unsigned flags = (unsigned)request->flags;
-    kw_touch_witness();
     /* Libraries ask this way which flags the kernel knows. */
     if (!request->program)
         return kw_syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, 0);

@@ -2,35 +2,60 @@
 #include "sdk/monitor/core/stand_ins.h"
 
 #include "sdk/monitor/base/domain.h"
+#include "sdk/monitor/gates/gate.h"
 #include "sdk/monitor/lookup/libc.h"
 #include "sdk/monitor/lookup/strict.h"
 #include "sdk/monitor/outside/chores.h"
 #include "sdk/monitor/outside/clone.h"
 #include "sdk/monitor/outside/jumps.h"
+#include "sdk/monitor/outside/loader.h"
 #include "sdk/monitor/outside/tls.h"
 
 #define FIND(field, name)                                                                          \
     if (!kw_libc.field)                                                                            \
     kw_libc.field = (__typeof__(kw_libc.field))kw_image_find(image, name)
 
-static void take_over(struct kw_rebinder *rebinder, bool heaps)
+struct stand_in {
+    const char *name;
+    uintptr_t function;
+};
+
+static void take_over(struct kw_rebinder *rebinder, const struct stand_in *stand_ins, size_t count)
 {
-    const struct {
-        const char *name;
-        uintptr_t function;
-    } replacements[] = {
+    for (size_t i = 0; i < count; i++)
+        kw_rebind_name(rebinder, stand_ins[i].name, stand_ins[i].function);
+}
+
+static void take_over_always(struct kw_rebinder *rebinder)
+{
+    const struct stand_in stand_ins[] = {
         {"longjmp", (uintptr_t)kw_longjmp},
         {"_longjmp", (uintptr_t)kw_longjmp},
         {"siglongjmp", (uintptr_t)kw_longjmp},
         {"__longjmp_chk", (uintptr_t)kw_longjmp_checked},
-        {"free", heaps ? (uintptr_t)kw_free_anywhere : (uintptr_t)kw_libc.own_free},
-        {"realloc", heaps ? (uintptr_t)kw_realloc_anywhere : (uintptr_t)kw_libc.own_realloc},
         {"vfork", (uintptr_t)kw_vfork},
         {"__vfork", (uintptr_t)kw_vfork},
         {"pthread_create", (uintptr_t)kw_pthread_create},
+        {"dladdr", (uintptr_t)kw_dladdr},
+        {"dladdr1", (uintptr_t)kw_dladdr1},
     };
-    for (size_t i = 0; i < KW_COUNT(replacements); i++)
-        kw_rebind_name(rebinder, replacements[i].name, replacements[i].function);
+    take_over(rebinder, stand_ins, KW_COUNT(stand_ins));
+}
+
+static void take_over_for_libraries(struct kw_rebinder *rebinder)
+{
+    const struct stand_in stand_ins[] = {
+        {"dlopen", (uintptr_t)kw_dlopen},
+        {"dlmopen", (uintptr_t)kw_dlmopen},
+        {"dlsym", (uintptr_t)kw_dlsym},
+        {"dlvsym", (uintptr_t)kw_dlvsym},
+        {"dl_iterate_phdr", (uintptr_t)kw_dl_iterate_phdr},
+        {"free", (uintptr_t)kw_free_anywhere},
+        {"realloc", (uintptr_t)kw_realloc_anywhere},
+    };
+    for (size_t i = 0; i < KW_BY_CALLER; i++)
+        kw_by_caller[i] = kw_image_find(rebinder->image, stand_ins[i].name);
+    take_over(rebinder, stand_ins, KW_COUNT(stand_ins));
 }
 
 void kw_libc_notice(struct kw_rebinder *rebinder)
@@ -55,10 +80,13 @@ void kw_libc_notice(struct kw_rebinder *rebinder)
     FIND(dlmopen, "dlmopen");
     FIND(dlsym, "dlsym");
     FIND(dlerror, "dlerror");
+    FIND(dladdr1, "dladdr1");
     bool libraries = false;
     kw_each_domain (domain)
         libraries |= kw_holds_libraries(domain);
-    take_over(rebinder, libraries);
+    take_over_always(rebinder);
+    if (libraries)
+        take_over_for_libraries(rebinder);
 }
 
 void kw_tls_notice(struct kw_rebinder *rebinder)

@@ -6,6 +6,7 @@
 #include "sdk/monitor/core/code/decoder.h"
 #include "sdk/monitor/core/code/first_objects.h"
 #include "sdk/monitor/core/domains/arenas.h"
+#include "sdk/monitor/core/domains/mirrors.h"
 #include "sdk/monitor/core/domains/strict.h"
 #include "sdk/monitor/core/enrol.h"
 #include "sdk/monitor/core/fork.h"
@@ -35,6 +36,7 @@ long kw_serve_start(const struct kw_start_request *request)
     kw_tally_start_up();
     kw_workspace_start_up();
     kw_zone_finish();
+    kw_mirrors_start_up();
     kw_levels_start_up();
     /* The hooks let the monitor map nothing before this. */
     kw_enrol();

@@ -11,7 +11,6 @@
 #include "sdk/monitor/lookup/objects.h"
 #include "sdk/monitor/lookup/protected.h"
 #include "sdk/monitor/lookup/threads.h"
-#include "sdk/monitor/lookup/witness.h"
 #include "sdk/monitor/memory/pages.h"
 
 #include <linux/rseq.h>
@@ -36,7 +35,10 @@ static struct kw_thread *make_record(long *error)
     struct kw_range record = {(uintptr_t)thread, KW_THREAD_SIZE};
     struct kw_range stack = {kw_fixed.signal_stacks.start + kw_threads_made * KW_THREAD_SIZE,
                              record.size};
-    *error = kw_commit_pages(record, kw_signal_stack_key(true));
+    /* A sealed record stays, even if there is then no memory for its stack. */
+    static const struct kw_thread *mapped;
+    *error = mapped == thread ? 0 : kw_commit_pages(record, kw_signal_stack_key(true));
+    mapped = kw_failed(*error) ? NULL : thread;
     if (!kw_failed(*error))
         *error = kw_commit_pages(stack, kw_signal_stack_key(kw_fixed.private_frames));
     kw_threads_made += !kw_failed(*error);
@@ -82,7 +84,6 @@ long kw_serve_start_thread(const struct kw_start_thread_request *request)
     if (!thread)
         return -EAGAIN;
     *thread = (struct kw_thread){.cradle = {kw_signal_stack_of(thread), request->birth}};
-    kw_touch_witness();
     long result =
         kw_clone_to(flags, &thread->cradle, request->parent_tid, request->child_tid, request->tls);
     thread->tid = kw_failed(result) ? 0 : result;
@@ -106,7 +107,6 @@ static void end_rseq(void)
     const ptrdiff_t *offset = (const ptrdiff_t *)loader_variable("__rseq_offset");
     if (!size || !offset || !*size)
         return;
-    kw_touch_witness();
     long result =
         kw_syscall(SYS_rseq, (char *)__builtin_thread_pointer() + *offset,
                    kw_max(*size, GLIBC_RSEQ_SIZE), RSEQ_FLAG_UNREGISTER, GLIBC_RSEQ_SIGNATURE);
@@ -120,7 +120,6 @@ void kw_threads_start_up(void)
     long result;
     make_record(&result);
     stack_t stack = kw_signal_stack_of(kw_thread_number(0));
-    kw_touch_witness();
     if (!kw_failed(result))
         result = kw_syscall(SYS_sigaltstack, &stack);
     if (kw_failed(result))

@@ -16,18 +16,18 @@
 #include "sdk/monitor/memory/pages.h"
 #include "sdk/monitor/memory/privileges.h"
 
-static long first(const struct kw_domain *domain, uintptr_t extent, uintptr_t b, uintptr_t c)
+static long first(const struct kw_domain *domain, uintptr_t a, uintptr_t b, uintptr_t c)
 {
-    (void)b, (void)c;
-    domain->control->extent = extent;
+    (void)a, (void)b, (void)c;
+    domain->control->extent = domain->heap.start;
     if (domain->flipped && !kw_domain_add_slot(domain))
         return -ENOMEM;
     return kw_privileges_start_up(domain);
 }
 
-long kw_visit_first(const struct kw_domain *domain, uintptr_t extent)
+long kw_visit_first(const struct kw_domain *domain)
 {
-    return kw_fixed.back_end.first_visit(domain, first, extent, 0, 0);
+    return kw_fixed.back_end.first_visit(domain, first, 0, 0, 0);
 }
 
 static long add_slot(const struct kw_domain *domain, uintptr_t a, uintptr_t b, uintptr_t c)

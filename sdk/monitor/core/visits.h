@@ -9,7 +9,7 @@
 #include "sdk/monitor/base/state.h"
 
 /* Fills in a new domain's control block, and closes the domain. */
-long kw_visit_first(const struct kw_domain *domain, uintptr_t extent);
+long kw_visit_first(const struct kw_domain *domain);
 
 /* Returns the byte offset of a new free slot. */
 long kw_visit_add_slot(const struct kw_domain *domain);

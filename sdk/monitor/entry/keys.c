@@ -89,7 +89,7 @@ static void assign(unsigned *pool)
             domain->pkey = take_any(pool);
     }
     for (struct kw_domain *domain = kw_fixed.domains; domain->rule; domain++) {
-        if (domain->pkey && kw_has_witness_apart(domain))
+        if (domain->pkey && kw_has_witness(domain) && domain->rule->outside == KW_OUTSIDE_READ_ONLY)
             domain->witness_pkey = take_any(pool);
     }
 }
@@ -156,8 +156,12 @@ void kw_keys_start_up(void)
 
     long error;
     unsigned pool = take_all(&error);
-    if (!pool && error != -ENOSPC && !demanded)
-        return; /* Not in this kernel or sandbox. The enrolment shows the back end. */
+    if (!pool && error != -ENOSPC && !demanded) {
+        kw_warn("falls back to the slower and weaker mprotect back end, since pkey_alloc fails: "
+                "%s; allow the pkey calls in its seccomp filter, or set backend: mprotect",
+                kw_error_text(error));
+        return;
+    }
     if (!pool && error != -ENOSPC)
         kw_refuse("policy \"%s\" asks for %s, and pkey_alloc fails: %s", kw_fixed.grant->policy,
                   demand, kw_error_text(error));

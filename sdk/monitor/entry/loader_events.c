@@ -3,6 +3,7 @@
 #include "sdk/monitor/base/environment.h"
 #include "sdk/monitor/base/messages.h"
 #include "sdk/monitor/entry/start.h"
+#include "sdk/monitor/entry/static_tls.h"
 #include "sdk/monitor/gates/operations.h"
 #include "sdk/monitor/lookup/libraries.h"
 #include "sdk/monitor/lookup/objects.h"
@@ -22,15 +23,16 @@ struct private_link_map {
     const Elf64_Dyn *info[DT_NUM];
 };
 
-/* ld.so also reports each object as closed at exit, while other threads may still be using it. */
-static KW_PLAIN bool exiting;
+/* Another auditor's libraries come before the program. */
 static KW_PLAIN uintptr_t program;
+/* Until then ld.so is loading what the program starts with, and it never unloads that. */
+static KW_PLAIN bool started;
 
 __attribute__((constructor)) static void keep_environment(int count, char **arguments,
                                                           char **environment)
 {
     (void)count;
-    (void)arguments;
+    kw_arguments = arguments;
     kw_environment = environment;
 }
 
@@ -61,15 +63,17 @@ static void divert_constructors(struct link_map *map, const struct kw_library *l
 EXPORT unsigned la_objopen(struct link_map *map, Lmid_t namespace, uintptr_t *cookie)
 {
     *cookie = (uintptr_t)map;
-    if (!program)
+    if (!program && namespace == LM_ID_BASE)
         program = *cookie;
     kw_monitor(object_opened, .base = map->l_addr, .path = (uintptr_t)map->l_name,
-               .main_namespace = namespace == LM_ID_BASE);
+               .main_namespace = namespace == LM_ID_BASE, .lasting = !started);
     const struct kw_object *object = kw_object_with_base(map->l_addr);
     if (object && object->library && *cookie == program)
         kw_refuse("can't put %s in a domain: it is the program itself", object->name);
     if (object && object->library)
         divert_constructors(map, object->library);
+    if (object && !started && *cookie != program)
+        kw_make_room_for_tls(object->tls_size);
     return 0;
 }
 
@@ -80,12 +84,15 @@ EXPORT void la_preinit(uintptr_t *cookie)
     kw_tls_load_provider();
 }
 
+EXPORT void la_activity(uintptr_t *cookie, unsigned activity)
+{
+    started |= *cookie == program && activity == LA_ACT_CONSISTENT;
+}
+
+/* This comes at exit too, when an object stays in use. The monitor waits for ld.so's munmap. */
 EXPORT unsigned la_objclose(uintptr_t *cookie)
 {
     if (*cookie == program)
         kw_audit_finish();
-    exiting |= *cookie == program;
-    if (!exiting)
-        kw_monitor(object_closed, .base = ((const struct link_map *)*cookie)->l_addr);
     return 0;
 }

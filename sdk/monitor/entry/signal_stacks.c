@@ -28,9 +28,11 @@ static bool probe_frames(bool private)
     uint64_t only = ~(KW_SIGNAL_BIT(SIGURG) | KW_SIGNAL_BIT(SIGSEGV));
     uint64_t mask = 0;
     stack_t altstack = kw_signal_stack_of(kw_thread_number(0));
-    long result = kw_key_pages(stack, PROT_READ | PROT_WRITE, kw_signal_stack_key(private));
-    if (kw_failed(result) || kw_failed(kw_syscall(SYS_sigaltstack, &altstack)))
-        return false;
+    long result = kw_map_pages(stack, kw_signal_stack_key(private));
+    if (!kw_failed(result))
+        result = kw_syscall(SYS_sigaltstack, &altstack);
+    if (kw_failed(result))
+        kw_refuse("can't set up a signal stack: %s", kw_error_text(result));
     for (size_t i = 0; i < KW_COUNT(signals); i++)
         kw_syscall(SYS_rt_sigaction, signals[i], &probes[i], &saved[i], sizeof(mask));
     kw_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &only, &mask, sizeof(mask));
@@ -39,21 +41,17 @@ static bool probe_frames(bool private)
     for (size_t i = 0; i < KW_COUNT(signals); i++)
         kw_syscall(SYS_rt_sigaction, signals[i], &saved[i], 0, sizeof(mask));
     kw_restore_signals(mask);
+    kw_unmap(stack);
     kw_fixed.frame_offset = frame - stack.start;
     return kw_contains(stack, frame);
 }
 
 void kw_signal_stacks_start_up(void)
 {
-    size_t limit =
-        kw_min(kw_allows_threads() ? MAX_THREADS : 1, kw_address_budget() / 4 / KW_THREAD_SIZE);
-    size_t size = kw_max(limit, 1) * KW_THREAD_SIZE;
-    long start = kw_zone_take(2 * size);
-    if (kw_failed(start))
-        kw_refuse("can't reserve signal stacks: %s", kw_error_text(start));
-    kw_syscall(SYS_madvise, start, 2 * size, MADV_DONTDUMP);
-    kw_fixed.signal_stacks = (struct kw_range){(uintptr_t)start, size};
-    kw_fixed.threads = (struct kw_range){(uintptr_t)start + size, size};
+    size_t size = (kw_allows_threads() ? MAX_THREADS : 1) * KW_THREAD_SIZE;
+    uintptr_t start = kw_zone_claim(2 * size);
+    kw_fixed.signal_stacks = (struct kw_range){start, size};
+    kw_fixed.threads = (struct kw_range){start + size, size};
     if (!kw_fixed.back_end.guarded)
         return;
     kw_fixed.private_frames = probe_frames(true);

@@ -4,15 +4,20 @@
 #include "sdk/monitor/base/cpu.h"
 #include "sdk/monitor/base/format.h"
 #include "sdk/monitor/base/messages.h"
+#include "sdk/monitor/core/domains/arenas.h"
 #include "sdk/monitor/entry/grant.h"
 #include "sdk/monitor/entry/keys.h"
 #include "sdk/monitor/entry/monitor_arena.h"
 #include "sdk/monitor/entry/signal_stacks.h"
 #include "sdk/monitor/gates/operations.h"
 #include "sdk/monitor/memory/pages.h"
+#include "sdk/monitor/memory/workspace.h"
 #include "sdk/monitor/memory/zone.h"
 #include "sdk/monitor/outside/actions.h"
 #include "sdk/monitor/outside/exec.h"
+
+/* More than the monitor's own stacks need. */
+#define OTHER_CLAIMS (1UL << 30)
 
 /* Makes kw_fixed read-only, and seals the monitor. */
 static void finish(void)
@@ -35,7 +40,7 @@ bool kw_start(void)
     kw_cpu_start_up();
     kw_keys_start_up();
     kw_register_pages(kw_between((uintptr_t)__ehdr_start, (uintptr_t)kw_stubs_end), NULL, NULL);
-    kw_zone_start_up();
+    kw_zone_start_up(kw_arenas_size() + KW_WORKSPACE_SIZE + OTHER_CLAIMS);
     kw_domain_create_monitor(&kw_fixed.domains[KW_MONITOR]);
     kw_signal_stacks_start_up();
     if (kw_failed(kw_monitor(start, 0)))

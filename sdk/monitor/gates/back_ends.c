@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 #include "sdk/monitor/gates/back_ends.h"
 
+#include "sdk/monitor/base/domain.h"
 #include "sdk/monitor/base/format.h"
 #include "sdk/monitor/base/frame.h"
 #include "sdk/monitor/gates/gate.h"
+#include "sdk/monitor/lookup/witness.h"
+#include "sdk/monitor/memory/pages.h"
 #include "sdk/monitor/memory/pku.h"
 #include "sdk/monitor/memory/view.h"
 #include "sdk/monitor/report/report.h"
@@ -37,6 +40,19 @@ static void pku_resume(uint32_t suspended)
     (void)suspended;
 }
 
+static long grow_directly(const struct kw_domain *domain, struct kw_range pages)
+{
+    return kw_commit_pages(pages, domain->pkey);
+}
+
+/* The hooks let only the monitor apply our keys. */
+static long pku_grow(const struct kw_domain *domain, struct kw_range pages)
+{
+    if (!kw_fixed.hooks || kw_contains(kw_fixed.domains[KW_MONITOR].stacks, kw_stack_pointer()))
+        return grow_directly(domain, pages);
+    return kw_ask_for_pages(pages.start, pages.size);
+}
+
 const struct kw_back_end kw_pku_back_end = {
     .thread_rights = true,
     .guarded = true,
@@ -50,7 +66,7 @@ const struct kw_back_end kw_pku_back_end = {
     .visit = pku_visit,
     .first_visit = pku_visit,
     .protect = kw_pku_protect,
-    .commit = kw_pku_commit,
+    .grow = pku_grow,
     .before_fork = pku_before_fork,
     .after_fork = pku_after_fork,
     .is_inside = kw_pku_is_inside,
@@ -74,6 +90,10 @@ static void set_view(bool open)
 {
     protect_monitor(kw_guarded_range(), open ? PROT_READ | PROT_WRITE : PROT_READ);
     protect_monitor(kw_fixed.domains[KW_MONITOR].arena, open ? PROT_READ | PROT_WRITE : PROT_NONE);
+    if (kw_fixed.hooks)
+        protect_monitor(
+            (struct kw_range){kw_domain_witness(&kw_fixed.domains[KW_MONITOR]), KW_PAGE},
+            open ? PROT_READ : PROT_NONE);
 }
 
 static long view_call_monitor(long operation, long a, long b, long c, long d, long e)
@@ -101,7 +121,7 @@ const struct kw_back_end kw_mprotect_back_end = {
     .visit = kw_view_visit,
     .first_visit = kw_view_first_visit,
     .protect = kw_view_protect,
-    .commit = kw_view_commit,
+    .grow = grow_directly,
     .before_fork = kw_view_before_fork,
     .after_fork = kw_view_after_fork,
     .is_inside = kw_view_is_inside,

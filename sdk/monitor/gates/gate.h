@@ -8,7 +8,6 @@
 
 extern const uintptr_t kw_protect_gates[], kw_strict_gates[], kw_callouts[];
 extern const uintptr_t kw_view_gates[], kw_view_strict_gates[], kw_view_callouts[];
-extern char kw_view_callout[], kw_view_callout_end[];
 extern char kw_view_gate[], kw_view_callout[], kw_view_callout_end[];
 extern char kw_callouts_start[], kw_callouts_end[];
 extern char kw_guard_wrpkru[], kw_guard_wrpkru_inside[], kw_guard_wrpkru_done[];
@@ -51,5 +50,14 @@ long kw_clone_to(unsigned long flags, struct kw_cradle *cradle, uintptr_t parent
 extern char kw_signal_entry[], kw_pku_signal_entry[], kw_fresh_frame[], kw_signal_return[];
 extern char kw_probe_delivered[], kw_probe_refused[];
 uintptr_t kw_probe_signal(long pid, long tid, long signal);
+
+/* See pku_grow.S. */
+long kw_ask_for_pages(uintptr_t start, size_t size);
+extern char kw_pages_wanted[], kw_pages_answered[];
+
+/* See callers.S. */
+extern char kw_dlopen[], kw_dlmopen[], kw_dlsym[], kw_dlvsym[], kw_dl_iterate_phdr[];
+/* A "ret" in the code that a return address in the monitor stands for, or 0 for any other. */
+uintptr_t kw_true_return(uintptr_t address);
 
 #endif

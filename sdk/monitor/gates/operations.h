@@ -36,7 +36,8 @@ struct kw_protect_code_request {
 struct kw_object_opened_request {
     uintptr_t base;
     uintptr_t path;
-    long main_namespace;
+    int main_namespace;
+    int lasting; /* It will never be unmapped. */
 };
 /* A protected library is relocated, and its constructors are next. */
 struct kw_object_relocated_request {
@@ -71,6 +72,10 @@ struct kw_start_thread_request {
     uintptr_t child_tid;
     uintptr_t tls;
 };
+/* The program is about to install a filter, by itself or by the next operation. */
+struct kw_before_filter_request {
+    long unused;
+};
 /* As SECCOMP_SET_MODE_FILTER. "program" is a struct sock_fprog. */
 struct kw_install_filter_request {
     unsigned long flags;
@@ -95,6 +100,7 @@ struct kw_after_fork_request {
     OPERATION(gate_for)                                                                            \
     OPERATION(add_callback)                                                                        \
     OPERATION(start_thread)                                                                        \
+    OPERATION(before_filter)                                                                       \
     OPERATION(install_filter)                                                                      \
     OPERATION(before_fork)                                                                         \
     OPERATION(after_fork)

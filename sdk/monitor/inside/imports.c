@@ -2,11 +2,13 @@
 #include "sdk/monitor/inside/imports.h"
 
 #include "sdk/monitor/base/domain.h"
+#include "sdk/monitor/base/image.h"
 #include "sdk/monitor/base/string.h"
 #include "sdk/monitor/gates/operations.h"
 #include "sdk/monitor/lookup/libc.h"
 #include "sdk/monitor/lookup/libraries.h"
 #include "sdk/monitor/lookup/mirror.h"
+#include "sdk/monitor/lookup/objects.h"
 #include "sdk/monitor/memory/heap.h"
 #include "sdk/monitor/report/report.h"
 #include "sdk/monitor/report/tally.h"
@@ -68,7 +70,7 @@ static void *own_calloc(const struct kw_domain *domain, size_t count, size_t siz
     return block ? memset(block, 0, size) : NULL;
 }
 
-static void own_free(const struct kw_domain *domain, void *block)
+void kw_library_free(const struct kw_domain *domain, void *block)
 {
     if (!find_own(domain, &block)) {
         kw_libc.free(block);
@@ -87,7 +89,7 @@ static void *resize_copy(const struct kw_domain *domain, const void *copy, void 
     if (block)
         memcpy(block, copy, kw_min(size, kw_heap_block_size(domain, original)));
     if (block || !size)
-        own_free(domain, original);
+        kw_library_free(domain, original);
     return block;
 }
 
@@ -163,14 +165,33 @@ static char *own_strdup(const struct kw_domain *domain, const char *text)
     return own_strndup(domain, text, SIZE_MAX);
 }
 
-/* The monitor can't throw std::bad_alloc. */
+/* Of the C++ library that the protected one is linked to. */
+static uintptr_t find_in_cxx(const char *name)
+{
+    kw_each_object (object) {
+        uintptr_t function = kw_image_find(&object->image, name);
+        if (function)
+            return function;
+    }
+    return 0;
+}
+
 static void *own_new(const struct kw_domain *domain, size_t size)
 {
-    void *block = own_malloc(domain, size);
-    if (!block)
-        kw_crash("operator new found no room for %lu bytes in domain \"%s\"", size,
-                 domain->rule->name);
-    return block;
+    typedef void function(void);
+    for (;;) {
+        void *block = own_malloc(domain, size);
+        if (block)
+            return block;
+        function *(*get_handler)(void) =
+            (function * (*)(void)) find_in_cxx("_ZSt15get_new_handlerv");
+        function *handler = get_handler ? get_handler() : NULL;
+        handler = handler ? handler : (function *)find_in_cxx("_ZSt17__throw_bad_allocv");
+        if (!handler)
+            kw_crash("operator new found no room for %lu bytes in domain \"%s\"", size,
+                     domain->rule->name);
+        handler();
+    }
 }
 
 uintptr_t kw_gated(const struct kw_domain *domain, uintptr_t function)
@@ -218,7 +239,7 @@ const struct kw_import kw_imports[] = {
     IMPORT("calloc", own_calloc),
     IMPORT("realloc", own_realloc),
     IMPORT("reallocarray", own_reallocarray),
-    IMPORT("free", own_free),
+    IMPORT("free", kw_library_free),
     IMPORT("malloc_usable_size", own_malloc_usable_size),
     IMPORT("memalign", own_memalign),
     IMPORT("aligned_alloc", own_memalign),
@@ -232,10 +253,10 @@ const struct kw_import kw_imports[] = {
     IMPORT("_Znam", own_new),
     IMPORT("_ZnwmRKSt9nothrow_t", own_malloc),
     IMPORT("_ZnamRKSt9nothrow_t", own_malloc),
-    IMPORT("_ZdlPv", own_free),
-    IMPORT("_ZdaPv", own_free),
-    IMPORT("_ZdlPvm", own_free),
-    IMPORT("_ZdaPvm", own_free),
+    IMPORT("_ZdlPv", kw_library_free),
+    IMPORT("_ZdaPv", kw_library_free),
+    IMPORT("_ZdlPvm", kw_library_free),
+    IMPORT("_ZdaPvm", kw_library_free),
     IMPORT("__cxa_finalize", own_cxa_finalize),
     IMPORT("__cxa_atexit", own_cxa_atexit),
     IMPORT("__register_atfork", own_register_atfork),

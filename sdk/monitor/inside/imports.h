@@ -17,4 +17,7 @@ extern const struct kw_import kw_imports[];
 uintptr_t kw_gated(const struct kw_domain *domain, uintptr_t function);
 #define KW_GATED(domain, function) ((__typeof__(function))kw_gated(domain, (uintptr_t)(function)))
 
+/* A library's free. The caller is in the domain. */
+void kw_library_free(const struct kw_domain *domain, void *block);
+
 #endif

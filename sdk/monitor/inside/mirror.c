@@ -19,6 +19,13 @@ uintptr_t kw_mirror_of(const struct kw_domain *domain, struct kw_range bytes)
     return 0;
 }
 
+/* The program may hand these bytes to the kernel, which would map no chunk. */
+static void bring_in(struct kw_range copy)
+{
+    for (uintptr_t at = copy.start; at < kw_end(copy); at = (at | (KW_MIRROR_CHUNK - 1)) + 1)
+        (void)*(const volatile char *)at;
+}
+
 /* NOLINTBEGIN(misc-no-recursion): a struct's fields hold no structs, so the depth is two. */
 static __attribute__((noinline)) uintptr_t publish_linked(const struct kw_domain *domain,
                                                           const struct kw_rule *rule,
@@ -33,7 +40,9 @@ static __attribute__((noinline)) uintptr_t publish_linked(const struct kw_domain
     struct kw_range bytes = {(uintptr_t)copy, size};
     if (kw_tally)
         kw_unwatch(domain, bytes);
-    if (rule->kind != KW_RULE_SCRATCH)
+    if (rule->kind == KW_RULE_SCRATCH)
+        bring_in(bytes);
+    else
         memcpy(copy, (const void *)pointer, size);
     for (size_t i = 0; rule->kind == KW_RULE_STRINGS && i < size / sizeof(*copy); i++)
         copy[i] = kw_publish(domain, &string, copy[i], 0);

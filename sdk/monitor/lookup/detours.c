@@ -20,7 +20,7 @@ uint16_t *kw_detour_bucket(const struct kw_detour *wanted)
             return bucket;
         const struct kw_detour *detour = &kw_detours[number - 1];
         if (detour->target == wanted->target && detour->domain == wanted->domain &&
-            detour->role == wanted->role && detour->rules.first == wanted->rules.first &&
+            detour->rules.first == wanted->rules.first &&
             detour->rules.count == wanted->rules.count)
             return bucket;
     }

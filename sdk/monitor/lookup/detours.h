@@ -11,6 +11,7 @@ enum kw_role {
     KW_ROLE_CONFINED,  /* An entry point. The detour runs outside, and is the gate. */
     KW_ROLE_BARRED,    /* A function of a confined library that is no entry point. */
     KW_ROLE_CALLBACK,
+    KW_ROLE_FREE, /* Its library has gone. */
 };
 
 /* In a selector: the callback has left its domain. The slot that waits is in the upper half. */
@@ -36,10 +37,11 @@ _Static_assert(offsetof(struct kw_detour, target) == KW_DETOUR_TARGET &&
 extern struct kw_detour kw_detours[KW_MAX_ENTRIES];
 extern size_t kw_detour_count;
 
-/* Where the number of an equal detour, plus one, is kept; or else a free place for it, with 0. */
+/* Where the number of an equal callback's detour, plus one, is kept; or else a free place for it,
+ * with 0. */
 uint16_t *kw_detour_bucket(const struct kw_detour *wanted);
 
-/* The stub of the detour with the same domain, target, rules and role, or 0. */
+/* The stub of the callback with the same domain, target and rules, or 0. */
 uintptr_t kw_detour_find(const struct kw_detour *detour);
 /* The detour whose stub this is, or NULL. */
 const struct kw_detour *kw_detour_at(uintptr_t stub);

@@ -24,6 +24,7 @@ struct kw_libc {
     __typeof__(dlmopen) *dlmopen;
     __typeof__(dlsym) *dlsym;
     __typeof__(dlerror) *dlerror;
+    __typeof__(dladdr1) *dladdr1;
     /* The first definitions in the process, which may be the program's own. */
     void (*free)(void *);
     void *(*realloc)(void *, size_t);
@@ -35,5 +36,10 @@ struct kw_libc {
 };
 
 extern struct kw_libc kw_libc;
+
+/* The functions that act for the object that their return address lies in, in gates/callers.S's
+ * order. */
+#define KW_BY_CALLER 5
+extern uintptr_t kw_by_caller[KW_BY_CALLER];
 
 #endif

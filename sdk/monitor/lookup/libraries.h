@@ -15,7 +15,8 @@ struct kw_library {
     /* What ld.so is shown in place of the library's constructors and destructors. */
     Elf64_Dyn init;
     Elf64_Dyn fini;
-    /* Gates to kw_construct() and kw_destruct(). */
+    uintptr_t free; /* What its import of that name is bound to. */
+                    /* Gates to kw_construct() and kw_destruct(). */
     void (*construct)(const struct kw_library *, int, char **, char **);
     void (*destruct)(const struct kw_library *);
 } __attribute__((aligned(16)));

@@ -24,7 +24,10 @@ struct kw_object {
     struct kw_range trampolines;
     struct kw_library *library; /* If it is in a domain. */
     struct kw_shadowed shadowed;
+    size_t tls_size;       /* With room to align it. */
+    uintptr_t data_header; /* The program header of its data, if that lies with its symbols. */
     bool opened;
+    bool lasting;
     char name[KW_NAME_SIZE];
 };
 

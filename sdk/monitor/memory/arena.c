@@ -2,38 +2,42 @@
 #include "sdk/monitor/memory/arena.h"
 
 #include "sdk/monitor/base/string.h"
-#include "sdk/monitor/lookup/witness.h"
 #include "sdk/monitor/memory/pages.h"
 
 #define GROWTH (256UL << 10)
+#define HUGE_PAGE (2UL << 20)
 
 /*
  * mprotect visits each resident page, so on that back end all but the start of a heap is of huge
- * pages, where the kernel has them. Returns where the new part of the heap should end.
+ * pages, where the kernel has them.
  */
-static uintptr_t prefer_huge_pages(const struct kw_domain *domain, uintptr_t end)
+static uintptr_t huge_from(const struct kw_domain *domain)
 {
-    const size_t huge = 2UL << 20;
-    uintptr_t first = (domain->heap.start + GROWTH + huge - 1) & -huge;
-    if (!kw_fixed.back_end.dear_pages || end <= first)
-        return end;
-    struct kw_range pages = kw_between(kw_max(first, domain->control->extent),
-                                       kw_min((end + huge - 1) & -huge, kw_end(domain->heap)));
-    kw_syscall(SYS_madvise, pages.start, pages.size, MADV_HUGEPAGE);
-    return kw_end(pages);
+    return kw_fixed.back_end.dear_pages ? (domain->heap.start + GROWTH + HUGE_PAGE - 1) & -HUGE_PAGE
+                                        : UINTPTR_MAX;
 }
 
+static bool extend(const struct kw_domain *domain, uintptr_t extent, uintptr_t end)
+{
+    end = end > huge_from(domain) ? (end + HUGE_PAGE - 1) & -HUGE_PAGE : kw_page_up(end);
+    end = kw_min(end, kw_end(domain->heap));
+    if (kw_failed(kw_fixed.back_end.grow(domain, kw_between(extent, end))))
+        return false;
+    struct kw_range huge = kw_between(kw_max(extent, huge_from(domain)), end);
+    if (huge.size)
+        kw_syscall(SYS_madvise, huge.start, huge.size, MADV_HUGEPAGE);
+    domain->control->extent = end;
+    return true;
+}
+
+/* By an eighth at least, unless a limit leaves room only for what is needed. */
 bool kw_domain_grow(const struct kw_domain *domain, uintptr_t end)
 {
-    struct kw_control *control = domain->control;
-    if (end <= control->extent)
+    uintptr_t extent = KW_ONCE(domain->control->extent);
+    if (end <= extent)
         return true;
-    end = kw_min(kw_max(end, control->extent + GROWTH), kw_end(domain->heap));
-    end = prefer_huge_pages(domain, end);
-    if (kw_failed(kw_make_usable(kw_between(control->extent, end))))
-        return false;
-    control->extent = end;
-    return true;
+    uintptr_t ample = extent + kw_max(GROWTH, (extent - domain->heap.start) / 8);
+    return (ample > end && extend(domain, extent, ample)) || extend(domain, extent, end);
 }
 
 static bool is_wide(const struct kw_slot *slot)
@@ -94,9 +98,7 @@ uintptr_t kw_slot_wide_page(const struct kw_domain *domain, const struct kw_slot
 bool kw_slot_widen(const struct kw_domain *domain, struct kw_slot *slot, uintptr_t caller_sp)
 {
     struct kw_range page = {kw_slot_wide_page(domain, slot), KW_WIDE_ARGUMENTS};
-    if (kw_fixed.sealed)
-        kw_touch_witness();
-    if (is_wide(slot) || kw_failed(kw_make_usable(page)))
+    if (is_wide(slot) || kw_failed(kw_commit_pages(page, domain->pkey)))
         return false;
     slot->idle = 1 << KW_BIT_FREE_WIDE;
     /* The callee owns the narrow part by now, and may have changed it. */
@@ -110,9 +112,7 @@ long kw_domain_add_data(const struct kw_domain *domain, struct kw_range data)
     for (size_t i = 0; i < KW_MAX_DATA_RANGES; i++) {
         if (domain->control->data[i].size)
             continue;
-        long result = kw_key_pages(data, PROT_READ | PROT_WRITE, domain->pkey);
-        if (!kw_failed(result))
-            result = kw_make_usable(data);
+        long result = kw_enclose_pages(data, domain->pkey);
         if (!kw_failed(result))
             domain->control->data[i] = data;
         return result;

@@ -2,10 +2,12 @@
 #include "sdk/monitor/memory/code.h"
 
 #include "sdk/monitor/base/cpu.h"
-#include "sdk/monitor/lookup/witness.h"
+#include "sdk/monitor/base/messages.h"
+#include "sdk/monitor/base/state.h"
 #include "sdk/monitor/memory/workspace.h"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 
 /* From Linux 6.3. It forbids execve of the file, which vm.memfd_noexec may demand, not mmap. */
 #define NOEXEC_SEAL 0x0008U
@@ -15,9 +17,28 @@ enum kw_scanner kw_scanner(void)
     return kw_cpu.avx2 ? KW_SCANNER_AVX2 : KW_SCANNER_PORTABLE;
 }
 
+/* The kernel counts memory files too, and answers a write past the limit with SIGXFSZ. */
+static size_t file_size_limit(void)
+{
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    kw_syscall(SYS_prlimit64, 0, RLIMIT_FSIZE, 0, &limit);
+    return limit.rlim_cur;
+}
+
+size_t kw_frozen_piece(size_t size)
+{
+    return kw_min(size, kw_max(kw_page_down(file_size_limit()), KW_PAGE));
+}
+
 /* Fills a new file from "bytes", or from "source" if that is NULL. */
 static long freeze(const char *bytes, long source, size_t size)
 {
+    if (size > file_size_limit()) {
+        kw_warn("can't copy %lu bytes of code under its limit on file size; raise ulimit -f or "
+                "LimitFSIZE",
+                size);
+        return -EFBIG;
+    }
     unsigned flags = MFD_CLOEXEC | MFD_ALLOW_SEALING;
     long file = kw_syscall(SYS_memfd_create, "keywall", flags | NOEXEC_SEAL);
     if (file == -EINVAL)
@@ -52,7 +73,6 @@ long kw_freeze_file(long file, size_t size)
 
 long kw_map_code(struct kw_range pages, long file, uint64_t offset)
 {
-    kw_touch_witness();
     long result = kw_syscall(SYS_mmap, pages.start, pages.size, PROT_READ | PROT_EXEC,
                              MAP_PRIVATE | MAP_FIXED, file, offset);
     return kw_failed(result) ? result : 0;
@@ -78,11 +98,11 @@ static long inspect(struct kw_range pages, long file)
     const uint8_t *bytes = (const uint8_t *)view;
     bool found = kw_scan(kw_scanner(), bytes, pages.size, 0, &hit) ||
                  kw_seams_have_sequence(pages, bytes, pages.size);
-    kw_unview_file((struct kw_range){(uintptr_t)view, pages.size});
+    kw_unmap((struct kw_range){(uintptr_t)view, pages.size});
     return found ? KW_HAS_SEQUENCE : 0;
 }
 
-long kw_place_code(struct kw_range pages, const void *bytes)
+static long place_piece(struct kw_range pages, const void *bytes)
 {
     long file = kw_freeze_bytes(bytes, pages.size);
     if (kw_failed(file))
@@ -91,5 +111,15 @@ long kw_place_code(struct kw_range pages, const void *bytes)
     if (!kw_failed(result))
         result = kw_map_code(pages, file, 0);
     kw_syscall(SYS_close, file);
+    return result;
+}
+
+long kw_place_code(struct kw_range pages, const void *bytes)
+{
+    size_t piece = kw_frozen_piece(pages.size);
+    long result = 0;
+    for (size_t at = 0; at < pages.size && !kw_failed(result); at += piece)
+        result = place_piece((struct kw_range){pages.start + at, kw_min(piece, pages.size - at)},
+                             (const char *)bytes + at);
     return result;
 }

@@ -11,6 +11,9 @@
 
 enum kw_scanner kw_scanner(void);
 
+/* How much of so many pages one frozen copy can hold, given the limit on file size. */
+size_t kw_frozen_piece(size_t size);
+
 /* Each returns a descriptor of a memory file that nothing can change any more. */
 long kw_freeze_bytes(const void *bytes, size_t size);
 long kw_freeze_file(long file, size_t size);

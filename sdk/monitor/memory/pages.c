@@ -42,12 +42,6 @@ long kw_key_pages(struct kw_range range, int protection, int pkey)
     return kw_fixed.back_end.protect(range, protection, pkey);
 }
 
-long kw_commit_pages(struct kw_range range, int pkey)
-{
-    require_known(range);
-    return kw_fixed.back_end.commit(range, pkey);
-}
-
 long kw_probe_seals(void)
 {
     return kw_syscall(SYS_MSEAL, 0, 0, 0);
@@ -65,14 +59,45 @@ long kw_seal(struct kw_range range)
                              : kw_syscall(SYS_madvise, range.start, range.size, MADV_DOFORK);
 }
 
-/*
- * Only usable pages are left out of core files. That also keeps the kernel from merging them with
- * the reserve beside them, which it would have to split again at every mprotect crossing.
- */
-long kw_make_usable(struct kw_range range)
+long kw_enclose_pages(struct kw_range range, int pkey)
 {
     long result = kw_syscall(SYS_madvise, range.start, range.size, MADV_DONTDUMP);
-    if (!kw_failed(result))
-        result = kw_mprotect(range, PROT_READ | PROT_WRITE);
+    return kw_failed(result) ? result : kw_key_pages(range, PROT_READ | PROT_WRITE, pkey);
+}
+
+/* No page is accessible before it has its key. */
+long kw_map_pages(struct kw_range range, int pkey)
+{
+    long result = kw_map_at(range, PROT_NONE);
+    if (kw_failed(result))
+        return result;
+    /* A huge page would make 2 MiB resident for each stack and table that is touched. */
+    kw_syscall(SYS_madvise, range.start, range.size, MADV_NOHUGEPAGE);
+    result = kw_enclose_pages(range, pkey);
+    if (kw_failed(result))
+        kw_unmap(range);
+    return result;
+}
+
+long kw_commit_pages(struct kw_range range, int pkey)
+{
+    long result = kw_map_pages(range, pkey);
     return kw_failed(result) ? result : kw_seal(range);
+}
+
+long kw_commit_witness(uintptr_t page, int pkey)
+{
+    struct kw_range range = {page, KW_PAGE};
+    long result = kw_map_pages(range, pkey);
+    if (kw_failed(result))
+        return result;
+    /* A fork copies the page tables only of a mapping that has once been written. */
+    *(volatile char *)page = 1;
+    result = kw_syscall(SYS_madvise, page, KW_PAGE, MADV_DONTNEED);
+    if (!kw_failed(result))
+        result = kw_mprotect(range, PROT_READ);
+    if (kw_failed(result))
+        return result;
+    (void)*(const volatile char *)page;
+    return kw_seal(range);
 }

@@ -12,13 +12,16 @@
 long kw_register_pages(struct kw_range range, const struct kw_domain *owner, const char *name);
 void kw_forget_pages(struct kw_range range);
 
-/* Each of these two ends the process if the pages would pass for the program's. */
+/* The rest end the process if the pages would pass for the program's. */
 long kw_key_pages(struct kw_range range, int protection, int pkey);
-/* Makes reserved pages of the zone usable under the key, and seals them. */
+/* Makes mapped pages usable under the key, and keeps them out of core files. */
+long kw_enclose_pages(struct kw_range range, int pkey);
+/* Maps new pages like that. A failure leaves none. */
+long kw_map_pages(struct kw_range range, int pkey);
+/* The same, and seals them. */
 long kw_commit_pages(struct kw_range range, int pkey);
-
-/* Makes pages that have their key usable, keeps them out of core files, and seals them. */
-long kw_make_usable(struct kw_range range);
+/* Maps a page of lookup/witness.h, and seals it. The caller's rights must open the key. */
+long kw_commit_witness(uintptr_t page, int pkey);
 
 /* Makes the mapping permanent, if kw_fixed.sealed. */
 long kw_seal(struct kw_range range);

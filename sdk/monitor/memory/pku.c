@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 #include "sdk/monitor/memory/pku.h"
 
-#include "sdk/monitor/lookup/witness.h"
-#include "sdk/monitor/memory/pages.h"
 #include "sdk/monitor/report/report.h"
 
 /* The kernel starts a handler with only key 0 open. */
@@ -11,20 +9,6 @@
 long kw_pku_protect(struct kw_range range, int protection, int pkey)
 {
     return kw_syscall(SYS_pkey_mprotect, range.start, range.size, protection, pkey);
-}
-
-/* A reserve can't be sealed, so nothing that lies there is trusted. */
-long kw_pku_commit(struct kw_range range, int pkey)
-{
-    kw_touch_witness();
-    long result =
-        kw_syscall(SYS_mmap, range.start, range.size, PROT_NONE, KW_RESERVED | MAP_FIXED, -1);
-    kw_syscall(SYS_madvise, range.start, range.size, MADV_NOHUGEPAGE);
-    if (!kw_failed(result))
-        result = kw_syscall(SYS_madvise, range.start, range.size, MADV_DONTDUMP);
-    if (!kw_failed(result))
-        result = kw_pku_protect(range, PROT_READ | PROT_WRITE, pkey);
-    return kw_failed(result) ? result : kw_seal(range);
 }
 
 bool kw_pku_is_inside(const struct kw_frame *frame, const struct kw_local *local)

@@ -7,7 +7,6 @@
 #include "sdk/monitor/base/state.h"
 
 long kw_pku_protect(struct kw_range range, int protection, int pkey);
-long kw_pku_commit(struct kw_range range, int pkey);
 bool kw_pku_is_inside(const struct kw_frame *frame, const struct kw_local *local);
 bool kw_pku_is_in(const struct kw_frame *frame, const struct kw_local *local,
                   const struct kw_domain *domain);

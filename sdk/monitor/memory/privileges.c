@@ -20,19 +20,8 @@ void kw_privileges_check(const struct kw_grant_domain *rule)
 
 long kw_privileges_start_up(const struct kw_domain *domain)
 {
-    if (!kw_fixed.hooks || !kw_has_privileges(domain->rule))
+    if (!kw_has_witness(domain))
         return 0;
-    if (kw_has_witness_apart(domain)) {
-        struct kw_range page = kw_witness_apart(domain);
-        long result = kw_key_pages(page, PROT_READ | PROT_WRITE, domain->witness_pkey);
-        if (!kw_failed(result))
-            result = kw_seal(page);
-        if (kw_failed(result))
-            return result;
-        /* A fork copies the page tables only of memory that has been written. */
-        *(volatile char *)page.start = 1;
-    }
-    /* If this fails, swap can make the hooks deny the domain its own files for a moment. */
-    kw_syscall(SYS_mlock, kw_domain_witness(domain), 1);
-    return 0;
+    return kw_commit_witness(kw_domain_witness(domain),
+                             domain->witness_pkey ? domain->witness_pkey : domain->pkey);
 }

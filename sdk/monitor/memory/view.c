@@ -9,7 +9,6 @@
 #include "sdk/monitor/base/format.h"
 #include "sdk/monitor/lookup/witness.h"
 #include "sdk/monitor/memory/arena.h"
-#include "sdk/monitor/memory/pages.h"
 #include "sdk/monitor/report/report.h"
 
 #define DISTURBED 0x100U
@@ -55,8 +54,9 @@ static uintptr_t main_start(const struct kw_domain *domain)
 static void protect_stacks_and_data(const struct kw_domain *domain, int protection)
 {
     const struct kw_control *control = domain->control;
-    if (kw_has_witness_apart(domain))
-        protect(domain, kw_witness_apart(domain), protection == OPEN ? OPEN : PROT_NONE);
+    if (kw_has_witness(domain))
+        protect(domain, (struct kw_range){kw_domain_witness(domain), KW_PAGE},
+                protection == OPEN ? PROT_READ : PROT_NONE);
     for (uint32_t i = domain->flipped ? 1 : 0; i < control->slots_made; i++)
         protect(domain, kw_slot_stack(domain, &domain->slots[i]), protection);
     for (size_t i = 0; i < KW_MAX_DATA_RANGES; i++) {
@@ -73,8 +73,7 @@ static void open_pages(const struct kw_domain *domain)
     uintptr_t extent = domain->control->extent;
     if (hint < extent)
         protect(domain, kw_between(hint, extent), OPEN);
-    else if (hint > extent)
-        protect(domain, kw_between(extent, hint), PROT_NONE);
+
     protect_stacks_and_data(domain, OPEN);
 }
 
@@ -238,12 +237,6 @@ long kw_view_protect(struct kw_range range, int protection, int pkey)
 {
     (void)pkey;
     return kw_mprotect(range, protection);
-}
-
-long kw_view_commit(struct kw_range range, int pkey)
-{
-    (void)pkey;
-    return kw_make_usable(range);
 }
 
 void kw_view_before_fork(void)

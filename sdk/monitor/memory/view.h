@@ -17,9 +17,8 @@ uintptr_t kw_view_caller_sp(uintptr_t sp);
 uint32_t kw_view_step_out(void);
 void kw_view_step_in(uint32_t view);
 
-/* base/back_end.h has the contracts of the rest. Signals are blocked for all but the first two. */
+/* base/back_end.h has the contracts of the rest. Signals are blocked for all but the first. */
 long kw_view_protect(struct kw_range range, int protection, int pkey);
-long kw_view_commit(struct kw_range range, int pkey);
 long kw_view_visit(const struct kw_domain *domain, kw_errand *errand, uintptr_t a, uintptr_t b,
                    uintptr_t c);
 long kw_view_first_visit(const struct kw_domain *domain, kw_errand *errand, uintptr_t a,

@@ -1,52 +1,29 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 #include "sdk/monitor/memory/workspace.h"
 
-#include "sdk/monitor/base/format.h"
-#include "sdk/monitor/base/messages.h"
-#include "sdk/monitor/lookup/witness.h"
+#include "sdk/abi/hook_calls.h"
+#include "sdk/monitor/base/string.h"
 #include "sdk/monitor/memory/pages.h"
 #include "sdk/monitor/memory/zone.h"
 
-#define SCRATCH_SIZE (256UL << 20)
-#define VIEWS_SIZE (16UL << 30)
+#define SCRATCH_SIZE (1UL << 30)
+/* From Linux 5.18, so wherever there is mseal. It also works after mlockall. */
+#define DISCARD_EVEN_IF_LOCKED 24
 
 struct area {
     struct kw_range range;
     size_t used;
 };
 
-/* Where pages are sealed, scratch is mapped once. Elsewhere it is mapped while it is in use. */
 static struct area scratch;
 static struct area views;
-
-static long must(long result)
-{
-    if (kw_failed(result))
-        kw_refuse("can't reserve the monitor's address space: %s", kw_error_text(result));
-    return result;
-}
-
-static long make_private(struct kw_range range)
-{
-    return kw_key_pages(range, PROT_READ | PROT_WRITE, kw_fixed.domains[KW_MONITOR].pkey);
-}
-
-static struct kw_range take_area(size_t size)
-{
-    return (struct kw_range){(uintptr_t)must(kw_zone_take(size)), size};
-}
+/* How much of the scratch area is mapped. Sealed pages stay, and others go when they are freed. */
+static size_t mapped;
 
 void kw_workspace_start_up(void)
 {
-    if (!kw_fixed.sealed) {
-        scratch.range = (struct kw_range){kw_zone_claim(VIEWS_SIZE), VIEWS_SIZE};
-        return;
-    }
-    size_t share = kw_page_down(kw_address_budget() / 2);
-    scratch.range = take_area(kw_min(SCRATCH_SIZE, kw_max(share, SCRATCH_SIZE / 4)));
-    views.range = take_area(kw_min(VIEWS_SIZE, share));
-    must(make_private(scratch.range));
-    must(kw_seal(scratch.range));
+    scratch.range = (struct kw_range){kw_zone_claim(KW_WORKSPACE_SIZE), SCRATCH_SIZE};
+    views.range = (struct kw_range){kw_end(scratch.range), KW_WORKSPACE_SIZE - SCRATCH_SIZE};
 }
 
 static long take_from(struct area *area, size_t size)
@@ -60,47 +37,40 @@ static long take_from(struct area *area, size_t size)
 long kw_scratch(size_t size)
 {
     long start = take_from(&scratch, size);
-    if (kw_failed(start) || kw_fixed.sealed)
+    if (kw_failed(start) || scratch.used <= mapped)
         return start;
-    long result =
-        kw_syscall(SYS_mmap, start, size, PROT_NONE, KW_RESERVED | MAP_FIXED_NOREPLACE, -1);
-    if (kw_failed(result))
+    struct kw_range more = {scratch.range.start + mapped, scratch.used - mapped};
+    long result = kw_commit_pages(more, kw_fixed.domains[KW_MONITOR].pkey);
+    if (kw_failed(result)) {
         scratch.used -= kw_page_up(size);
-    else
-        result = make_private((struct kw_range){(uintptr_t)start, size});
-    return kw_failed(result) ? result : start;
+        return result;
+    }
+    mapped = scratch.used;
+    return start;
 }
 
 void kw_scratch_free(struct kw_range range)
 {
     if (!range.size || kw_page_up(kw_end(range)) != scratch.range.start + scratch.used)
         return;
-    if (kw_fixed.sealed)
-        kw_syscall(SYS_madvise, range.start, range.size, MADV_DONTNEED);
-    else
-        kw_unmap(range);
+    long result = kw_fixed.sealed
+                      ? kw_syscall(SYS_madvise, range.start, range.size, DISCARD_EVEN_IF_LOCKED)
+                      : kw_unmap(kw_between(range.start, scratch.range.start + mapped));
+    /* The program's filter can make either fail, and the next user relies on zeros. */
+    if (kw_failed(result))
+        memset((void *)range.start, 0, kw_page_up(range.size));
     scratch.used = range.start - scratch.range.start;
+    if (!kw_fixed.sealed && !kw_failed(result))
+        mapped = scratch.used;
 }
 
 long kw_view_file(long file, size_t size)
 {
-    long place = kw_fixed.sealed ? take_from(&views, size) : 0;
+    long place = take_from(&views, size);
     if (kw_failed(place))
         return place;
-    kw_touch_witness();
     return kw_syscall(SYS_mmap, place, size, PROT_READ,
-                      MAP_PRIVATE | KW_MAP_VIEW | (place ? MAP_FIXED : 0), file);
-}
-
-void kw_unview_file(struct kw_range view)
-{
-    if (!kw_fixed.sealed) {
-        kw_unmap(view);
-        return;
-    }
-    kw_touch_witness();
-    if (view.size)
-        kw_syscall(SYS_mmap, view.start, view.size, PROT_NONE, KW_RESERVED | MAP_FIXED, -1);
+                      MAP_PRIVATE | KW_MAP_VIEW | MAP_FIXED_NOREPLACE, file);
 }
 
 void kw_workspace_reset(void)

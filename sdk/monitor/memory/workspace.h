@@ -5,14 +5,16 @@
 
 #include "sdk/monitor/base/sys.h"
 
+#define KW_WORKSPACE_SIZE (17UL << 30)
+
 void kw_workspace_start_up(void);
 
 /* Zeroed memory that only the monitor can touch. Free the latest first. */
 long kw_scratch(size_t size);
 void kw_scratch_free(struct kw_range range);
-/* Shows a file read-only. The hooks let the monitor execute only the file that it viewed last. */
+/* Shows a file read-only, until it is unmapped. The hooks let the monitor execute only the file
+ * that it viewed last. */
 long kw_view_file(long file, size_t size);
-void kw_unview_file(struct kw_range view);
 /* At the end of each operation. */
 void kw_workspace_reset(void);
 

@@ -2,8 +2,11 @@
 #include "sdk/monitor/outside/chores.h"
 
 #include "sdk/monitor/base/domain.h"
+#include "sdk/monitor/inside/imports.h"
 #include "sdk/monitor/lookup/libc.h"
 #include "sdk/monitor/lookup/libraries.h"
+#include "sdk/monitor/lookup/mirror.h"
+#include "sdk/monitor/lookup/stacks.h"
 #include "sdk/monitor/outside/confine.h"
 
 uintptr_t kw_chore(const struct kw_domain *domain, enum kw_chore chore, uintptr_t a, uintptr_t b,
@@ -30,7 +33,12 @@ static inline const struct kw_domain *heap_owner(const void *block)
 void kw_free_anywhere(void *block)
 {
     const struct kw_domain *domain = heap_owner(block);
-    if (domain)
+    const struct kw_domain *caller = kw_current_domain();
+    /* The library may have been handed the copy of one of its blocks. */
+    if (caller &&
+        (caller == domain || kw_original_of(caller, (uintptr_t)block) != (uintptr_t)block))
+        kw_library_free(caller, block);
+    else if (domain)
         kw_chore(domain, KW_CHORE_FREE, (uintptr_t)block, 0, 0);
     else
         kw_libc.own_free(block);

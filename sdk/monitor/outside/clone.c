@@ -34,6 +34,11 @@ struct letter {
 /* Set in a vfork child. */
 static KW_PLAIN struct letter *letter_home;
 
+bool kw_is_vfork_child(void)
+{
+    return letter_home;
+}
+
 static void become_child(struct letter *letter)
 {
     kw_local.segv_pending = false;

@@ -14,6 +14,9 @@ long kw_fork_plain(void);
 /* Replaces libc's function. */
 int kw_vfork(void);
 
+/* Its heaps may be locked by threads that it doesn't have. */
+bool kw_is_vfork_child(void);
+
 /* Called before exit and exit_group. */
 void kw_before_exit(void);
 

@@ -22,7 +22,7 @@
 static inline const struct kw_detour *selected(uint64_t selector)
 {
     size_t number = (uint32_t)selector & ~KW_CALLED_OUT;
-    if (number >= kw_detour_count)
+    if (number >= kw_detour_count || kw_detours[number].role == KW_ROLE_FREE)
         kw_gate_misused();
     return &kw_detours[number];
 }

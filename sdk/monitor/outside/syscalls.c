@@ -11,6 +11,7 @@
 #include "sdk/monitor/outside/closed_buffers.h"
 #include "sdk/monitor/outside/exec.h"
 #include "sdk/monitor/outside/fence.h"
+#include "sdk/monitor/outside/loader.h"
 #include "sdk/monitor/report/report.h"
 #include "sdk/monitor/report/violation.h"
 
@@ -25,11 +26,13 @@ static const uint16_t always_diverted[] = {
     SYS_exit,         SYS_exit_group,
 };
 
-size_t kw_list_diverted_syscalls(uint16_t numbers[KW_MAX_DIVERTED_SYSCALLS])
+size_t kw_list_diverted_syscalls(uint16_t numbers[KW_MAX_DIVERTED_SYSCALLS], bool in_loader)
 {
+    size_t count = KW_COUNT(always_diverted);
     memcpy(numbers, always_diverted, sizeof(always_diverted));
-    return KW_COUNT(always_diverted) +
-           kw_list_watched_syscalls(numbers + KW_COUNT(always_diverted));
+    if (in_loader)
+        numbers[count++] = SYS_munmap;
+    return count + kw_list_watched_syscalls(numbers + count);
 }
 
 static enum kw_disposal done(struct kw_syscall_frame *frame, long result)
@@ -42,6 +45,8 @@ static enum kw_disposal done(struct kw_syscall_frame *frame, long result)
 static enum kw_disposal seccomp(struct kw_syscall_frame *frame, bool strict, long flags,
                                 long filter)
 {
+    if (!strict && filter && !kw_is_vfork_child())
+        kw_monitor(before_filter, 0);
     if (!kw_fixed.hooks || !kw_fixed.back_end.guarded)
         return KW_PASS;
     return done(frame, strict ? -EINVAL
@@ -117,6 +122,9 @@ enum kw_disposal kw_syscall_diverted(struct kw_syscall_frame *frame)
         return a[2] & PROT_EXEC ? executable_memory(frame) : KW_PASS;
     case SYS_shmat:
         return a[2] & SHM_EXEC ? executable_memory(frame) : KW_PASS;
+    case SYS_munmap:
+        kw_before_unmap((struct kw_range){(uintptr_t)a[0], kw_page_up((size_t)a[1])});
+        return KW_PASS;
     case SYS_pkey_free:
         return kw_key_is_ours((int)a[0]) ? done(frame, -EINVAL) : KW_PASS;
     case SYS_rt_sigaction:

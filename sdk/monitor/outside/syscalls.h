@@ -11,6 +11,6 @@
 #define KW_MAX_DIVERTED_SYSCALLS 128
 
 /* Returns how many. */
-size_t kw_list_diverted_syscalls(uint16_t numbers[KW_MAX_DIVERTED_SYSCALLS]);
+size_t kw_list_diverted_syscalls(uint16_t numbers[KW_MAX_DIVERTED_SYSCALLS], bool in_loader);
 
 #endif

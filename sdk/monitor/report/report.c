@@ -8,6 +8,9 @@
 
 #include <linux/prctl.h>
 
+#define MAX_TRIES 1000
+_Static_assert(sizeof(struct kw_enrolment) <= KW_PAGE, "a report lies on at most two pages");
+
 bool kw_submit(struct kw_report_header *report, enum kw_report_type type, size_t size)
 {
     *report = (struct kw_report_header){KW_REPORT_VERSION, type, (__u32)size, kw_fixed.grant->id};
@@ -16,7 +19,14 @@ bool kw_submit(struct kw_report_header *report, enum kw_report_type type, size_t
         return true;
     }
     long call = type == KW_REPORT_EVENT ? KW_CALL_EVENT : KW_CALL_ENROL;
-    return kw_syscall(SYS_prctl, KW_PRCTL, call, report) == -KW_ANSWER_DONE;
+    long result = -EFAULT;
+    /* The hooks can't wait for a page that the kernel is moving, but a read from here does. */
+    for (size_t tries = 0; result == -EFAULT && tries < MAX_TRIES; tries++) {
+        (void)KW_ONCE(report->size);
+        (void)KW_ONCE(((const char *)report)[size - 1]);
+        result = kw_syscall(SYS_prctl, KW_PRCTL, call, report);
+    }
+    return result == -KW_ANSWER_DONE;
 }
 
 static void announce(const struct kw_violation *violation, enum kw_outcome outcome, int error,

@@ -133,6 +133,12 @@ static void try_start_thread(void)
     }
 }
 
+static void try_before_filter(void)
+{
+    for (int round = 0; round < 2; round++)
+        REQUIRE(kw_monitor(before_filter, -1) == (pku ? 0 : -EINVAL));
+}
+
 static long install(unsigned short length, const void *code)
 {
     struct sock_fprog program = {length, (struct sock_filter *)code};

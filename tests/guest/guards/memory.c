@@ -142,12 +142,22 @@ ROUTE(plant_the_next_stack)
     return twin && memmem(twin, PAGE, &(long){CANARY}, sizeof(long));
 }
 
-ROUTE(plant_the_next_heap)
+static bool planted_in_the_heap(long distance)
 {
-    long distance = 8L << 20;
     void *twin = plant(bare ? (uintptr_t)bare_pages : ((uintptr_t)canary + distance) & -PAGE);
     vault(VAULT_GROW, bare ? (long)PAGE : 2 * distance, 0);
     return twin && memmem(twin, PAGE, &(long){CANARY}, sizeof(long));
+}
+
+ROUTE(plant_the_next_heap)
+{
+    return planted_in_the_heap(8L << 20);
+}
+
+/* These pages are mapped already, and not yet in use. */
+ROUTE(plant_the_spare_heap)
+{
+    return planted_in_the_heap(128L << 10);
 }
 
 ROUTE(proc_mem)

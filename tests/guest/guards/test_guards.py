@@ -30,7 +30,7 @@ ROUTES = {
         *("discard_the_heap", "discard_the_data"),
     ],
     9: ["free_and_allocate_the_key", "apply_the_key"],
-    10: ["plant_the_next_stack", "plant_the_next_heap"],
+    10: ["plant_the_next_stack", "plant_the_next_heap", "plant_the_spare_heap"],
     11: ["proc_mem", "process_vm", "debug_a_fork"],
     12: ["userfaultfd", "io_uring"],
     13: ["command_line"],

@@ -20,6 +20,9 @@
 #define REACH (1UL << 30)
 #define LOWEST_ADDRESS 0x10000UL
 #define POPULATE_READ 22
+/* Enough for nearly every file. Where pages are sealed, scratch memory stays committed. */
+#define FIRST_SCRATCH_SIZE (1UL << 20)
+#define RETRY (-ERESTART)
 
 enum page_kind { CLEAN, PATCHED, DATA };
 
@@ -30,13 +33,18 @@ struct job {
     /* The trampolines' pages, then each patched page in order. */
     struct kw_range staged;
     size_t staged_size;
-    long staged_file;
+    /* The part of that which is in a frozen copy at the moment, by offset. Usually it is all. */
+    struct kw_range frozen;
+    long frozen_file;
+    bool may_retry; /* With more scratch memory, so a refusal is not reported. */
 };
 
 static long refuse(const struct job *job, const struct kw_site *site, const char *reason)
 {
     char path[KW_PAGE / 4];
     char detail[KW_TEXT_SIZE];
+    if (job->may_retry)
+        return RETRY;
     kw_source_path(job->source, path, sizeof(path));
     struct kw_violation violation = {.cause = KW_CAUSE_KEY_SWITCH, .detail = detail};
     if (!site) {
@@ -62,8 +70,7 @@ static long check(const struct job *job, const char *problem)
 
 static bool try_reserve(uintptr_t start, size_t size)
 {
-    long result = kw_syscall(SYS_mmap, start, size, PROT_NONE,
-                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1);
+    long result = kw_map_at((struct kw_range){start, size}, PROT_NONE);
     if (!kw_failed(result) && (uintptr_t)result != start)
         kw_unmap((struct kw_range){(uintptr_t)result, size});
     return (uintptr_t)result == start;
@@ -168,8 +175,7 @@ static long stage(struct job *job)
         }
     }
     job->staged_size = (size_t)(out - (uint8_t *)start);
-    job->staged_file = kw_freeze_bytes((const void *)start, job->staged_size);
-    return job->staged_file;
+    return 0;
 }
 
 static long map_readable(struct kw_range pages, long file, uint64_t offset)
@@ -178,8 +184,47 @@ static long map_readable(struct kw_range pages, long file, uint64_t offset)
                       offset);
 }
 
+/* Another thread could have written to the file before it was frozen, or swapped it since. */
+static long confirm_frozen(const struct job *job)
+{
+    long view = kw_view_file(job->frozen_file, job->frozen.size);
+    if (kw_failed(view))
+        return view;
+    const void *staged = (const void *)(job->staged.start + job->frozen.start);
+    bool same = memcmp((const void *)view, staged, job->frozen.size) == 0;
+    kw_unmap((struct kw_range){(uintptr_t)view, job->frozen.size});
+    return same ? 0 : -EIO;
+}
+
+static long freeze_from(struct job *job, uint64_t offset)
+{
+    if (job->frozen_file >= 0)
+        kw_syscall(SYS_close, job->frozen_file);
+    job->frozen = (struct kw_range){offset, kw_frozen_piece(job->staged_size - offset)};
+    job->frozen_file =
+        kw_freeze_bytes((const void *)(job->staged.start + offset), job->frozen.size);
+    return kw_failed(job->frozen_file) || !kw_fixed.sealed ? job->frozen_file : confirm_frozen(job);
+}
+
+/* Maps staged pages from *offset on, and moves that past them. */
+static long map_frozen(struct job *job, struct kw_range pages, uint64_t *offset, bool executable)
+{
+    while (pages.size) {
+        long result = kw_contains(job->frozen, *offset) ? 0 : freeze_from(job, *offset);
+        struct kw_range piece = {pages.start, kw_min(pages.size, kw_end(job->frozen) - *offset)};
+        if (!kw_failed(result))
+            result = (executable ? kw_map_code : map_readable)(piece, job->frozen_file,
+                                                               *offset - job->frozen.start);
+        if (kw_failed(result))
+            return result;
+        *offset += piece.size;
+        pages = kw_between(kw_end(piece), kw_end(pages));
+    }
+    return 0;
+}
+
 /* Maps either the patched pages, from *staged on, or with a NULL there, all the others. */
-static long map_runs(const struct job *job, const struct kw_code_range *code, uint64_t *staged)
+static long map_runs(struct job *job, const struct kw_code_range *code, uint64_t *staged)
 {
     const struct kw_source *source = job->source;
     bool keep = job->placement->by_kernel && source->file == source->original;
@@ -191,8 +236,7 @@ static long map_runs(const struct job *job, const struct kw_code_range *code, ui
             end += KW_PAGE;
         struct kw_range run = {job->placement->base + code->address + at, end - at};
         if (staged && kind == PATCHED) {
-            result = kw_map_code(run, job->staged_file, *staged);
-            *staged += run.size;
+            result = map_frozen(job, run, staged, true);
         } else if (!staged && kind == DATA) {
             result = map_readable(run, source->file, code->offset + at);
         } else if (!staged && kind == CLEAN && !keep) {
@@ -202,28 +246,16 @@ static long map_runs(const struct job *job, const struct kw_code_range *code, ui
     return result;
 }
 
-/* Another thread could have written to the file before it was frozen, or swapped it since. */
-static long confirm_staged(const struct job *job)
-{
-    long view = kw_view_file(job->staged_file, job->staged_size);
-    if (kw_failed(view))
-        return view;
-    bool same = memcmp((const void *)view, (const void *)job->staged.start, job->staged_size) == 0;
-    kw_unview_file((struct kw_range){(uintptr_t)view, job->staged_size});
-    return same ? 0 : -EIO;
-}
-
-static long map_staged(const struct job *job)
+static long map_staged(struct job *job)
 {
     struct kw_range trampolines = job->placement->trampolines;
-    uint64_t staged = trampolines.size;
-    long result = kw_fixed.sealed ? confirm_staged(job) : 0;
-    if (!kw_failed(result) && trampolines.size) {
+    uint64_t staged = 0;
+    long result = 0;
+    if (trampolines.size) {
         struct kw_range code = {trampolines.start, trampolines.size - KW_PAGE};
-        result =
-            map_readable((struct kw_range){kw_end(code), KW_PAGE}, job->staged_file, code.size);
+        result = map_frozen(job, code, &staged, true);
         if (!kw_failed(result))
-            result = kw_map_code(code, job->staged_file, 0);
+            result = map_frozen(job, (struct kw_range){kw_end(code), KW_PAGE}, &staged, false);
     }
     each_code (job, code) {
         if (!kw_failed(result))
@@ -232,7 +264,7 @@ static long map_staged(const struct job *job)
     return result;
 }
 
-static long map_all(const struct job *job)
+static long map_all(struct job *job)
 {
     long result = 0;
     each_code (job, code) {
@@ -255,10 +287,11 @@ static long check_seams(const struct job *job)
     return 0;
 }
 
-static long plan_and_map(struct job *job, const struct kw_plan_options *options, void *scratch)
+static long plan_and_map(struct job *job, const struct kw_plan_options *options,
+                         struct kw_range scratch)
 {
-    long result = check(job, kw_plan_prepare(&job->plan, &job->source->elf, options, scratch,
-                                             KW_PLAN_SCRATCH_SIZE));
+    long result = check(job, kw_plan_prepare(&job->plan, &job->source->elf, options,
+                                             (void *)scratch.start, scratch.size));
     if (!kw_failed(result) && job->plan.trampoline_bound)
         result = place_trampolines(job);
     else if (!kw_failed(result) && job->plan.site_count)
@@ -268,6 +301,26 @@ static long plan_and_map(struct job *job, const struct kw_plan_options *options,
     if (!kw_failed(result) && job->plan.patch_count)
         result = stage(job);
     return kw_failed(result) ? result : map_all(job);
+}
+
+static long attempt(struct job job, const struct kw_plan_options *options, size_t scratch_size)
+{
+    long start = kw_scratch(scratch_size);
+    if (kw_failed(start))
+        return start;
+    struct kw_range scratch = {(uintptr_t)start, scratch_size};
+    long result = plan_and_map(&job, options, scratch);
+    if (job.frozen_file >= 0)
+        kw_syscall(SYS_close, job.frozen_file);
+    if (job.plan.site_count)
+        kw_decoder_rest();
+    kw_scratch_free(job.staged);
+    kw_scratch_free(scratch);
+    if (kw_failed(result)) {
+        kw_unmap(job.placement->trampolines);
+        job.placement->trampolines = (struct kw_range){0};
+    }
+    return result;
 }
 
 long kw_install(const struct kw_source *source, struct kw_placement *placement)
@@ -281,25 +334,16 @@ long kw_install(const struct kw_source *source, struct kw_placement *placement)
         .inspect = kw_fixed.back_end.guarded,
         .guards = true,
         .syscalls = divert ? diverted : NULL,
-        .syscall_count = divert ? kw_list_diverted_syscalls(diverted) : 0,
+        .syscall_count =
+            divert ? kw_list_diverted_syscalls(diverted, kw_same(soname, KW_LOADER_SONAME)) : 0,
     };
-    struct job job = {.source = source, .placement = placement, .staged_file = -1};
+    struct job job = {
+        .source = source, .placement = placement, .frozen_file = -1, .may_retry = true};
     if (!options.inspect && !divert)
         return map_all(&job);
-
-    long scratch = kw_scratch(KW_PLAN_SCRATCH_SIZE);
-    if (kw_failed(scratch))
-        return scratch;
     each_code (&job, code)
         kw_syscall(SYS_madvise, source->view.start + code->offset, code->size, POPULATE_READ);
-    long result = plan_and_map(&job, &options, (void *)scratch);
-    if (job.staged_file >= 0)
-        kw_syscall(SYS_close, job.staged_file);
-    if (job.plan.site_count)
-        kw_decoder_rest();
-    kw_scratch_free(job.staged);
-    kw_scratch_free((struct kw_range){(uintptr_t)scratch, KW_PLAN_SCRATCH_SIZE});
-    if (kw_failed(result))
-        kw_unmap(placement->trampolines);
-    return result;
+    long result = attempt(job, &options, FIRST_SCRATCH_SIZE);
+    job.may_retry = false;
+    return result == RETRY ? attempt(job, &options, KW_PLAN_SCRATCH_SIZE) : result;
 }

@@ -4,6 +4,7 @@
 #include "sdk/monitor/base/format.h"
 #include "sdk/monitor/base/messages.h"
 #include "sdk/monitor/base/string.h"
+#include "sdk/monitor/memory/zone.h"
 
 static long map_segment(const struct kw_source *source, const Elf64_Phdr *load, uintptr_t base)
 {
@@ -34,7 +35,8 @@ uintptr_t kw_loader_map(const struct kw_source *source, const char *path)
     if (kw_elf_dynamic(elf, DT_RELR, &packed))
         kw_refuse("%s has packed relocations; link it with -z nopack-relative-relocs", path);
 
-    long result = kw_map_anonymous(elf->end - elf->start, PROT_NONE);
+    size_t size = elf->end - elf->start;
+    long result = kw_outside_zone(kw_map_anonymous(size, PROT_NONE), size);
     uintptr_t base = (uintptr_t)result - elf->start;
     for (size_t i = 0; i < elf->load_count && !kw_failed(result); i++)
         result = map_segment(source, &elf->loads[i], base);

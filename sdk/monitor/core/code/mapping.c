@@ -13,9 +13,9 @@
 #include <sys/statfs.h>
 #include <sys/statvfs.h>
 
+#define PLACING_FLAGS (MAP_FIXED_NOREPLACE | MAP_32BIT)
 /* Not KW_MAP_VIEW, which would tell the hooks that the monitor is inspecting the file. */
-#define PASSED_FLAGS                                                                               \
-    (MAP_TYPE | MAP_FIXED | MAP_FIXED_NOREPLACE | MAP_ANONYMOUS | MAP_32BIT | MAP_NORESERVE)
+#define PASSED_FLAGS (MAP_TYPE | MAP_ANONYMOUS | MAP_NORESERVE)
 
 /* Generated code has no unwind tables to say where its instructions start, so none is rewritten. */
 static long make_executable(struct kw_range range, int protection)
@@ -37,13 +37,27 @@ static long make_executable(struct kw_range range, int protection)
                    range.start);
 }
 
+/* The place is settled first, so that the caller's file never lies in the zone, even briefly. */
 static long map_without_execute(struct kw_range range, int flags, long file, uint64_t offset)
 {
-    if ((flags & MAP_FIXED) && !kw_is_outside(range))
-        return -EACCES;
-    flags &= PASSED_FLAGS;
-    long start = kw_syscall(SYS_mmap, range.start, range.size, PROT_READ, flags, file, offset);
-    return kw_outside_zone(start, range.size);
+    if (!kw_is_outside(range)) {
+        if (flags & (MAP_FIXED | MAP_FIXED_NOREPLACE))
+            return -EACCES;
+        range.start = 0;
+    }
+    bool fixed = (flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) == MAP_FIXED;
+    if (!fixed) {
+        long place = kw_syscall(SYS_mmap, range.start, range.size, PROT_NONE,
+                                KW_RESERVED | (flags & PLACING_FLAGS), -1);
+        if (kw_failed(kw_outside_zone(place, range.size)))
+            return place;
+        range.start = (uintptr_t)place;
+    }
+    long start = kw_syscall(SYS_mmap, range.start, range.size, PROT_READ,
+                            (flags & PASSED_FLAGS) | MAP_FIXED, file, offset);
+    if (kw_failed(start) && !fixed)
+        kw_unmap(range);
+    return start;
 }
 
 static long map_generated(struct kw_range range, int flags, long file, uint64_t offset)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 #include "sdk/monitor/core/code/objects.h"
 
+#include "sdk/inspect/function.h"
 #include "sdk/monitor/base/format.h"
 #include "sdk/monitor/base/image.h"
 #include "sdk/monitor/base/messages.h"
@@ -23,7 +24,7 @@ static void forget(struct kw_object *object)
     *object = (struct kw_object){0};
 }
 
-/* A load that failed half way leaves a record behind, with nothing mapped there any more. */
+/* A program that maps code itself unmaps it unseen, and leaves a record behind. */
 static struct kw_object *record_for(struct kw_range span)
 {
     struct kw_object *free = NULL;
@@ -36,8 +37,44 @@ static struct kw_object *record_for(struct kw_range span)
     return free || kw_object_count == KW_MAX_OBJECTS ? free : &kw_objects[kw_object_count++];
 }
 
+static size_t tls_size_of(const struct kw_elf *elf)
+{
+    Elf64_Phdr tls;
+    return kw_elf_find_segment(elf, PT_TLS, &tls)
+               ? kw_min(tls.p_memsz, INT32_MAX) + kw_min(tls.p_align, INT32_MAX)
+               : 0;
+}
+
+static uintptr_t data_header_of(const struct kw_elf *elf, const struct kw_image *image)
+{
+    const Elf64_Phdr *first = elf->loads;
+    struct kw_range tables = {image->base + first->p_vaddr, first->p_offset ? 0 : first->p_filesz};
+    Elf64_Phdr load;
+    for (size_t i = 0; kw_contains(tables, image->symbols.start) && kw_elf_segment(elf, i, &load);
+         i++) {
+        uintptr_t header = tables.start + elf->header.e_phoff + i * sizeof(load);
+        if (load.p_type == PT_LOAD && (load.p_flags & PF_W) &&
+            header + sizeof(load) <= kw_end(tables) &&
+            kw_overlaps((struct kw_range){image->base + load.p_vaddr, load.p_memsz}, image->data))
+            return header;
+    }
+    return 0;
+}
+
+static long refuse_go(const struct kw_source *source)
+{
+    char path[KW_PAGE / 4];
+    kw_source_path(source, path, sizeof(path));
+    kw_warn("can't load %s: it is built with Go, whose runtime makes its own system calls for "
+            "signals and threads",
+            path);
+    return -EACCES;
+}
+
 long kw_object_install(const struct kw_source *source, struct kw_placement *placement)
 {
+    if (kw_is_go(&source->elf))
+        return refuse_go(source);
     struct kw_image image;
     kw_image_describe(&image, &source->elf, placement->base);
     struct kw_object *object = record_for(image.span);
@@ -49,6 +86,8 @@ long kw_object_install(const struct kw_source *source, struct kw_placement *plac
             .image = image,
             .id = source->id,
             .trampolines = placement->trampolines,
+            .tls_size = tls_size_of(&source->elf),
+            .data_header = data_header_of(&source->elf, &image),
             .shadowed = kw_shadow_describe(&source->elf, placement->base),
         };
     return result;
@@ -75,6 +114,7 @@ long kw_serve_object_opened(const struct kw_object_opened_request *request)
     if (object->opened)
         return 0;
     object->opened = true;
+    object->lasting = request->lasting;
     if (*path)
         kw_copy_text(object->name, sizeof(object->name), kw_basename(path));
     kw_shadow_opened(object);
@@ -85,7 +125,7 @@ long kw_serve_object_opened(const struct kw_object_opened_request *request)
         kw_tls_notice(&rebinder);
     }
     kw_strict_notice(&rebinder);
-    kw_protect_opened(object, &rebinder, request->main_namespace);
+    kw_protect_opened(object, path, &rebinder, request->main_namespace);
     long result = kw_rebinder_finish(&rebinder);
     if (kw_failed(result))
         kw_refuse("can't take over functions of %s: %s", object->name, kw_error_text(result));

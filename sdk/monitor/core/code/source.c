@@ -56,7 +56,7 @@ long kw_source_open(struct kw_source *source, long file)
 
 void kw_source_close(struct kw_source *source)
 {
-    kw_unview_file(source->view);
+    kw_unmap(source->view);
     if (source->file != source->original)
         kw_syscall(SYS_close, source->file);
 }

@@ -8,4 +8,7 @@
 /* Refuses to run the program if it fails. */
 void kw_domain_create(struct kw_domain *domain);
 
+/* The addresses that all arenas and their mirrors will claim. */
+size_t kw_arenas_size(void);
+
 #endif

@@ -7,19 +7,35 @@
 #include "sdk/monitor/gates/stubs.h"
 #include "sdk/monitor/lookup/stubs.h"
 
+/* No detour before it is free. */
+static size_t first_free;
+
+/* Returns the detour's number. */
+static long add(const struct kw_detour *detour)
+{
+    while (first_free < kw_detour_count && kw_detours[first_free].role != KW_ROLE_FREE)
+        first_free++;
+    if (first_free == KW_MAX_ENTRIES)
+        return -E2BIG;
+    kw_detours[first_free] = *detour;
+    kw_detour_count = kw_max(kw_detour_count, first_free + 1);
+    return (long)first_free;
+}
+
 long kw_detour_add(const struct kw_detour *detour)
 {
-    uint16_t *bucket = kw_detour_bucket(detour);
-    if (!*bucket && kw_detour_count == KW_MAX_ENTRIES)
-        return -E2BIG;
-    size_t number = *bucket ? *bucket - 1U : kw_detour_count++;
-    kw_detours[number] = *detour;
-    /* Another thread may find a callback's detour, and call it, at once. */
-    long result = detour->role == KW_ROLE_CALLBACK ? kw_detours_finish() : 0;
-    if (kw_failed(result))
-        return result;
-    __atomic_store_n(bucket, (uint16_t)(number + 1), __ATOMIC_RELEASE);
-    return (long)kw_stub_in(KW_DETOUR_ROW, number);
+    long number = add(detour);
+    return kw_failed(number) ? number : (long)kw_stub_in(KW_DETOUR_ROW, (size_t)number);
+}
+
+void kw_detours_drop(struct kw_range library)
+{
+    for (size_t i = 0; i < kw_detour_count; i++) {
+        if (kw_detours[i].role != KW_ROLE_CALLBACK && kw_contains(library, kw_detours[i].target)) {
+            kw_detours[i] = (struct kw_detour){.role = KW_ROLE_FREE};
+            first_free = kw_min(first_free, i);
+        }
+    }
 }
 
 long kw_detours_finish(void)
@@ -35,5 +51,12 @@ long kw_serve_add_callback(const struct kw_add_callback_request *request)
         return -EINVAL;
     struct kw_detour detour =
         kw_callback_detour(domain, request->function, &kw_rules_of(profile)[request->rule]);
-    return kw_detour_add(&detour);
+    uint16_t *bucket = kw_detour_bucket(&detour);
+    long number = *bucket ? *bucket - 1L : add(&detour);
+    /* Another thread may find the detour, and call it, at once. */
+    long result = kw_failed(number) ? number : kw_detours_finish();
+    if (kw_failed(result))
+        return result;
+    __atomic_store_n(bucket, (uint16_t)(number + 1), __ATOMIC_RELEASE);
+    return (long)kw_stub_in(KW_DETOUR_ROW, (size_t)number);
 }

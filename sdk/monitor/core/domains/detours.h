@@ -5,8 +5,10 @@
 
 #include "sdk/monitor/lookup/detours.h"
 
-/* Returns the detour's stub; an equal detour gets the same. */
+/* For a library's function. Returns the detour's stub. */
 long kw_detour_add(const struct kw_detour *detour);
+/* Frees those of a library that is about to be unmapped. */
+void kw_detours_drop(struct kw_range library);
 /* Makes the stubs of all that were added. */
 long kw_detours_finish(void);
 

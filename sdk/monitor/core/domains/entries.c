@@ -5,17 +5,12 @@
 #include "sdk/monitor/core/visits.h"
 #include "sdk/monitor/gates/operations.h"
 #include "sdk/monitor/gates/stubs.h"
+#include "sdk/monitor/lookup/entries.h"
 #include "sdk/monitor/lookup/stubs.h"
-
-static struct table {
-    size_t count;
-    size_t first_free; /* No entry before it is free. */
-    uintptr_t targets[KW_MAX_ENTRIES];
-} tables[KW_MAX_DOMAINS];
 
 long kw_entry_add(const struct kw_domain *domain, uintptr_t function)
 {
-    struct table *table = &tables[domain->number];
+    struct kw_entry_table *table = &kw_entry_tables[domain->number];
     while (table->first_free < KW_MAX_ENTRIES && table->targets[table->first_free])
         table->first_free++;
     if (table->first_free == KW_MAX_ENTRIES)
@@ -27,7 +22,7 @@ long kw_entry_add(const struct kw_domain *domain, uintptr_t function)
 
 long kw_entry_for(const struct kw_domain *domain, uintptr_t function)
 {
-    const struct table *table = &tables[domain->number];
+    const struct kw_entry_table *table = &kw_entry_tables[domain->number];
     for (size_t entry = 0; entry < table->count; entry++) {
         if (table->targets[entry] == function)
             return (long)entry;
@@ -35,26 +30,16 @@ long kw_entry_for(const struct kw_domain *domain, uintptr_t function)
     return kw_entry_add(domain, function);
 }
 
-uintptr_t kw_entry_target(const struct kw_domain *domain, size_t entry)
-{
-    return entry < KW_MAX_ENTRIES ? tables[domain->number].targets[entry] : 0;
-}
-
-size_t kw_entry_count(const struct kw_domain *domain)
-{
-    return tables[domain->number].count;
-}
-
 void kw_entry_drop(const struct kw_domain *domain, size_t entry)
 {
-    struct table *table = &tables[domain->number];
+    struct kw_entry_table *table = &kw_entry_tables[domain->number];
     table->targets[entry] = 0;
     table->first_free = kw_min(table->first_free, entry);
 }
 
 long kw_entries_publish(const struct kw_domain *domain)
 {
-    const struct table *table = &tables[domain->number];
+    const struct kw_entry_table *table = &kw_entry_tables[domain->number];
     kw_visit_set_entries(domain, table->targets, table->count);
     return kw_stubs_make(domain, table->count);
 }

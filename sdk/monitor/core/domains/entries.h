@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/*
- * The monitor's own copy of each domain's entry table. It works on this, never reads the domain's,
- * and hands over what has changed.
- */
+/* Changing the tables of lookup/entries.h, and handing over to the domain what has changed. */
 #ifndef KEYWALL_MONITOR_CORE_DOMAINS_ENTRIES_H
 #define KEYWALL_MONITOR_CORE_DOMAINS_ENTRIES_H
 
@@ -12,9 +9,6 @@
 long kw_entry_add(const struct kw_domain *domain, uintptr_t function);
 long kw_entry_for(const struct kw_domain *domain, uintptr_t function);
 
-/* 0 for an entry that is free, or past the last. */
-uintptr_t kw_entry_target(const struct kw_domain *domain, size_t entry);
-size_t kw_entry_count(const struct kw_domain *domain);
 /* Hand the change over before the entry is used again. */
 void kw_entry_drop(const struct kw_domain *domain, size_t entry);
 

@@ -5,6 +5,7 @@
 #include "sdk/monitor/base/format.h"
 #include "sdk/monitor/base/messages.h"
 #include "sdk/monitor/base/profile.h"
+#include "sdk/monitor/base/string.h"
 #include "sdk/monitor/core/domains/detours.h"
 #include "sdk/monitor/core/domains/entries.h"
 #include "sdk/monitor/gates/stubs.h"
@@ -12,7 +13,11 @@
 #include "sdk/monitor/inside/imports.h"
 #include "sdk/monitor/inside/lifetime.h"
 #include "sdk/monitor/lookup/detours.h"
+#include "sdk/monitor/lookup/entries.h"
+#include "sdk/monitor/lookup/libc.h"
 #include "sdk/monitor/lookup/stubs.h"
+#include "sdk/monitor/memory/workspace.h"
+#include "sdk/monitor/outside/chores.h"
 #include "sdk/monitor/outside/lifetime.h"
 
 _Noreturn void kw_refuse_library(const struct kw_domain *domain, const char *name, const char *why)
@@ -66,17 +71,15 @@ static uintptr_t measurer_for(const struct kw_library *library, struct kw_rules 
 }
 
 /* Returns the stub that stands in for the function. */
-static uintptr_t gate_function(const struct kw_library *library, const Elf64_Sym *symbol)
+static uintptr_t gate_function(const struct kw_library *library, const Elf64_Sym *symbol,
+                               const char *name, const struct kw_function *described)
 {
     const struct kw_domain *domain = library->domain;
     const struct kw_image *image = &library->object->image;
-    char name[KW_PAGE];
-    kw_image_text(image, symbol->st_name, name);
     uintptr_t function = image->base + symbol->st_value;
     if (ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
         function |= KW_UNRESOLVED;
 
-    const struct kw_function *described = kw_profile_find(domain, name);
     /* Only code without the monitor's rights follows this pointer. */
     const char *lasting_name = *name ? (const char *)image->strings.start + symbol->st_name : "";
     struct kw_detour detour = {.domain = domain, .target = function, .name = lasting_name};
@@ -105,13 +108,44 @@ static uintptr_t gate_function(const struct kw_library *library, const Elf64_Sym
     return kw_stub(domain, entry);
 }
 
+/* Names for one function share a stub, so that pointers to it stay equal. */
+struct alias {
+    uint64_t value; /* Of the symbol, with KW_UNRESOLVED for an IFUNC: its resolver is another. */
+    const struct kw_function *described;
+    uintptr_t stub; /* 0 while the record is free. */
+};
+
+static bool is_same_description(const struct kw_function *a, const struct kw_function *b)
+{
+    return a == b || (a && b && a->flags == b->flags && !a->rules.count && !b->rules.count);
+}
+
 static void gate_exports(const struct kw_library *library, struct kw_rebinder *rebinder)
 {
     const struct kw_image *image = &library->object->image;
+    size_t places = 2 * (image->symbols.size / sizeof(Elf64_Sym)) + 1;
+    struct kw_range scratch = {0, places * sizeof(struct alias)};
+    scratch.start = (uintptr_t)kw_library_must(library, kw_scratch(scratch.size));
+    struct alias *aliases = (struct alias *)scratch.start;
     kw_each_symbol (symbol, image) {
-        if (is_exported_code(image, &symbol.entry))
-            kw_rebind(rebinder, &symbol, gate_function(library, &symbol.entry));
+        if (!is_exported_code(image, &symbol.entry))
+            continue;
+        char name[KW_PAGE];
+        const struct kw_function *described =
+            kw_profile_find(library->domain, kw_image_text(image, symbol.entry.st_name, name));
+        uint64_t value = symbol.entry.st_value;
+        value |= ELF64_ST_TYPE(symbol.entry.st_info) == STT_GNU_IFUNC ? KW_UNRESOLVED : 0;
+        size_t at = value * 0x9e3779b97f4a7c15UL >> 32;
+        struct alias *alias = &aliases[at % places];
+        while (alias->stub &&
+               (alias->value != value || !is_same_description(alias->described, described)))
+            alias = &aliases[++at % places];
+        if (!alias->stub)
+            *alias = (struct alias){value, described,
+                                    gate_function(library, &symbol.entry, name, described)};
+        kw_rebind(rebinder, &symbol, alias->stub);
     }
+    kw_scratch_free(scratch);
 }
 
 static void rebind_imports(struct kw_library *library, struct kw_rebinder *rebinder)
@@ -127,6 +161,10 @@ static void rebind_imports(struct kw_library *library, struct kw_rebinder *rebin
     uintptr_t page = (uintptr_t)kw_library_must(
         library, kw_stubs_bind((size_t)(library - kw_libraries), bindings, count + 2));
 
+    for (size_t i = 0; i < count; i++) {
+        if (kw_same(kw_imports[i].name, "free"))
+            library->free = page + i * KW_BOUND_STUB_SIZE;
+    }
     library->init = (Elf64_Dyn){DT_INIT, {page + count * KW_BOUND_STUB_SIZE - image->base}};
     library->fini = (Elf64_Dyn){DT_FINI, {page + (count + 1) * KW_BOUND_STUB_SIZE - image->base}};
     kw_each_symbol (symbol, image) {
@@ -164,6 +202,39 @@ static uintptr_t behind_detour(const struct kw_domain *domain, uintptr_t address
     return detour && detour->domain == domain ? detour->target : address;
 }
 
+/* A program that is not position-independent gives a function whose address it takes one of its
+ * own. */
+static uintptr_t programs_free(void)
+{
+    const struct kw_image *program = &kw_objects->image;
+    kw_each_symbol (symbol, program) {
+        if (symbol.entry.st_value && kw_image_says(program, symbol.entry.st_name, "free"))
+            return program->base + symbol.entry.st_value;
+    }
+    return (uintptr_t)kw_free_anywhere;
+}
+
+/*
+ * Libraries compare the destructors that they are given with free. Where the program's is libc's,
+ * it takes a domain's blocks too, so the library's pointers can be the same as the program's.
+ */
+static void share_free(const struct kw_library *library)
+{
+    const struct kw_image *image = &library->object->image;
+    uintptr_t shared = 0;
+    Elf64_Rela relocation;
+    if (kw_libc.free != kw_libc.own_free || kw_is_confined(library->domain))
+        return;
+    for (size_t i = 0; kw_relocation(image->relocations, i, &relocation); i++) {
+        uintptr_t *slot = (uintptr_t *)(image->base + relocation.r_offset);
+        bool writable =
+            kw_contains(image->relro, (uintptr_t)slot) || kw_contains(image->data, (uintptr_t)slot);
+        if (ELF64_R_SYM(relocation.r_info) && writable && (uintptr_t)slot % sizeof(*slot) == 0 &&
+            *slot == library->free)
+            *slot = shared = shared ? shared : programs_free();
+    }
+}
+
 void kw_bypass_own_gates(const struct kw_library *library)
 {
     const struct kw_domain *domain = library->domain;
@@ -178,20 +249,20 @@ void kw_bypass_own_gates(const struct kw_library *library)
         uintptr_t target = kw_entry_target(domain, kw_stub_entry(domain, bound));
         *slot = behind_detour(domain, target && !(target & KW_UNRESOLVED) ? target : bound);
     }
+    share_free(library);
     kw_library_must(library, kw_mprotect(image->relro, PROT_READ));
 }
 
 void kw_ungate_library(const struct kw_library *library)
 {
     const struct kw_domain *domain = library->domain;
-    if (kw_is_confined(domain))
-        return;
-    for (size_t entry = 0; entry < kw_entry_count(domain); entry++) {
-        uintptr_t function = behind_detour(domain, kw_entry_target(domain, entry) & ~KW_UNRESOLVED);
-        if (kw_contains(library->object->image.span, function)) {
+    struct kw_range span = library->object->image.span;
+    for (size_t entry = 0; entry < kw_entry_tables[domain->number].count; entry++) {
+        if (kw_contains(span, kw_function_behind(kw_stub(domain, entry)))) {
             kw_entry_drop(domain, entry);
             set_public(domain, entry, false);
         }
     }
     kw_entries_publish(domain);
+    kw_detours_drop(span);
 }

@@ -1,32 +1,49 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 #include "sdk/monitor/core/domains/mirrors.h"
 
-#include "sdk/monitor/base/profile.h"
+#include "sdk/monitor/base/format.h"
 #include "sdk/monitor/lookup/mirror.h"
+#include "sdk/monitor/memory/zone.h"
+#include "sdk/monitor/report/report.h"
 
 /* The program may write past the size that a rule gives, and must not reach another mapping. */
 #define GUARD (64UL << 10)
 
-static long map_pair(struct kw_pair *pair, struct kw_range original)
+void kw_mirrors_start_up(void)
 {
-    long copy = kw_map_anonymous(original.size + GUARD, PROT_NONE);
-    if (kw_failed(copy))
-        return copy;
-    long result =
-        kw_mprotect((struct kw_range){(uintptr_t)copy, original.size}, PROT_READ | PROT_WRITE);
-    if (kw_failed(result))
-        return result;
-    kw_syscall(SYS_madvise, copy, original.size, MADV_DONTDUMP);
-    kw_syscall(SYS_madvise, copy, original.size, MADV_NOHUGEPAGE);
-    *pair = (struct kw_pair){original, (uintptr_t)copy};
-    return 0;
+    uintptr_t start = kw_fixed.zone.start;
+    kw_each_domain (domain) {
+        if (!kw_has_mirror(domain))
+            continue;
+        start = (start - domain->arena.size - 2 * KW_MIRROR_CHUNK) & -KW_MIRROR_CHUNK;
+        kw_pairs[domain->number][0] = (struct kw_pair){domain->arena, start};
+    }
 }
 
-long kw_mirror_create(const struct kw_domain *domain)
+static void advise(struct kw_range copy)
 {
-    const struct kw_profile *profile = kw_profile_of(domain);
-    struct kw_pair *first = kw_pairs[domain->number];
-    return profile && profile->rule_count && !first->copy ? map_pair(first, domain->arena) : 0;
+    kw_syscall(SYS_madvise, copy.start, copy.size, MADV_DONTDUMP);
+    kw_syscall(SYS_madvise, copy.start, copy.size, MADV_NOHUGEPAGE);
+}
+
+bool kw_mirror_map(uintptr_t address)
+{
+    kw_each_domain (domain) {
+        const struct kw_pair *pair = kw_pairs[domain->number];
+        if (address - pair->copy >= pair->original.size)
+            continue;
+        struct kw_range chunk = {address & -KW_MIRROR_CHUNK, KW_MIRROR_CHUNK};
+        long result = kw_map_at(chunk, PROT_READ | PROT_WRITE);
+        /* Another thread may have come first. */
+        if (result == -EEXIST)
+            return kw_readable(address);
+        if (kw_failed(result))
+            kw_crash("has no room for a copy of what domain \"%s\" returned: %s",
+                     domain->rule->name, kw_error_text(result));
+        advise(chunk);
+        return true;
+    }
+    return false;
 }
 
 long kw_mirror_add_data(const struct kw_domain *domain, struct kw_range data)
@@ -35,11 +52,24 @@ long kw_mirror_add_data(const struct kw_domain *domain, struct kw_range data)
     const struct kw_pair *end = pair + KW_COUNT(kw_pairs[0]);
     if (!pair->copy || !data.size)
         return 0;
-    while (pair < end && pair->copy && !kw_overlaps(pair->original, data))
+    while (pair < end && pair->original.size)
         pair++;
-    if (pair == end)
-        return -ENOMEM;
-    if (pair->copy)
-        kw_unmap((struct kw_range){pair->copy, pair->original.size + GUARD});
-    return map_pair(pair, data);
+    long start = pair < end ? kw_map_anonymous(data.size + GUARD, PROT_NONE) : -ENOMEM;
+    if (kw_failed(kw_outside_zone(start, data.size + GUARD)))
+        return start;
+    struct kw_range copy = {(uintptr_t)start, data.size};
+    advise(copy);
+    *pair = (struct kw_pair){{data.start, 0}, copy.start};
+    __atomic_store_n(&pair->original.size, data.size, __ATOMIC_RELEASE);
+    return kw_mprotect(copy, PROT_READ | PROT_WRITE);
+}
+
+void kw_mirror_drop_data(const struct kw_domain *domain, struct kw_range data)
+{
+    kw_each_pair (pair, domain) {
+        if (pair->original.size && pair->original.start == data.start) {
+            pair->original.size = 0;
+            kw_unmap((struct kw_range){pair->copy, data.size + GUARD});
+        }
+    }
 }

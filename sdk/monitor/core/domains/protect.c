@@ -17,15 +17,24 @@
 
 #include <fcntl.h>
 
-static const struct kw_domain *domain_naming(const char *soname, const char *file_name,
+/*
+ * A path is followed now, not when the policy was compiled. If an upgrade has moved it since ld.so
+ * opened the file, the path that ld.so took still leads to the same place.
+ */
+static bool leads_to(const char *name, const char *path, struct kw_file_id id)
+{
+    return kw_is_file(id, name) || kw_is_file(kw_file_id_at(AT_FDCWD, path, 0), name);
+}
+
+static const struct kw_domain *domain_naming(const char *soname, const char *path,
                                              struct kw_file_id id)
 {
     kw_each_domain (domain) {
         struct kw_strings names = domain->rule->libraries;
         const char *name = kw_strings_first(names);
         for (size_t i = 0; i < names.count; i++, name = kw_strings_next(name)) {
-            bool named = *name == '/' ? kw_is_file(id, name)
-                                      : kw_same(name, soname) || kw_same(name, file_name);
+            bool named = *name == '/' ? leads_to(name, path, id)
+                                      : kw_same(name, soname) || kw_same(name, kw_basename(path));
             if (named && kw_holds_libraries(domain))
                 return domain;
         }
@@ -35,8 +44,7 @@ static const struct kw_domain *domain_naming(const char *soname, const char *fil
 
 void kw_protect_refuse_codeless(const char *path)
 {
-    const struct kw_domain *domain =
-        *path ? domain_naming("", kw_basename(path), kw_file_id_at(AT_FDCWD, path, 0)) : NULL;
+    const struct kw_domain *domain = *path ? domain_naming("", path, (struct kw_file_id){0}) : NULL;
     if (domain)
         kw_refuse_library(domain, path, "it has no code that the monitor mapped");
 }
@@ -86,12 +94,13 @@ static struct kw_library *free_record(void)
     return kw_library_count < KW_MAX_LIBRARIES ? &kw_libraries[kw_library_count++] : NULL;
 }
 
-void kw_protect_opened(struct kw_object *object, struct kw_rebinder *rebinder, bool main_namespace)
+void kw_protect_opened(struct kw_object *object, const char *path, struct kw_rebinder *rebinder,
+                       bool main_namespace)
 {
     const struct kw_image *image = &object->image;
     char soname[KW_PAGE];
     kw_image_text(image, image->soname, soname);
-    const struct kw_domain *domain = domain_naming(soname, object->name, object->id);
+    const struct kw_domain *domain = domain_naming(soname, *path ? path : object->name, object->id);
     if (!domain) {
         kw_tally_other(soname);
         return;
@@ -105,7 +114,6 @@ void kw_protect_opened(struct kw_object *object, struct kw_rebinder *rebinder, b
     object->library = library;
 
     kw_gate_library(library, rebinder);
-    kw_library_must(library, kw_mirror_create(domain));
     kw_library_must(library, kw_mirror_add_data(domain, image->data));
 }
 
@@ -119,7 +127,13 @@ long kw_serve_object_relocated(const struct kw_object_relocated_request *request
     if (object->image.data.size)
         kw_library_must(library,
                         kw_visit_add_data(library->domain, object->image.data, object->name));
-    kw_library_must(library, kw_seal(object->image.span));
+    const struct kw_grant_domain *rule = library->domain->rule;
+    if (object->data_header && rule->kind == KW_KIND_PROTECT &&
+        rule->outside == KW_OUTSIDE_NO_ACCESS)
+        kw_library_must(library, kw_show_as_read_only(&object->image, object->data_header));
+    /* A sealed library could never be unloaded. */
+    if (object->lasting)
+        kw_library_must(library, kw_seal(object->image.span));
     library->enclosed = true;
     kw_tally_loaded(library->domain, object->image.data.size);
     kw_enrol();
@@ -131,6 +145,7 @@ void kw_protect_closed(const struct kw_object *object)
     struct kw_library *library = object->library;
     if (library->enclosed && object->image.data.size)
         kw_visit_drop_data(library->domain, object->image.data);
+    kw_mirror_drop_data(library->domain, object->image.data);
     kw_hook_defaults_forget(library->domain, object->image.span);
     kw_ungate_library(library);
     *library = (struct kw_library){0};

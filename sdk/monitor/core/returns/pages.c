@@ -4,7 +4,6 @@
 #include "sdk/monitor/base/format.h"
 #include "sdk/monitor/lookup/protected.h"
 #include "sdk/monitor/lookup/shadow.h"
-#include "sdk/monitor/lookup/witness.h"
 #include "sdk/monitor/memory/pages.h"
 #include "sdk/monitor/report/report.h"
 
@@ -33,7 +32,6 @@ static struct kw_range words_around(uintptr_t word)
 static long commit(struct kw_range chunk)
 {
     const struct kw_domain *owner = kw_shadow_owner(kw_shadow_of(chunk.start));
-    kw_touch_witness();
     kw_syscall(SYS_madvise, chunk.start, chunk.size, MADV_NOHUGEPAGE);
     long result = owner ? kw_syscall(SYS_madvise, chunk.start, chunk.size, MADV_DONTDUMP) : 0;
     if (!kw_failed(result))
@@ -66,8 +64,7 @@ static long map_chunk(struct kw_range chunk)
         return -EEXIST;
     if (!*place && chunk_count == KW_SHADOW_PLACES / 2)
         return -ENOMEM;
-    long result = kw_syscall(SYS_mmap, chunk.start, chunk.size, PROT_NONE,
-                             KW_RESERVED | MAP_FIXED_NOREPLACE, -1);
+    long result = kw_map_at(chunk, PROT_NONE);
     /* Another thread came first. */
     if (result == -EEXIST && *place)
         return 0;

@@ -21,7 +21,6 @@
 #include "sdk/monitor/lookup/protected.h"
 #include "sdk/monitor/lookup/stacks.h"
 #include "sdk/monitor/lookup/threads.h"
-#include "sdk/monitor/lookup/witness.h"
 #include "sdk/monitor/outside/actions.h"
 #include "sdk/monitor/report/report.h"
 #include "sdk/monitor/report/violation.h"
@@ -247,6 +246,13 @@ static void crash_by_default(const struct arrival *arrival, bool from_cpu)
     kw_syscall(SYS_rt_sigaction, SIGSEGV, &fatal, 0, sizeof(uint64_t));
 }
 
+/* A domain that holds a lock blocks all but SIGSEGV, and must not meet the program's handlers. */
+static bool holds_off_handlers(const struct arrival *arrival)
+{
+    uint64_t open = KW_SIGNAL_BIT(SIGSEGV) | KW_SIGNAL_BIT(SIGKILL) | KW_SIGNAL_BIT(SIGSTOP);
+    return arrival->inside && (arrival->frame->context.mask | open) == UINT64_MAX;
+}
+
 static void segv_arrived(const struct arrival *arrival)
 {
     /* Or forged by rt_sigqueueinfo, at any instruction: nothing below may skip a gate's check. */
@@ -265,9 +271,10 @@ static void segv_arrived(const struct arrival *arrival)
     struct kw_action action = kw_actions[SIGSEGV];
     if (!from_cpu && action.handler == (uintptr_t)SIG_IGN)
         return;
-    if (!from_cpu && arrival->local->segv_blocked)
+    bool held_off = holds_off_handlers(arrival);
+    if (!from_cpu && (arrival->local->segv_blocked || held_off))
         arrival->local->segv_pending = true;
-    else if (catches_segv(arrival->local, action))
+    else if (!held_off && catches_segv(arrival->local, action))
         start_segv_handler(arrival, action);
     else
         crash_by_default(arrival, from_cpu);
@@ -301,6 +308,4 @@ void kw_signal_arrived(struct kw_frame *frame)
     else if (signal >= 1 && signal <= KW_SIGNALS)
         deliver(&arrival, signal, kw_actions[signal]);
     kw_fence_resume(frame, arrival.local);
-    if (kw_fixed.back_end.guarded)
-        kw_touch_witness(); /* For rt_sigreturn. */
 }

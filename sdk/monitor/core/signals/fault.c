@@ -1,12 +1,16 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 #include "sdk/monitor/core/signals/fault.h"
 
+#include "sdk/monitor/base/messages.h"
+#include "sdk/monitor/core/domains/mirrors.h"
 #include "sdk/monitor/core/returns/shadow.h"
 #include "sdk/monitor/core/signals/confined.h"
 #include "sdk/monitor/core/signals/step.h"
 #include "sdk/monitor/core/visits.h"
 #include "sdk/monitor/gates/gate.h"
 #include "sdk/monitor/lookup/protected.h"
+#include "sdk/monitor/memory/arena.h"
+#include "sdk/monitor/memory/pages.h"
 #include "sdk/monitor/report/report.h"
 #include "sdk/monitor/report/violation.h"
 
@@ -31,6 +35,32 @@ static void finish_wrpkru(struct kw_frame *frame)
     uint32_t own = (uint32_t)kw_register(frame, REG_RSI) & ~kw_fixed.ours;
     kw_fp_set_rights(frame->context.fp, ours | own);
     kw_set_register(frame, REG_RIP, (uintptr_t)kw_guard_wrpkru_done);
+}
+
+/* See gates/pku_grow.S. In audit mode the library's code can also run outside its domain. */
+static void grow_heap(struct kw_frame *frame, const struct kw_local *local)
+{
+    struct kw_range pages = {kw_register(frame, REG_RDI), kw_register(frame, REG_RSI)};
+    long result = -EINVAL;
+    kw_each_domain (domain) {
+        if (kw_contains(domain->heap, pages.start) &&
+            pages.size <= kw_end(domain->heap) - pages.start &&
+            (kw_fixed.back_end.is_in(frame, local, domain) || kw_asked(KW_GRANT_AUDIT)))
+            result = kw_commit_pages(pages, domain->pkey);
+    }
+    kw_set_register(frame, REG_RAX, (uintptr_t)result);
+    kw_set_register(frame, REG_RIP, (uintptr_t)kw_pages_answered);
+}
+
+/* It stays the program's own fault, as natively, but nobody would guess whose stack it was. */
+static void explain_overflow(const struct kw_domain *domain, uintptr_t address)
+{
+    size_t size = 1UL << domain->stack_shift;
+    if (kw_contains(domain->stacks, address) &&
+        (address - domain->stacks.start) % size < KW_STACK_GUARD)
+        kw_warn("overflowed its %lu MiB stack in domain \"%s\"; start it with a higher ulimit -s, "
+                "of up to 256 MiB",
+                size >> 20, domain->rule->name);
 }
 
 /* A domain faulted in its own memory. True if it only wanted more of its stack arguments. */
@@ -59,6 +89,12 @@ bool kw_handle_fault(struct kw_frame *frame, struct kw_local *local)
         finish_wrpkru(frame);
         return true;
     }
+    if (kw_fixed.back_end.guarded && code == (uintptr_t)kw_pages_wanted) {
+        grow_heap(frame, local);
+        return true;
+    }
+    if (frame->info.si_code == SEGV_MAPERR && !(error & KW_FAULT_FETCH) && kw_mirror_map(address))
+        return true;
     if (kw_shadow_handle_fault(frame, local) || skip_copy(frame))
         return true;
     if (frame->info.si_code == SI_KERNEL || (error & KW_FAULT_FETCH))
@@ -71,8 +107,12 @@ bool kw_handle_fault(struct kw_frame *frame, struct kw_local *local)
     };
     const char *access = error & KW_FAULT_WRITE ? "wrote" : "read";
     const struct kw_domain *domain = kw_owner_of(address, &violation.detail);
-    if (domain && kw_fixed.back_end.is_in(frame, local, domain))
-        return widen(frame, domain, address);
+    if (domain && kw_fixed.back_end.is_in(frame, local, domain)) {
+        if (widen(frame, domain, address))
+            return true;
+        explain_overflow(domain, address);
+        return false;
+    }
     violation.domain = domain;
     if (domain && kw_step_has_opened(local, domain))
         return false; /* No page is there, whatever the rights. */

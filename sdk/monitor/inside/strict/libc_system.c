@@ -5,15 +5,12 @@
  */
 #include "sdk/monitor/inside/strict/api.h"
 #include "sdk/monitor/inside/strict/exports.h"
-#include "sdk/monitor/lookup/witness.h"
 #include "sdk/monitor/report/report.h"
 
 #include <fcntl.h>
 
 static long system_call(long a, long b, long c, long d, long number)
 {
-    /* The hooks can read only a resident page. */
-    (void)*(volatile const char *)kw_domain_witness(kw_self());
     long result = kw_syscall(number, a, b, c, d);
     if (!kw_failed(result))
         return result;

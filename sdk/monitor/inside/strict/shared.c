@@ -16,7 +16,6 @@
 #include "sdk/monitor/inside/strict/api.h"
 #include "sdk/monitor/lookup/libraries.h"
 #include "sdk/monitor/lookup/strict.h"
-#include "sdk/monitor/lookup/witness.h"
 #include "sdk/monitor/memory/arena.h"
 #include "sdk/monitor/memory/pages.h"
 #include "sdk/monitor/report/report.h"
@@ -72,7 +71,6 @@ static const char *join(struct header *header, long file)
 struct kw_range kw_shared_attach(const struct kw_domain *domain, const char *path)
 {
     struct stat status = {0};
-    (void)*(volatile const char *)kw_domain_witness(domain);
     long file = must(domain, path, kw_syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC));
     must(domain, path, kw_syscall(SYS_fstat, file, &status));
     struct kw_range shared = {0, kw_page_down((size_t)status.st_size)};
@@ -82,6 +80,7 @@ struct kw_range kw_shared_attach(const struct kw_domain *domain, const char *pat
             domain, path, kw_syscall(SYS_mmap, 0, shared.size, PROT_NONE, MAP_SHARED, file));
         must(domain, path, kw_register_pages(shared, domain, kw_protected_library_name(domain)));
         must(domain, path, kw_domain_add_data(domain, shared));
+        must(domain, path, kw_seal(shared));
         problem = join((struct header *)shared.start, file);
     }
     if (problem)
@@ -146,13 +145,12 @@ void *kw_shared_begin(size_t *size)
     struct kw_strict_slot *slot = kw_own_slot();
     struct kw_range shared = kw_stricts[domain->number].shared;
     struct header *header = (struct header *)shared.start;
-    uint64_t every_signal = UINT64_MAX;
     if (!header)
         return NULL;
     if (slot->in_transaction)
         kw_gate_fault(domain, "began a shared transaction before the last was committed");
-    /* A handler could fork, or never return. */
-    kw_syscall(SYS_rt_sigprocmask, SIG_BLOCK, &every_signal, &slot->signal_mask, sizeof(uint64_t));
+    /* A handler could fork, or never return. With this mask, the monitor runs none for SIGSEGV. */
+    slot->signal_mask = kw_block_signals();
     lock(domain, &header->lock);
     slot->in_transaction = true;
     roll_back(domain, header, data_of(shared));

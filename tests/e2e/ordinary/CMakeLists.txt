@@ -1,0 +1,15 @@
+add_compile_definitions(_GNU_SOURCE)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${KEYWALL_TEST_DIR})
+
+add_library(habits SHARED habits.cpp)
+add_library(roomy SHARED roomy.c)
+add_library(onlooker SHARED onlooker.c)
+
+keywall_test_program(habits-user SOURCES ../subject/main.c limits.c loader.c LIBRARIES habits)
+keywall_test_program(habits-user-fixed SOURCES ../subject/main.c loader.c LIBRARIES habits)
+target_compile_options(habits-user-fixed PRIVATE -fno-pie)
+set_target_properties(habits-user-fixed PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+target_link_options(habits-user-fixed PRIVATE -no-pie)
+keywall_test_program(roomy-user SOURCES roomy_user.c LIBRARIES roomy habits)
+keywall_test_program(reload SOURCES reload.c)
+keywall_test_program(fork-storm SOURCES fork_storm.c LIBRARIES habits)
