@@ -31,7 +31,8 @@ monitor_layer(lookup
 monitor_layer(report
   report.c sites.c tally.c)
 monitor_layer(memory
-  arena.c code.c heap.c pages.c pku.c privileges.c runs.c view.c workspace.c zone.c)
+  arena.c code.c depot.c heap.c pages.c pku.c privileges.c runs.c spans.c view.c workspace.c
+  zone.c)
 monitor_layer(gates
   back_ends.c callers.S exit.S gate.c hold.S operations.c pku_callout.S pku_confine.S pku_grow.S
   pku_guards.S pku_protect.S pku_shadow.S pku_strict.S pku_visit.S scrub.S signals.S stubs.c

@@ -46,7 +46,7 @@ def filter_seeds(_):
 
 def heap_seeds(_):
     for kind in range(32):
-        yield bytes([kind]) + random.Random(kind).randbytes(120)
+        yield bytes([kind]) + random.Random(kind).randbytes(300)
 
 
 def grant_seeds(directory):
@@ -68,7 +68,7 @@ def grant_seeds(directory):
     [
         ("image", image_seeds, 8192, 40_000, 125),
         ("filter", filter_seeds, 256, 40_000, 24),
-        ("heap", heap_seeds, 601, 1_000, 140),
+        ("heap", heap_seeds, 601, 600, 300),
         ("grant", grant_seeds, 8192, 100_000, 105),
     ],
     ids=["image", "filter", "heap", "grant"],

@@ -1,51 +1,14 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 #include "sdk/monitor/memory/heap.h"
 
-#include "sdk/monitor/base/domain.h"
-#include "sdk/monitor/base/heap_state.h"
-#include "sdk/monitor/base/lock.h"
 #include "sdk/monitor/base/string.h"
-#include "sdk/monitor/memory/runs.h"
+#include "sdk/monitor/memory/arena.h"
+#include "sdk/monitor/memory/depot.h"
+#include "sdk/monitor/memory/wipe.h"
 #include "sdk/monitor/report/report.h"
 
-/* A slot caches about this many bytes of each size class, and trades half of them at a time. */
-#define CACHE_BYTES (128UL << 10)
-#define CACHE_BLOCKS 512
 /* Writing zeros over a block this large could make untouched pages resident. */
 #define DISCARD_BYTES (1UL << 20)
-
-struct kw_block {
-    struct kw_block *next;
-};
-
-/* Classes step by 16 bytes up to 128, then by a quarter of each power of two. */
-static inline unsigned class_of(size_t size)
-{
-    size_t last = size ? size - 1 : 0;
-    if (last < 128)
-        return (unsigned)last / 16;
-    unsigned power = 63 - (unsigned)__builtin_clzl(last);
-    return 8 + (power - 7) * 4 + (unsigned)(last >> (power - 2) & 3);
-}
-
-#define QUARTERS(size) (size) * 5 / 4, (size)*6 / 4, (size)*7 / 4, (size)*2
-static const uint16_t class_sizes[KW_SIZE_CLASSES] = {
-    16,
-    32,
-    48,
-    64,
-    80,
-    96,
-    112,
-    128,
-    QUARTERS(128),
-    QUARTERS(256),
-    QUARTERS(512),
-    QUARTERS(1024),
-    QUARTERS(2048),
-    QUARTERS(4096),
-    QUARTERS(8192),
-};
 
 static inline struct kw_cache *own_cache(const struct kw_domain *domain)
 {
@@ -53,162 +16,83 @@ static inline struct kw_cache *own_cache(const struct kw_domain *domain)
     return slot ? &slot->cache : NULL;
 }
 
-static inline bool overfull(const struct kw_cache *cache, unsigned class)
+static inline void *unmarked(struct kw_block *block)
 {
-    size_t count = cache->counts[class];
-    return count > CACHE_BLOCKS || count * class_sizes[class] > CACHE_BYTES;
-}
-
-static inline void push(struct kw_block **list, struct kw_block *block)
-{
-    block->next = *list;
-    *list = block;
-}
-
-static inline struct kw_block *pop(struct kw_block **list)
-{
-    struct kw_block *block = *list;
-    *list = block->next;
+    *block = (struct kw_block){0};
     return block;
 }
 
-/* A block that needs no new unit, or NULL. */
-static struct kw_block *spare_block(struct kw_heap *heap, unsigned class)
+static __attribute__((noinline)) void *allocate_from_class(const struct kw_domain *domain,
+                                                           size_t class)
 {
-    struct kw_range *uncut = &heap->uncut[class];
-    if (heap->blocks[class])
-        return pop(&heap->blocks[class]);
-    if (uncut->size < class_sizes[class])
+    struct kw_cache *cache = own_cache(domain);
+    struct kw_block *block = cache && cache->blocks[class] ? kw_cache_pop(cache, class)
+                                                           : kw_depot_take(domain, cache, class);
+    if (block && class >= KW_SMALL_CLASSES)
+        kw_map_of(domain)[kw_unit_of(domain, block)].tag |= KW_TAG_ALLOCATED;
+    return block ? unmarked(block) : NULL;
+}
+
+static __attribute__((noinline)) void *allocate_run(const struct kw_domain *domain, size_t size,
+                                                    size_t alignment, bool zeroed)
+{
+    bool clean;
+    if (size > domain->heap.size || alignment > domain->heap.size)
         return NULL;
-    struct kw_block *block = (struct kw_block *)uncut->start;
-    *uncut = kw_between(uncut->start + class_sizes[class], kw_end(*uncut));
-    return block;
-}
-
-static void add_units(const struct kw_domain *domain, unsigned class)
-{
-    struct kw_heap *heap = &domain->control->heap;
-    uint32_t length = (uint32_t)((class_sizes[class] * 8UL + KW_UNIT - 1) / KW_UNIT);
-    uint32_t first = kw_run_take(domain, length);
-    if (first == KW_NO_RUN && (first = kw_run_take(domain, length = 1)) == KW_NO_RUN)
-        return;
-    for (uint32_t i = 0; i < length; i++)
-        heap->map[first + i] = kw_map_entry(class + 1, 0);
-    heap->uncut[class] =
-        (struct kw_range){(uintptr_t)kw_unit_address(domain, first), length * KW_UNIT};
-}
-
-static __attribute__((noinline)) void *refill(const struct kw_domain *domain,
-                                              struct kw_cache *cache, unsigned class)
-{
-    struct kw_heap *heap = &domain->control->heap;
-    uint64_t mask = kw_lock(&heap->lock);
-    struct kw_block *first = spare_block(heap, class);
-    if (!first) {
-        add_units(domain, class);
-        first = spare_block(heap, class);
-    }
-    size_t wanted = cache ? kw_min(CACHE_BLOCKS, CACHE_BYTES / class_sizes[class]) / 2 : 0;
-    /* Caching a block touches it, and on mprotect every resident page makes each gate dearer. */
-    if (kw_fixed.back_end.dear_pages && !heap->blocks[class])
-        wanted = kw_min(wanted, KW_PAGE / 2 / class_sizes[class]);
-    for (struct kw_block *block; wanted-- && (block = spare_block(heap, class));) {
-        push(&cache->blocks[class], block);
-        cache->counts[class]++;
-    }
-    kw_unlock(&heap->lock, mask);
-    return first;
-}
-
-static __attribute__((noinline)) void drain(const struct kw_domain *domain, struct kw_cache *cache,
-                                            unsigned class, struct kw_block *block)
-{
-    struct kw_heap *heap = &domain->control->heap;
-    uint64_t mask = kw_lock(&heap->lock);
-    push(&heap->blocks[class], block);
-    for (unsigned count = cache ? cache->counts[class] / 2U : 0; count; count--) {
-        push(&heap->blocks[class], pop(&cache->blocks[class]));
-        cache->counts[class]--;
-    }
-    kw_unlock(&heap->lock, mask);
-}
-
-static uint32_t units_for(size_t size)
-{
-    return (uint32_t)((size + KW_UNIT - 1) >> KW_UNIT_SHIFT);
+    void *block =
+        kw_depot_take_large(domain, own_cache(domain), kw_units_for(size), alignment, &clean);
+    return block && zeroed && !clean ? memset(block, 0, size) : block;
 }
 
 static __attribute__((noinline)) void *allocate_large(const struct kw_domain *domain, size_t size,
-                                                      size_t alignment, bool zeroed)
+                                                      bool zeroed)
 {
-    if (size > domain->heap.size || alignment > domain->heap.size)
-        return NULL;
-    struct kw_heap *heap = &domain->control->heap;
-    uint32_t length = units_for(size);
-    uint32_t slack = units_for(alignment) - 1;
-    if (length + slack > domain->heap.size >> KW_UNIT_SHIFT)
-        return NULL;
-
-    uint64_t mask = kw_lock(&heap->lock);
-    uintptr_t clean = (uintptr_t)kw_unit_address(domain, heap->clean);
-    uint32_t first = kw_run_take(domain, length + slack);
-    uintptr_t block = 0;
-    if (first != KW_NO_RUN) {
-        block = ((uintptr_t)kw_unit_address(domain, first) + alignment - 1) & -alignment;
-        uint32_t before = kw_unit_of(domain, (void *)block) - first;
-        heap->map[first + before] = kw_map_entry(KW_TAG_LARGE, length);
-        if (before)
-            kw_run_give(domain, first, before);
-        if (slack > before)
-            kw_run_give(domain, first + before + length, slack - before);
-    }
-    kw_unlock(&heap->lock, mask);
-    if (block && zeroed)
-        memset((void *)block, 0, kw_min(size, kw_between(block, clean).size));
-    return (void *)block;
-}
-
-static inline void *allocate(const struct kw_domain *domain, size_t size)
-{
-    if (size > KW_UNIT)
-        return allocate_large(domain, size, KW_UNIT, false);
-    unsigned class = class_of(size);
     struct kw_cache *cache = own_cache(domain);
-    if (!cache || !cache->blocks[class])
-        return refill(domain, cache, class);
-    cache->counts[class]--;
-    return pop(&cache->blocks[class]);
+    struct kw_run run = {0};
+    if (cache && size <= domain->heap.size && kw_cache_bin(kw_units_for(size)) < KW_CACHED_RUN_BINS)
+        run = kw_cache_pop_run(cache, kw_map_of(domain), kw_units_for(size));
+    if (!run.length)
+        return allocate_run(domain, size, KW_UNIT, zeroed);
+    kw_map_of(domain)[run.first] = (struct kw_unit){KW_TAG_LARGE | KW_TAG_ALLOCATED, run.length};
+    void *block = kw_unit_address(domain, run.first);
+    return zeroed ? memset(block, 0, size) : block;
 }
 
 void *kw_heap_allocate(const struct kw_domain *domain, size_t size)
 {
-    return allocate(domain, size);
+    if (size > KW_UNIT)
+        return size > KW_LARGEST_CLASS ? allocate_large(domain, size, false)
+                                       : allocate_from_class(domain, kw_class_of(size));
+    size_t class = kw_class_of(size);
+    struct kw_cache *cache = own_cache(domain);
+    if (!cache || !cache->blocks[class])
+        return allocate_from_class(domain, class);
+    return unmarked(kw_cache_pop(cache, class));
 }
 
+/* Every allocation clears the only bytes that the heap writes in a free block. */
 void *kw_heap_allocate_wiped(const struct kw_domain *domain, size_t size)
-{
-    struct kw_block *block = allocate(domain, size);
-    if (block)
-        block->next = NULL;
-    return block;
-}
+    __attribute__((alias("kw_heap_allocate")));
 
 void *kw_heap_allocate_zeroed(const struct kw_domain *domain, size_t size)
 {
-    if (size > KW_UNIT)
-        return allocate_large(domain, size, KW_UNIT, true);
+    if (size > KW_LARGEST_CLASS)
+        return allocate_large(domain, size, true);
     void *block = kw_heap_allocate(domain, size);
     return block ? memset(block, 0, size) : NULL;
 }
 
 void *kw_heap_allocate_aligned(const struct kw_domain *domain, size_t alignment, size_t size)
 {
-    if (size > KW_UNIT || alignment > KW_UNIT)
-        return allocate_large(domain, kw_max(size, 1), kw_max(alignment, KW_UNIT), false);
-    /* A class whose size is a power of two is aligned to it. */
-    while (alignment < size)
-        alignment *= 2;
-    return kw_heap_allocate(domain, alignment);
+    if (alignment > KW_UNIT)
+        return allocate_run(domain, kw_max(size, 1), alignment, false);
+    if (size > KW_LARGEST_CLASS)
+        return allocate_large(domain, size, false);
+    /* A span starts at a unit, so this class's blocks all have the alignment. */
+    size_t class = kw_class_of(size);
+    while (kw_class_sizes[class] & (alignment - 1))
+        class ++;
+    return kw_heap_allocate(domain, kw_class_sizes[class]);
 }
 
 static _Noreturn void not_allocated(const struct kw_domain *domain)
@@ -217,79 +101,97 @@ static _Noreturn void not_allocated(const struct kw_domain *domain)
              domain->rule->name);
 }
 
-static inline uint32_t entry_of(const struct kw_domain *domain, const void *block)
+/* KW_SIZE_CLASSES or more if the address is in no span. */
+static inline size_t class_at(const struct kw_domain *domain, const void *block)
 {
-    if (!kw_contains(domain->heap, (uintptr_t)block))
+    if (!kw_contains(domain->heap, (uintptr_t)block) || (uintptr_t)block % 16)
         not_allocated(domain);
-    uint32_t entry = domain->control->heap.map[kw_unit_of(domain, block)];
-    uint32_t tag = kw_map_tag(entry);
-    if (tag == 0 || tag == KW_TAG_FREE || (uintptr_t)block % 16 ||
-        (tag == KW_TAG_LARGE && (uintptr_t)block % KW_UNIT))
+    return (size_t)(kw_map_of(domain)[kw_unit_of(domain, block)].tag & KW_TAG_KIND) - 1;
+}
+
+/* Of a block that is not small. */
+static inline size_t checked_size(const struct kw_domain *domain, const void *block, size_t class)
+{
+    uint32_t unit = kw_unit_of(domain, block);
+    const struct kw_unit *entry = &kw_map_of(domain)[unit];
+    if (class >= KW_SIZE_CLASSES) {
+        if (entry->tag != (KW_TAG_LARGE | KW_TAG_ALLOCATED) || (uintptr_t)block % KW_UNIT)
+            not_allocated(domain);
+        return entry->value * KW_UNIT;
+    }
+    uintptr_t span = (uintptr_t)kw_unit_address(domain, kw_span_of(domain, unit));
+    if (!(entry->tag & KW_TAG_ALLOCATED) ||
+        (uint32_t)((uintptr_t)block - span) % kw_class_sizes[class])
         not_allocated(domain);
-    return entry;
+    return kw_class_sizes[class];
 }
 
 size_t kw_heap_block_size(const struct kw_domain *domain, const void *block)
 {
-    uint32_t entry = entry_of(domain, block);
-    uint32_t tag = kw_map_tag(entry);
-    return tag == KW_TAG_LARGE ? kw_map_length(entry) * KW_UNIT : class_sizes[tag - 1];
+    size_t class = class_at(domain, block);
+    return class < KW_SMALL_CLASSES ? kw_class_sizes[class] : checked_size(domain, block, class);
 }
 
-/* Makes a large block "length" units long where it lies. A length of 0 frees it. */
-static __attribute__((noinline)) bool resize_large(const struct kw_domain *domain, void *block,
-                                                   uint32_t length)
-{
-    struct kw_heap *heap = &domain->control->heap;
-    uint32_t first = kw_unit_of(domain, block);
-    uint64_t mask = kw_lock(&heap->lock);
-    uint32_t had = kw_map_length(entry_of(domain, block));
-    bool done = length <= had || kw_run_take_at(domain, first + had, length - had);
-    if (done)
-        heap->map[first] = kw_map_entry(KW_TAG_LARGE, length);
-    if (length < had)
-        kw_run_give(domain, first + length, had - length);
-    kw_unlock(&heap->lock, mask);
-    return done;
-}
-
-static inline void free_small(const struct kw_domain *domain, unsigned class, void *block)
+static inline void free_to_class(const struct kw_domain *domain, struct kw_block *block,
+                                 size_t class)
 {
     struct kw_cache *cache = own_cache(domain);
-    if (!cache || overfull(cache, class)) {
-        drain(domain, cache, class, block);
-        return;
-    }
-    if (cache->blocks[class] == block)
-        not_allocated(domain);
-    push(&cache->blocks[class], block);
-    cache->counts[class]++;
-}
-
-void kw_heap_free(const struct kw_domain *domain, void *block)
-{
-    uint32_t tag = kw_map_tag(entry_of(domain, block));
-    if (tag == KW_TAG_LARGE)
-        resize_large(domain, block, 0);
+    block->mark = kw_mark_of(block);
+    if (kw_cache_has_room(cache, (size_t)kw_class_weight(class)))
+        kw_cache_push(cache, class, block);
     else
-        free_small(domain, tag - 1, block);
+        kw_depot_give(domain, cache, class, block);
 }
 
-void kw_wipe_pages(struct kw_range pages)
+static inline void free_run(const struct kw_domain *domain, struct kw_run run)
 {
-    if (kw_failed(kw_syscall(SYS_madvise, pages.start, pages.size, MADV_DONTNEED)))
-        memset((void *)pages.start, 0, pages.size);
+    struct kw_cache *cache =
+        kw_cache_bin(run.length) < KW_CACHED_RUN_BINS ? own_cache(domain) : NULL;
+    if (kw_cache_has_room(cache, run.length * KW_UNIT))
+        kw_cache_push_run(cache, kw_map_of(domain), run);
+    else
+        kw_depot_give_large(domain, cache, run);
 }
 
-static __attribute__((noinline)) void wipe_and_free_large(const struct kw_domain *domain,
-                                                          void *block)
+static __attribute__((noinline)) void wipe(void *block, size_t size)
 {
-    size_t size = kw_heap_block_size(domain, block);
     if (size >= DISCARD_BYTES)
         kw_wipe_pages((struct kw_range){(uintptr_t)block, size});
     else
         memset(block, 0, size);
-    resize_large(domain, block, 0);
+}
+
+static __attribute__((noinline)) void free_large(const struct kw_domain *domain, void *block,
+                                                 size_t class, bool wiped)
+{
+    size_t size = checked_size(domain, block, class);
+    uint32_t unit = kw_unit_of(domain, block);
+    uint8_t *tag = &kw_map_of(domain)[unit].tag;
+    /* Of two threads that free a block at once, one fails here. */
+    if (!(__atomic_exchange_n(tag, *tag & ~KW_TAG_ALLOCATED, __ATOMIC_RELAXED) & KW_TAG_ALLOCATED))
+        not_allocated(domain);
+    if (wiped)
+        wipe(block, size);
+    if (class < KW_SIZE_CLASSES)
+        free_to_class(domain, block, class);
+    else
+        free_run(domain, (struct kw_run){unit, kw_units_for(size)});
+}
+
+/* A marked block may be free already, or its owner may have written the mark. */
+static __attribute__((noinline)) void free_small(const struct kw_domain *domain,
+                                                 struct kw_block *block, size_t class, bool wiped)
+{
+    const struct kw_cache *cache = own_cache(domain);
+    const struct kw_block *other = cache ? cache->blocks[class] : NULL;
+    bool marked = block->mark == kw_mark_of(block);
+    while (marked && other && other != block)
+        other = other->next;
+    if (other == block || (marked && kw_depot_holds(domain, block)))
+        not_allocated(domain);
+    if (wiped)
+        wipe(block, kw_class_sizes[class]);
+    free_to_class(domain, block, class);
 }
 
 /* Two stores to a turn, from both ends, so any multiple of 16 bytes will do. */
@@ -309,42 +211,34 @@ static inline void wipe_small(void *block, size_t size)
                      : "memory", "cc");
 }
 
-void kw_heap_wipe_and_free(const struct kw_domain *domain, void *block)
+static inline __attribute__((always_inline)) void release(const struct kw_domain *domain,
+                                                          struct kw_block *block, bool wiped)
 {
-    uint32_t tag = kw_map_tag(entry_of(domain, block));
-    if (tag == KW_TAG_LARGE) {
-        wipe_and_free_large(domain, block);
+    size_t class = class_at(domain, block);
+    if (class >= KW_SMALL_CLASSES) {
+        free_large(domain, block, class, wiped);
         return;
     }
-    wipe_small(block, class_sizes[tag - 1]);
-    free_small(domain, tag - 1, block);
-}
-
-void *kw_heap_keep(const struct kw_domain *domain, size_t size)
-{
-    struct kw_heap *heap = &domain->control->heap;
-    uint32_t first = heap->top;
-    if (size > domain->heap.size || !kw_run_take_at(domain, first, units_for(size)))
-        return NULL;
-    heap->kept = heap->top;
-    return kw_unit_address(domain, first);
-}
-
-void kw_heap_reset(const struct kw_domain *domain)
-{
-    struct kw_heap *heap = &domain->control->heap;
-    uint32_t kept = heap->kept;
-    uint64_t mask = kw_lock(&heap->lock);
-    for (unsigned class = 0; class < KW_SIZE_CLASSES; class ++) {
-        heap->blocks[class] = NULL;
-        heap->uncut[class] = (struct kw_range){0};
+    struct kw_cache *cache = own_cache(domain);
+    if (!kw_cache_has_room(cache, (size_t)kw_class_weight(class)) ||
+        block->mark == kw_mark_of(block) || cache->blocks[class] == block) {
+        free_small(domain, block, class, wiped);
+        return;
     }
-    memset(heap->runs, 0, sizeof(heap->runs));
-    memset(heap->map + kept, 0, (heap->top - kept) * sizeof(*heap->map));
-    kw_wipe_pages(kw_between((uintptr_t)kw_unit_address(domain, kept),
-                             (uintptr_t)kw_unit_address(domain, heap->clean)));
-    heap->top = heap->clean = kept;
-    kw_unlock(&heap->lock, mask);
+    kw_cache_push(cache, class, block);
+    block->mark = kw_mark_of(block);
+    if (wiped && class)
+        wipe_small(block + 1, kw_class_sizes[class] - sizeof(*block));
+}
+
+void kw_heap_free(const struct kw_domain *domain, void *block)
+{
+    release(domain, block, false);
+}
+
+void kw_heap_wipe_and_free(const struct kw_domain *domain, void *block)
+{
+    release(domain, block, true);
 }
 
 void *kw_heap_resize(const struct kw_domain *domain, void *block, size_t size)
@@ -352,8 +246,10 @@ void *kw_heap_resize(const struct kw_domain *domain, void *block, size_t size)
     size_t had = kw_heap_block_size(domain, block);
     if (size > domain->heap.size)
         return NULL;
-    if (had > KW_UNIT && size > KW_UNIT) {
-        if (units_for(size) == units_for(had) || resize_large(domain, block, units_for(size)))
+    if (had > KW_LARGEST_CLASS && size > KW_LARGEST_CLASS) {
+        struct kw_run run = {kw_unit_of(domain, block), kw_units_for(had)};
+        if ((size <= had && size >= had - had / 4) ||
+            kw_depot_resize(domain, run, kw_units_for(size)))
             return block;
     } else if (size <= had && size >= had / 2) {
         return block;
@@ -364,4 +260,30 @@ void *kw_heap_resize(const struct kw_domain *domain, void *block, size_t size)
     memcpy(moved, block, kw_min(size, had));
     kw_heap_free(domain, block);
     return moved;
+}
+
+/* The monitor calls this, so it bounds the one number that it takes from the domain. */
+void *kw_heap_keep(const struct kw_domain *domain, size_t size)
+{
+    struct kw_heap *heap = &domain->control->heap;
+    size_t first = KW_ONCE(heap->top);
+    size_t end = first + kw_units_for(size);
+    if (size > domain->heap.size || end > domain->heap.size >> KW_UNIT_SHIFT ||
+        !kw_domain_grow(domain, (uintptr_t)kw_unit_address(domain, end)))
+        return NULL;
+    heap->kept = heap->top = (uint32_t)end;
+    return kw_unit_address(domain, first);
+}
+
+void kw_heap_reset(const struct kw_domain *domain)
+{
+    struct kw_heap *heap = &domain->control->heap;
+    uint64_t mask = kw_lock(&heap->lock);
+    size_t length = heap->top - heap->kept;
+    memset(&heap->books, 0, sizeof(heap->books));
+    memset(heap->map + heap->kept, 0, length * sizeof(*heap->map));
+    kw_wipe_pages(
+        (struct kw_range){(uintptr_t)kw_unit_address(domain, heap->kept), length * KW_UNIT});
+    heap->top = heap->kept;
+    kw_unlock(&heap->lock, mask);
 }

@@ -2,9 +2,10 @@
 /*
  * A domain's allocator. All its state lies in the domain, and it runs with the domain's rights.
  *
- * The heap is cut into units. A block of up to one unit belongs to a size class, and is cached by
- * the stack slot that freed it, so the usual call takes no lock. A larger block is a run of units;
- * free runs merge. Units given to a size class stay with it.
+ * The heap is cut into units (units.h). A block of up to 64 KiB belongs to a size class, and lies
+ * in a span (spans.h); a larger one is a run of units (runs.h). The stack slot that frees a block
+ * caches it (cache.h), so the usual call takes no lock. The others go to the depot (depot.h), which
+ * holds off signals, and gives memory back to the kernel when too much is free (allowance.h).
  */
 #ifndef KEYWALL_MONITOR_MEMORY_HEAP_H
 #define KEYWALL_MONITOR_MEMORY_HEAP_H
@@ -23,8 +24,8 @@ void kw_heap_free(const struct kw_domain *domain, void *block);
 size_t kw_heap_block_size(const struct kw_domain *domain, const void *block);
 
 /*
- * For a heap whose blocks are all freed by the second of these, the first returns zeroed ones.
- * The second changes a vector register.
+ * A strict domain frees all its blocks by the second of these, and so the first returns zeroed
+ * ones. The second changes a vector register.
  */
 void *kw_heap_allocate_wiped(const struct kw_domain *domain, size_t size);
 void kw_heap_wipe_and_free(const struct kw_domain *domain, void *block);
@@ -32,7 +33,5 @@ void kw_heap_wipe_and_free(const struct kw_domain *domain, void *block);
 void *kw_heap_keep(const struct kw_domain *domain, size_t size);
 /* Wipes and frees all other blocks. The caller empties the slots' caches. */
 void kw_heap_reset(const struct kw_domain *domain);
-/* Zeroes anonymous pages, and gives them back to the kernel if it will take them. */
-void kw_wipe_pages(struct kw_range pages);
 
 #endif

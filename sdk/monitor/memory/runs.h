@@ -1,46 +1,30 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* The lower half of the allocator: runs of whole units. Callers hold the heap's lock. */
+/*
+ * Runs of whole units, and giving free ones back to the kernel. Callers hold the heap's lock.
+ *
+ * A run that has been used is dirty until a purge makes it clean: zero, and not resident. Free
+ * neighbours of the same kind merge.
+ */
 #ifndef KEYWALL_MONITOR_MEMORY_RUNS_H
 #define KEYWALL_MONITOR_MEMORY_RUNS_H
 
-#include "sdk/monitor/base/heap_state.h"
-#include "sdk/monitor/base/state.h"
+#include "sdk/monitor/memory/units.h"
 
-/* A map entry's tag. Tags below KW_TAG_LARGE are a size class plus one; 0 starts no block. */
-#define KW_TAG_LARGE 0xfeU
-#define KW_TAG_FREE 0xffU
+struct kw_run {
+    uint32_t first;
+    uint32_t length; /* 0 if there is no run. */
+};
 
-#define KW_NO_RUN UINT32_MAX
+/* The run's tags are all 0. *clean tells whether its bytes are. */
+struct kw_run kw_run_take(const struct kw_domain *domain, uint32_t length, bool *clean);
+/* Takes exactly these units, which follow a run that is in use, if they are free. */
+bool kw_run_take_at(const struct kw_domain *domain, struct kw_run run);
+/* All its tags but the first are 0. */
+void kw_run_give(const struct kw_domain *domain, struct kw_run run);
 
-static inline uint32_t kw_map_entry(uint32_t tag, uint32_t length)
-{
-    return tag << KW_RUN_BINS | length;
-}
-
-static inline uint32_t kw_map_tag(uint32_t entry)
-{
-    return entry >> KW_RUN_BINS;
-}
-
-static inline uint32_t kw_map_length(uint32_t entry)
-{
-    return entry & ((1U << KW_RUN_BINS) - 1);
-}
-
-static inline void *kw_unit_address(const struct kw_domain *domain, uint32_t unit)
-{
-    return (void *)(domain->heap.start + ((size_t)unit << KW_UNIT_SHIFT));
-}
-
-static inline uint32_t kw_unit_of(const struct kw_domain *domain, const void *address)
-{
-    return (uint32_t)(((uintptr_t)address - domain->heap.start) >> KW_UNIT_SHIFT);
-}
-
-/* Returns the first unit, or KW_NO_RUN. The run's map entries are all 0. */
-uint32_t kw_run_take(const struct kw_domain *domain, uint32_t length);
-/* Takes exactly the units from "first" on, if they are free. */
-bool kw_run_take_at(const struct kw_domain *domain, uint32_t first, uint32_t length);
-void kw_run_give(const struct kw_domain *domain, uint32_t first, uint32_t length);
+/* Whether more is dirty than the heap may keep. */
+bool kw_runs_need_purge(const struct kw_domain *domain);
+/* Huge pages stay whole unless it is "thorough", after which all free neighbours have merged. */
+void kw_runs_purge(const struct kw_domain *domain, bool thorough);
 
 #endif

@@ -2,6 +2,7 @@
 /* Scenarios for calls in and out, threads, signals and forks. */
 #include "tests/e2e/sdk/keep.h"
 #include "tests/e2e/subject/scenario.h"
+#include "tests/resident.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -175,18 +176,6 @@ static void *churn_twice(void *unused)
     }
     pthread_barrier_wait(&barrier); /* Stay until the last size is read. */
     return NULL;
-}
-
-/* Not from statm: on 6.1 it lags by up to 64 faults for each thread. */
-static long resident_kibibytes(void)
-{
-    char line[128] = "";
-    FILE *file = fopen("/proc/self/smaps_rollup", "r");
-    REQUIRE(file);
-    while (strncmp(line, "Rss:", 4) != 0)
-        REQUIRE(fgets(line, sizeof(line), file));
-    REQUIRE(fclose(file) == 0);
-    return strtol(line + 4, NULL, 10);
 }
 
 static void fork_and_churn(void)

@@ -10,10 +10,13 @@ list(TRANSFORM parts APPEND _model.c OUTPUT_VARIABLE models)
 list(TRANSFORM parts APPEND _test.c OUTPUT_VARIABLE tests)
 list(TRANSFORM parts APPEND _fuzzer.c OUTPUT_VARIABLE fuzzers)
 
-set(sources base/grant.c base/image.c base/lock.c base/profile.c core/filter.c memory/heap.c
-            memory/runs.c)
-list(TRANSFORM sources PREPEND ${monitor}/)
-sanitized_objects(shared SOURCES ${sources} FLAGS ${flags})
+set(readers base/grant.c base/image.c base/profile.c core/filter.c)
+set(allocator base/lock.c memory/depot.c memory/heap.c memory/runs.c memory/spans.c)
+list(TRANSFORM readers PREPEND ${monitor}/)
+list(TRANSFORM allocator PREPEND ${monitor}/)
+sanitized_objects(shared SOURCES ${readers} FLAGS ${flags})
+# No comparison there is with a byte of the input, and tracing them would take most of the time.
+sanitized_objects(shared SOURCES ${allocator} FLAGS ${flags} -fno-sanitize-coverage=trace-cmp)
 sanitized_objects(shared UNGUIDED FLAGS ${flags}
                   SOURCES ${models} stand_ins.c ${PROJECT_SOURCE_DIR}/sdk/inspect/elf.c)
 # Everything else gets ASan's own versions of these, which check their arguments.

@@ -232,4 +232,9 @@ void heap_play(struct input input)
     for (size_t i = 0; i < BLOCKS; i++)
         release(&blocks[i]);
     CHECK(all_are(kept, kept_size, 0xff));
+    /* Nothing was lost: all the rest of the heap is one block again. */
+    heap_deny_growth(false);
+    allocate(blocks, own.heap.size - (kept_size + KW_UNIT - 1) / KW_UNIT * KW_UNIT, true);
+    CHECK(blocks->bytes);
+    release(blocks);
 }

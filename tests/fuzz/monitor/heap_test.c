@@ -1,9 +1,14 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 #include "tests/fuzz/monitor/heap_model.h"
 
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #define KIB (1UL << 10)
 #define MIB (1UL << 20)
@@ -92,6 +97,29 @@ TEST(heap_catches_a_second_free_of_a_large_block_from_any_slot_at_any_time)
     }
 }
 
+TEST(heap_catches_a_second_free_of_a_small_block_in_the_cache_or_the_span)
+{
+    start(MIB, false);
+    void *blocks[] = {allocate(48), allocate(48), allocate(48)};
+    release(blocks[0]);
+    release(blocks[1]);
+    CHECK(is_refused(blocks[0]));
+    release(allocate(512 * KIB));
+    CHECK(!domain->slots->cache.blocks[2] && is_refused(blocks[0]) && is_refused(blocks[1]));
+}
+
+TEST(heap_frees_a_block_whose_owner_made_it_look_free)
+{
+    start(MIB, false);
+    char *block = allocate(48);
+    char when_free[16];
+    release(block);
+    memcpy(when_free, block, sizeof(when_free));
+    CHECK(allocate(48) == block);
+    release(memcpy(block, when_free, sizeof(when_free)));
+    CHECK(allocate(48) == block && allocate(48) != block);
+}
+
 TEST(heap_catches_a_free_of_what_is_no_block)
 {
     start(64 * MIB, false);
@@ -115,6 +143,142 @@ TEST(heap_reset_wipes_all_but_the_kept_block)
     CHECK(kept[99] == 1 && !small[99] && !large[100 * KIB - 1]);
     CHECK(is_refused(kept) && is_refused(small) && is_refused(large));
     allocate(MIB - KW_UNIT);
+}
+
+TEST(heap_keeps_no_block_outside_itself_whatever_its_state_says)
+{
+    start(MIB, true);
+    memset(&domain->control->heap, 0xff, sizeof(domain->control->heap));
+    CHECK(!kw_heap_keep(domain, 1) && !kw_heap_keep(domain, 100 * KIB));
+}
+
+static size_t resident(void)
+{
+    static unsigned char pages[256 * MIB / KW_PAGE];
+    size_t size = 0;
+    CHECK(mincore((void *)domain->heap.start, domain->heap.size, pages) == 0);
+    for (size_t i = 0; i < domain->heap.size / KW_PAGE; i++)
+        size += (pages[i] & 1) * KW_PAGE;
+    return size;
+}
+
+/* Returns a list, linked by the first word of each block. */
+static void **hoard(size_t size, size_t count)
+{
+    void **list = NULL;
+    while (count--) {
+        void **block = allocate(size);
+        *block = list;
+        list = block;
+    }
+    return list;
+}
+
+static void release_all(void **list)
+{
+    for (void **block; (block = list); release(block))
+        list = *block;
+}
+
+TEST(heap_gives_back_what_is_free_below_a_block_that_stays)
+{
+    for (size_t size = 250; size < MIB; size *= 4) {
+        start(256 * MIB, false);
+        void **list = hoard(size, 32 * MIB / size);
+        for (void **block = list; block; block = *block)
+            memset(block + 1, 1, size - sizeof(*block));
+        allocate(size);
+        CHECK(resident() >= 30 * MIB);
+        release_all(list);
+        CHECK(resident() < 512 * KIB);
+    }
+}
+
+TEST(heap_splits_no_huge_page_where_pages_are_dear)
+{
+    heap_create(64 * MIB, false, true);
+    domain = heap_enter(0);
+    allocate(3 * MIB);
+    char *holed = memset(allocate(MIB), 1, MIB);
+    allocate(MIB);
+    char *large = memset(allocate(9 * MIB), 1, 9 * MIB);
+    allocate(MIB);
+    release(holed);
+    release(large);
+    size_t head = -(uintptr_t)large % (2 * MIB);
+    size_t tail = (uintptr_t)(large + 9 * MIB) % (2 * MIB);
+    CHECK(holed[MIB - 1] && large[head - 1] && large[9 * MIB - 1]);
+    CHECK(!large[head] && !large[9 * MIB - tail - 1]);
+}
+
+TEST(heap_takes_back_what_an_idle_slot_caches)
+{
+    for (int full = 0; full < 2; full++) {
+        start(256 * MIB, false);
+        for (int i = 0; i < 3; i++)
+            release(memset(allocate(4 * MIB), 1, 4 * MIB));
+        CHECK(resident() >= 4 * MIB);
+        domain = heap_enter(1);
+        release(allocate(full ? 256 * MIB : 100 * MIB));
+        CHECK(resident() < 512 * KIB);
+    }
+}
+
+TEST(heap_leaves_the_cache_of_a_busy_slot_alone)
+{
+    start(MIB, false);
+    void *block = allocate(100);
+    release(block);
+    domain = heap_enter(1);
+    domain->slots[0].state = 0;
+    CHECK(!kw_heap_allocate(domain, MIB) && domain->slots[0].state == 0);
+    domain->slots[0].state = domain->slots[0].idle;
+    domain = heap_enter(0);
+    CHECK(allocate(100) == block);
+}
+
+TEST(heap_resizes_a_large_block_where_it_lies)
+{
+    start(64 * MIB, false);
+    void *block = allocate(MIB);
+    void *after[] = {allocate(20 * MIB), allocate(MIB)};
+    release(after[0]);
+    release(after[1]);
+    for (size_t size = 2 * MIB; size <= 64 * MIB; size *= 2)
+        CHECK(kw_heap_resize(domain, block, size) == block);
+    CHECK(kw_heap_resize(domain, block, MIB) == block);
+    allocate(63 * MIB);
+}
+
+/* Once the loop is warm, the system call with which the lock starts is fatal. */
+static void loop_without_the_lock(size_t size)
+{
+    struct sock_filter steps[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_rt_sigprocmask, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    for (int round = 0; round < 100; round++) {
+        if (round == 10)
+            CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+                  prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
+                        &(struct sock_fprog){KW_COUNT(steps), steps}) == 0);
+        release_all(hoard(size, kw_min(100, 1 + MIB / size)));
+    }
+    kw_syscall(SYS_exit_group, 0);
+}
+
+TEST(heap_takes_no_lock_in_a_loop_of_any_size)
+{
+    for (size_t size = 16; size <= 16 * MIB; size += size / 2 + 1) {
+        int status;
+        start(256 * MIB, false);
+        pid_t child = fork();
+        if (child == 0)
+            loop_without_the_lock(size);
+        CHECK(waitpid(child, &status, 0) == child && status == 0);
+    }
 }
 
 static size_t *traded[64];

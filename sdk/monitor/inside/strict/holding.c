@@ -14,6 +14,7 @@
 #include "sdk/monitor/lookup/strict.h"
 #include "sdk/monitor/memory/arena.h"
 #include "sdk/monitor/memory/heap.h"
+#include "sdk/monitor/memory/wipe.h"
 #include "sdk/monitor/report/report.h"
 
 void kw_not_held(void)

@@ -1,0 +1,6 @@
+add_compile_definitions(_GNU_SOURCE)
+add_library(trader SHARED trader.c)
+target_compile_options(trader PRIVATE -fno-builtin)
+target_link_options(trader PRIVATE LINKER:-z,now)
+set_target_properties(trader PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${KEYWALL_TEST_DIR})
+keywall_test_program(trader-user SOURCES ../subject/main.c trader_user.c LIBRARIES trader)
