@@ -5,8 +5,6 @@
 
 /* Chosen afresh for each load, so that an earlier daemon's hooks can't answer for these. */
 const volatile __u64 canary;
-/* KW_GUARD() bits of the hooks that the daemon had to leave out on this kernel. */
-const volatile __u64 missing_guards;
 
 /* An enrolment is checked here, where the process can't change it, before it replaces the last. */
 TASK_STORAGE(struct kw_enrolment) kw_drafts SEC(".maps");
@@ -81,16 +79,17 @@ static __always_inline int answer_byte(__u64 value, unsigned long byte)
 }
 
 /* An answer of 0 leaves the call to the kernel, which knows no such option and says EINVAL. */
-SEC("lsm/task_prctl")
-int BPF_PROG(kw_call, int option, unsigned long call, unsigned long argument)
+HOOK("lsm/task_prctl", kw_call, int option, unsigned long call, unsigned long argument)
 {
     struct task_struct *task;
     struct kw_standing *standing;
 
     if (option != KW_PRCTL)
         return 0;
-    if (call == KW_CALL_CANARY)
-        return argument == canary ? -KW_ANSWER_DONE : 0;
+    if (call == KW_CALL_CANARY && argument == canary) {
+        kw_trial.task = bpf_get_current_task();
+        return -KW_ANSWER_DONE;
+    }
     task = current_task();
     standing = standing_of(task);
     if (!standing)
@@ -100,7 +99,8 @@ int BPF_PROG(kw_call, int option, unsigned long call, unsigned long argument)
     case KW_CALL_GRANT_ID:
         return answer_byte(standing->grant_id, argument);
     case KW_CALL_MISSING_GUARDS:
-        return answer_byte(missing_guards, argument);
+        /* Until the trials have finished, an earlier daemon's hooks answer. */
+        return kw_trial.finished ? answer_byte(kw_trial.open_guards, argument) : 0;
     case KW_CALL_ENROL:
         return enrol(task, standing, (const void *)argument);
     case KW_CALL_EVENT:
@@ -108,4 +108,12 @@ int BPF_PROG(kw_call, int option, unsigned long call, unsigned long argument)
     default:
         return 0;
     }
+}
+
+/* Attached only for the trials. It tells the kernel's own ENOSYS from a seccomp filter's. */
+HOOK("tp_btf/sys_enter", kw_count_call)
+{
+    if (is_observed())
+        kw_trial.calls++;
+    return 0;
 }

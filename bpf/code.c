@@ -132,9 +132,8 @@ static __always_inline bool applies_our_key(const struct kw_standing *standing)
 }
 
 /* Also sees shmat. "prot" includes what READ_IMPLIES_EXEC adds. */
-SEC("lsm/mmap_file")
-int BPF_PROG(kw_mmap, struct file *file, unsigned long asked, unsigned long prot,
-             unsigned long flags)
+HOOK("lsm/mmap_file", kw_mmap, struct file *file, unsigned long asked, unsigned long prot,
+     unsigned long flags)
 {
     struct task_struct *task = current_task();
     struct kw_standing *standing = standing_of(task);
@@ -167,8 +166,8 @@ int BPF_PROG(kw_mmap, struct file *file, unsigned long asked, unsigned long prot
 }
 
 /* Also sees pkey_mprotect. */
-SEC("lsm/file_mprotect")
-int BPF_PROG(kw_mprotect, struct vm_area_struct *vma, unsigned long asked, unsigned long prot)
+HOOK("lsm/file_mprotect", kw_mprotect, struct vm_area_struct *vma, unsigned long asked,
+     unsigned long prot)
 {
     struct kw_task *record = record_of(current_task());
     struct request request;
@@ -199,8 +198,7 @@ int BPF_PROG(kw_mprotect, struct vm_area_struct *vma, unsigned long asked, unsig
  * Sees where each mmap, mremap, shmat and brk will land. Under READ_IMPLIES_EXEC, brk makes
  * writable code, and this is the only hook on its way.
  */
-SEC("lsm/mmap_addr")
-int BPF_PROG(kw_implied_exec, unsigned long address)
+HOOK("lsm/mmap_addr", kw_implied_exec, unsigned long address)
 {
     struct task_struct *task = current_task();
     const struct request request = {.address = address, .writable = true};

@@ -75,6 +75,15 @@ static __noinline void report(const struct kw_standing *standing, const struct v
     submit_event(record, standing->grant_id);
 }
 
+/* True if the task only poses as a protected one. The objection is then counted. */
+static __always_inline bool objects_in_trial(const struct kw_standing *standing)
+{
+    if (!(standing->grant_flags & KW_RULE_ON_TRIAL))
+        return false;
+    kw_trial.objections++;
+    return true;
+}
+
 /*
  * Ends a violation by the current task, and returns the hook's answer. A missing monitor, and
  * anything in audit mode, would recur at every mapping: those are reported once.
@@ -84,6 +93,8 @@ static __always_inline int refuse(struct kw_standing *standing, struct violation
     const bool audit = standing->grant_flags & KW_GRANT_AUDIT;
     const __u32 bit = 1U << what.cause;
 
+    if (objects_in_trial(standing))
+        return 0;
     if (!(standing->reported & bit) || (!audit && what.cause != KW_CAUSE_NO_MONITOR))
         report(standing, &what);
     standing->reported |= bit;

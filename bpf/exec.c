@@ -9,20 +9,26 @@
 /* The path of the script being executed. By the time of the decision, the kernel has let it go. */
 TASK_STORAGE(struct kw_rule_key) kw_scripts SEC(".maps");
 
+static __always_inline void note_exec_step(void)
+{
+    if (is_observed())
+        kw_trial.exec_steps++;
+}
+
 static __always_inline bool reached_interpreter(const struct linux_binprm *bprm)
 {
     return bprm->interp != bprm->filename;
 }
 
 /* Runs for the file that execve names, then once for each interpreter. */
-SEC("lsm/bprm_check_security")
-int BPF_PROG(kw_note_script, struct linux_binprm *bprm)
+HOOK("lsm/bprm_check_security", kw_note_script, struct linux_binprm *bprm)
 {
     struct task_struct *task = current_task();
     struct kw_rule_key *script;
     const bool elf =
         bprm->buf[0] == 0x7f && bprm->buf[1] == 'E' && bprm->buf[2] == 'L' && bprm->buf[3] == 'F';
 
+    note_exec_step();
     if (reached_interpreter(bprm))
         return 0;
     if (task->bpf_storage)
@@ -107,13 +113,13 @@ static __always_inline bool is_privileged(struct linux_binprm *bprm, const struc
 }
 
 /* Runs once, with the final ELF file, at the last point where execve can return an error. */
-SEC("lsm/bprm_creds_from_file")
-int BPF_PROG(kw_match, struct linux_binprm *bprm, struct file *file)
+HOOK("lsm/bprm_creds_from_file", kw_match, struct linux_binprm *bprm, struct file *file)
 {
     struct task_struct *task = current_task();
     struct kw_standing next = {};
     struct kw_task *record;
 
+    note_exec_step();
     choose(bprm, file, &next);
     if (next.stage == KW_STAGE_UNMATCHED) {
         record = record_of(task);
@@ -143,12 +149,12 @@ int BPF_PROG(kw_match, struct linux_binprm *bprm, struct file *file)
     return 0;
 }
 
-SEC("lsm/bprm_committed_creds")
-int BPF_PROG(kw_commit)
+HOOK("lsm/bprm_committed_creds", kw_commit)
 {
     struct task_struct *task = current_task();
     struct kw_task *record;
 
+    note_exec_step();
     if (!task->bpf_storage)
         return 0;
     bpf_task_storage_delete(&kw_scripts, task);
@@ -167,11 +173,12 @@ int BPF_PROG(kw_commit)
  * The image is complete, and none of it has run. No LSM hook sees the entry point or the stack's
  * protection, but a kill here is as good as a denial: it lands before the first instruction.
  */
-SEC("tp_btf/sched_process_exec")
-int BPF_PROG(kw_check_image, struct task_struct *task, int old_pid, struct linux_binprm *bprm)
+HOOK("tp_btf/sched_process_exec", kw_check_image, struct task_struct *task, int old_pid,
+     struct linux_binprm *bprm)
 {
     struct kw_standing *standing = standing_of(task);
 
+    note_exec_step();
     if (!standing || standing->stage != KW_STAGE_STARTING)
         return 0;
     standing->stage = KW_STAGE_PENDING;
@@ -197,8 +204,7 @@ static __always_inline bool shares_too_much(unsigned long clone_flags)
 }
 
 /* A task that can't be given its parent's standing isn't born. */
-SEC("lsm/task_alloc")
-int BPF_PROG(kw_inherit, struct task_struct *child, unsigned long clone_flags)
+HOOK("lsm/task_alloc", kw_inherit, struct task_struct *child, unsigned long clone_flags)
 {
     struct task_struct *parent = current_task();
     struct kw_task *from = record_of(parent);

@@ -28,16 +28,14 @@ static __always_inline int only_from_monitor(const char *name)
 }
 
 /* Every form of sigreturn loads the rights from the frame here. */
-SEC("fentry/fpu__restore_sig")
-int BPF_PROG(kw_sigreturn)
+HOOK("fentry/fpu__restore_sig", kw_sigreturn)
 {
     return only_from_monitor("rt_sigreturn");
 }
 
 /* A kernel with private frames sets the alternate stack first, and may fail before the hook above.
  */
-SEC("fentry/restore_altstack")
-int BPF_PROG(kw_sigreturn_stack)
+HOOK("fentry/restore_altstack", kw_sigreturn_stack)
 {
     struct kw_standing *standing = keyed_standing();
 
@@ -46,8 +44,7 @@ int BPF_PROG(kw_sigreturn_stack)
 }
 
 /* This is the kernel's copy, so anyone may install the monitor's handler, and no gate is needed. */
-SEC("fentry/do_sigaction")
-int BPF_PROG(kw_sigaction, int signal, struct k_sigaction *action)
+HOOK("fentry/do_sigaction", kw_sigaction, int signal, struct k_sigaction *action)
 {
     const unsigned long needed = SA_SIGINFO | SA_RESTORER | SA_ONSTACK;
     struct kw_standing *standing = keyed_standing();
@@ -62,21 +59,18 @@ int BPF_PROG(kw_sigaction, int signal, struct k_sigaction *action)
     return 0;
 }
 
-SEC("fentry/__x64_sys_sigaltstack")
-int BPF_PROG(kw_sigaltstack, struct pt_regs *registers)
+HOOK("fentry/__x64_sys_sigaltstack", kw_sigaltstack, struct pt_regs *registers)
 {
     return registers->di ? only_from_monitor("sigaltstack, not through libc") : 0;
 }
 
-SEC("fentry/__x64_sys_rseq")
-int BPF_PROG(kw_rseq)
+HOOK("fentry/__x64_sys_rseq", kw_rseq)
 {
     return only_from_monitor("rseq, not through libc");
 }
 
 /* pkey_alloc opens the key that it returns. It returns one of ours only after a pkey_free. */
-SEC("fentry/arch_set_user_pkey_access")
-int BPF_PROG(kw_new_key, struct task_struct *task, int pkey)
+HOOK("fentry/arch_set_user_pkey_access", kw_new_key, struct task_struct *task, int pkey)
 {
     struct kw_standing *standing = keyed_standing();
 
@@ -86,28 +80,24 @@ int BPF_PROG(kw_new_key, struct task_struct *task, int pkey)
 }
 
 /* The stack protector reads its canary through the FS base, with a domain's rights. */
-SEC("fentry/__x64_sys_arch_prctl")
-int BPF_PROG(kw_fs_base, struct pt_regs *registers)
+HOOK("fentry/__x64_sys_arch_prctl", kw_fs_base, struct pt_regs *registers)
 {
     return (int)registers->di == ARCH_SET_FS ? only_from_monitor("arch_prctl(ARCH_SET_FS)") : 0;
 }
 
-SEC("fentry/__x64_sys_modify_ldt")
-int BPF_PROG(kw_ldt)
+HOOK("fentry/__x64_sys_modify_ldt", kw_ldt)
 {
     return only_from_monitor("modify_ldt");
 }
 
-SEC("fentry/do_seccomp")
-int BPF_PROG(kw_seccomp, unsigned int operation)
+HOOK("fentry/do_seccomp", kw_seccomp, unsigned int operation)
 {
     return operation <= SECCOMP_SET_MODE_FILTER ? only_from_monitor("seccomp, not through libc")
                                                 : 0;
 }
 
 /* Like a filter, it would turn the monitor's system calls into signals. */
-SEC("lsm/task_prctl")
-int BPF_PROG(kw_dispatch, int option)
+HOOK("lsm/task_prctl", kw_dispatch, int option)
 {
     struct kw_standing *standing = option == PR_SET_SYSCALL_USER_DISPATCH ? keyed_standing() : NULL;
 
@@ -116,42 +106,36 @@ int BPF_PROG(kw_dispatch, int option)
     return deny(standing, KW_CAUSE_KERNEL_ROUTE, "PR_SET_SYSCALL_USER_DISPATCH");
 }
 
-SEC("fentry/ia32_sys_call")
-int BPF_PROG(kw_ia32)
+HOOK("fentry/ia32_sys_call", kw_ia32)
 {
     return only_from_monitor("a 32-bit system call");
 }
 
-SEC("fentry/x32_sys_call")
-int BPF_PROG(kw_x32)
+HOOK("fentry/x32_sys_call", kw_x32)
 {
     return only_from_monitor("an x32 system call");
 }
 
 /* A ring from before the exec, or from another process, completes work with a domain's rights. */
-SEC("fentry/__x64_sys_io_uring_enter")
-int BPF_PROG(kw_ring_enter)
+HOOK("fentry/__x64_sys_io_uring_enter", kw_ring_enter)
 {
     return only_from_monitor("io_uring_enter");
 }
 
-SEC("fentry/__x64_sys_io_uring_register")
-int BPF_PROG(kw_ring_setup)
+HOOK("fentry/__x64_sys_io_uring_register", kw_ring_setup)
 {
     return only_from_monitor("io_uring_register");
 }
 
 /* For a descriptor that was opened before the exec. */
-SEC("fentry/proc_pid_syscall")
-int BPF_PROG(kw_registers)
+HOOK("fentry/proc_pid_syscall", kw_registers)
 {
     return only_from_monitor("/proc/PID/syscall");
 }
 
 /* A core file holds every thread's registers. A fatal signal ends the dump before its first byte.
  */
-SEC("fentry/dump_emit")
-int BPF_PROG(kw_core)
+HOOK("fentry/dump_emit", kw_core)
 {
     struct kw_standing *standing = standing_of(current_task());
 

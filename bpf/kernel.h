@@ -26,7 +26,6 @@
 #define S_IWOTH 00002
 #define VM_EXEC 0x04
 #define VM_MAYSHARE 0x80
-#define VM_SEALED (1UL << 63)
 #define PTRACE_MODE_ATTACH 0x02
 #define PTRACE_MODE_NOAUDIT 0x04
 #define PTRACE_MODE_REALCREDS 0x10
@@ -99,6 +98,8 @@ struct dentry {
         } d_alias;
     } d_u;
 };
+
+struct mnt_idmap;
 
 struct vfsmount {
     int mnt_flags;

@@ -5,9 +5,8 @@
 #include "bpf/events.h"
 
 /* Moving code gives it new neighbours, and growing it shows pages that nobody inspected. */
-SEC("fexit/vma_to_resize")
-int BPF_PROG(kw_remap, unsigned long address, unsigned long old_size, unsigned long new_size,
-             unsigned long flags, struct vm_area_struct *vma)
+HOOK("fexit/vma_to_resize", kw_remap, unsigned long address, unsigned long old_size,
+     unsigned long new_size, unsigned long flags, struct vm_area_struct *vma)
 {
     struct kw_standing *standing = keyed_standing();
 
@@ -25,13 +24,12 @@ int BPF_PROG(kw_remap, unsigned long address, unsigned long old_size, unsigned l
  * Sealing protects only anonymous pages from madvise. A sealed page of a file could still go back
  * to the file's bytes, or be left out of a fork's child and replaced there.
  */
-SEC("fentry/can_modify_vma_madv")
-int BPF_PROG(kw_discard, struct vm_area_struct *vma, int advice)
+HOOK("fentry/can_modify_vma_madv", kw_discard, struct vm_area_struct *vma, int advice)
 {
     struct kw_standing *standing = keyed_standing();
     const bool discards = advice == MADV_DONTNEED || advice == MADV_DONTNEED_LOCKED;
 
-    if (standing && (vma->vm_flags & VM_SEALED) && vma->vm_file &&
+    if (standing && (vma->vm_flags & kw_trial.sealed_flag) && vma->vm_file &&
         (advice == MADV_DONTFORK || (discards && vma->anon_vma)) && !in_monitor(standing))
         kill_process(standing, KW_CAUSE_KERNEL_ROUTE, "madvise of sealed pages");
     return 0;

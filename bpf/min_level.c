@@ -33,27 +33,25 @@ static __always_inline int vet(const struct cred *cred, const char *occasion)
 {
     struct kw_standing *standing = standing_of(current_task());
 
-    if (standing && (standing->grant_flags & KW_RULE_NEEDS_FULL) && holds_too_much(cred))
+    if (standing && (standing->grant_flags & KW_RULE_NEEDS_FULL) && !objects_in_trial(standing) &&
+        holds_too_much(cred))
         kill_process(standing, KW_CAUSE_CAPABILITY, occasion);
     return 0;
 }
 
-SEC("lsm/capset")
-int BPF_PROG(kw_capset, struct cred *wanted)
+HOOK("lsm/capset", kw_capset, struct cred *wanted)
 {
     return vet(wanted, "capset");
 }
 
 /* The kernel's own hook has run before this one, and has cleared what it will. */
-SEC("lsm/task_fix_setuid")
-int BPF_PROG(kw_setuid, struct cred *wanted)
+HOOK("lsm/task_fix_setuid", kw_setuid, struct cred *wanted)
 {
     return vet(wanted, "setuid");
 }
 
 /* The monitor's first call, before any of the program's code. */
-SEC("lsm/task_prctl")
-int BPF_PROG(kw_start_capable, int option)
+HOOK("lsm/task_prctl", kw_start_capable, int option)
 {
     return option == KW_PRCTL ? vet(current_task()->real_cred, "the start") : 0;
 }

@@ -192,8 +192,7 @@ static __always_inline int guard_use(struct file *file)
     return guard_entry(real_entry(file), 0);
 }
 
-SEC("lsm/file_open")
-int BPF_PROG(kw_own_open, struct file *file)
+HOOK("lsm/file_open", kw_own_open, struct file *file)
 {
     const struct dentry *dentry = real_entry(file);
     const __u64 path = is_exempt() ? 0 : find_private(dentry, 0);
@@ -205,33 +204,28 @@ int BPF_PROG(kw_own_open, struct file *file)
 }
 
 /* A descriptor belongs to the whole process, and can be inherited or passed on. */
-SEC("lsm/file_permission")
-int BPF_PROG(kw_own_transfer, struct file *file)
+HOOK("lsm/file_permission", kw_own_transfer, struct file *file)
 {
     return guard_use(file);
 }
 
-SEC("lsm/mmap_file")
-int BPF_PROG(kw_own_map, struct file *file)
+HOOK("lsm/mmap_file", kw_own_map, struct file *file)
 {
     return is_given(file) ? guard_use(file) : 0;
 }
 
-SEC("lsm/file_ioctl")
-int BPF_PROG(kw_own_ioctl, struct file *file)
+HOOK("lsm/file_ioctl", kw_own_ioctl, struct file *file)
 {
     return guard_use(file);
 }
 
-SEC("lsm/file_lock")
-int BPF_PROG(kw_own_lock, struct file *file)
+HOOK("lsm/file_lock", kw_own_lock, struct file *file)
 {
     return guard_use(file);
 }
 
 #define GUARD_ENTRY(hook, also)                                                                    \
-    SEC("lsm/inode_" #hook)                                                                        \
-    int BPF_PROG(kw_own_##hook, struct inode *directory, struct dentry *dentry)                    \
+    HOOK("lsm/inode_" #hook, kw_own_##hook, struct inode *directory, struct dentry *dentry)        \
     {                                                                                              \
         return guard_entry(dentry, also);                                                          \
     }
@@ -244,25 +238,24 @@ GUARD_ENTRY(rmdir, 0)
 /* A link in the place of a directory above would lead the domain to a file that isn't private. */
 GUARD_ENTRY(symlink, KW_PATH_ANCESTOR)
 
-SEC("lsm/inode_link")
-int BPF_PROG(kw_own_link, struct dentry *from, struct inode *directory, struct dentry *to)
+HOOK("lsm/inode_link", kw_own_link, struct dentry *from, struct inode *directory, struct dentry *to)
 {
     return guard_entry(from, 0) || guard_entry(to, KW_PATH_ANCESTOR) ? -EACCES : 0;
 }
 
-SEC("lsm/inode_rename")
-int BPF_PROG(kw_own_rename, struct inode *from_directory, struct dentry *from,
-             struct inode *to_directory, struct dentry *to)
+HOOK("lsm/inode_rename", kw_own_rename, struct inode *from_directory, struct dentry *from,
+     struct inode *to_directory, struct dentry *to)
 {
     return guard_entry(from, KW_PATH_ANCESTOR) || guard_entry(to, KW_PATH_ANCESTOR) ? -EACCES : 0;
 }
 
 /* Covers truncate, chmod and chown. Later kernels pass another argument before the entry. */
-SEC("lsm/inode_setattr")
-int BPF_PROG(kw_own_setattr, const struct dentry *first, const struct dentry *second)
+HOOK("lsm/inode_setattr", kw_own_setattr, struct dentry *dentry)
 {
-    const struct super_block *filesystem = BPF_CORE_READ(first, d_sb);
-    const bool first_is_entry = filesystem && BPF_CORE_READ(first, d_inode, i_sb) == filesystem;
+    return guard_entry(dentry, 0);
+}
 
-    return guard_entry(first_is_entry ? first : second, 0);
+HOOK("lsm/inode_setattr", kw_own_idmapped_setattr, struct mnt_idmap *idmap, struct dentry *dentry)
+{
+    return guard_entry(dentry, 0);
 }

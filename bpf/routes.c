@@ -24,8 +24,7 @@ static __always_inline bool is_trusted_debugger(struct task_struct *task)
  * Covers ptrace, process_vm_*, /proc/PID/mem, /proc/PID/syscall, pidfd_getfd and perf_event_open
  * from another process. The plain reads of /proc, such as maps and smaps, show no contents.
  */
-SEC("lsm/ptrace_access_check")
-int BPF_PROG(kw_ptrace, struct task_struct *target, unsigned int mode)
+HOOK("lsm/ptrace_access_check", kw_ptrace, struct task_struct *target, unsigned int mode)
 {
     struct violation what = {.cause = KW_CAUSE_KERNEL_ROUTE, .error = EPERM};
     const struct kw_standing *standing;
@@ -33,7 +32,7 @@ int BPF_PROG(kw_ptrace, struct task_struct *target, unsigned int mode)
     if (!(mode & (PTRACE_MODE_ATTACH | PTRACE_MODE_REALCREDS)))
         return 0;
     standing = standing_of(target);
-    if (!standing || is_trusted_debugger(current_task()))
+    if (!standing || is_trusted_debugger(current_task()) || objects_in_trial(standing))
         return 0;
     what.detail = "debugging access to a protected process";
     if (!(mode & PTRACE_MODE_NOAUDIT))
@@ -41,8 +40,7 @@ int BPF_PROG(kw_ptrace, struct task_struct *target, unsigned int mode)
     return standing->grant_flags & KW_GRANT_AUDIT ? 0 : -EPERM;
 }
 
-SEC("lsm/ptrace_traceme")
-int BPF_PROG(kw_traceme, struct task_struct *parent)
+HOOK("lsm/ptrace_traceme", kw_traceme, struct task_struct *parent)
 {
     return is_trusted_debugger(parent) ? 0 : close_route("ptrace");
 }
@@ -51,8 +49,7 @@ int BPF_PROG(kw_traceme, struct task_struct *parent)
  * The kernel lets a process at its own /proc files without asking the hook above. The entry's own
  * name is the same under every path and bind mount.
  */
-SEC("lsm/file_open")
-int BPF_PROG(kw_open, struct file *file)
+HOOK("lsm/file_open", kw_open, struct file *file)
 {
     char name[sizeof("syscall") + 1];
 
@@ -70,8 +67,7 @@ int BPF_PROG(kw_open, struct file *file)
  * process_vm_readv and process_vm_writev on the caller's own memory pass no LSM hook, and only
  * they call mm_access() in this mode. A kill is enough: pinning a page fails on a fatal signal.
  */
-SEC("fentry/mm_access")
-int BPF_PROG(kw_own_memory, struct task_struct *target, unsigned int mode)
+HOOK("fentry/mm_access", kw_own_memory, struct task_struct *target, unsigned int mode)
 {
     struct task_struct *task = current_task();
     struct kw_standing *standing;
@@ -85,8 +81,7 @@ int BPF_PROG(kw_own_memory, struct task_struct *target, unsigned int mode)
 }
 
 /* userfaultfd and io_uring each make an inode of this kind. EPERM is what their sysctls give. */
-SEC("lsm/inode_init_security_anon")
-int BPF_PROG(kw_anon_inode, struct inode *inode, const struct qstr *class)
+HOOK("lsm/inode_init_security_anon", kw_anon_inode, struct inode *inode, const struct qstr *class)
 {
     char name[sizeof("[userfaultfd]") + 1];
 
@@ -99,20 +94,17 @@ int BPF_PROG(kw_anon_inode, struct inode *inode, const struct qstr *class)
 }
 
 /* It would point /proc/PID/cmdline or environ into a domain. */
-SEC("lsm/task_prctl")
-int BPF_PROG(kw_set_mm, int option)
+HOOK("lsm/task_prctl", kw_set_mm, int option)
 {
     return option == PR_SET_MM ? close_route("PR_SET_MM") : 0;
 }
 
-SEC("lsm/perf_event_open")
-int BPF_PROG(kw_perf)
+HOOK("lsm/perf_event_open", kw_perf)
 {
     return close_route("perf_event_open");
 }
 
-SEC("lsm/bpf")
-int BPF_PROG(kw_bpf)
+HOOK("lsm/bpf", kw_bpf)
 {
     return close_route("bpf");
 }

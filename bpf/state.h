@@ -8,8 +8,9 @@
 #ifndef KEYWALL_BPF_STATE_H
 #define KEYWALL_BPF_STATE_H
 
-#include "bpf/kernel.h"
+#include "bpf/hook.h"
 #include "bpf/map_types.h"
+#include "bpf/trial.h"
 
 #define TASK_STORAGE(value_type)                                                                   \
     struct {                                                                                       \
@@ -23,6 +24,8 @@
 TASK_STORAGE(struct kw_task) kw_tasks __weak SEC(".maps");
 /* On the thread group's leader, which stays until the whole process has gone. */
 TASK_STORAGE(struct kw_enrolment) kw_enrolments __weak SEC(".maps");
+
+struct kw_trial kw_trial __weak;
 
 char licence[] __weak SEC("license") = "GPL";
 
@@ -47,6 +50,12 @@ static __always_inline __u64 as_number(const void *pointer)
 static __always_inline bool is_given(const void *argument)
 {
     return as_number(argument) && argument;
+}
+
+/* The task that a starting daemon has asked the hooks to observe. */
+static __always_inline bool is_observed(void)
+{
+    return bpf_get_current_task() == kw_trial.task;
 }
 
 /* Every process on the machine pays for this, and most leave at the first test. */

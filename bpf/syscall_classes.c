@@ -6,8 +6,7 @@
 #include "bpf/witness.h"
 
 /* A hook that may sleep can't reach the group's leader, so each thread gets a copy. */
-SEC("lsm/task_alloc")
-int BPF_PROG(kw_copy_limits, struct task_struct *child, unsigned long flags)
+HOOK("lsm/task_alloc", kw_copy_limits, struct task_struct *child, unsigned long flags)
 {
     struct task_struct *task = current_task();
     const struct kw_enrolment *enrolment = enrolment_of(standing_of(task), task);
@@ -48,8 +47,7 @@ static __always_inline int require(enum kw_syscall_class class, const char *name
 }
 
 #define GUARD(hook, class, name)                                                                   \
-    SEC("lsm.s/" #hook)                                                                            \
-    int BPF_PROG(kw_may_##hook)                                                                    \
+    HOOK("lsm.s/" #hook, kw_may_##hook)                                                            \
     {                                                                                              \
         return require(class, name, true);                                                         \
     }
@@ -74,8 +72,7 @@ GUARD(socket_recvmsg, KW_SYSCALLS_NETWORK, "network: receive")
 
 GUARD(bprm_creds_for_exec, KW_SYSCALLS_PROCESS, "process: execve")
 
-SEC("lsm.s/task_alloc")
-int BPF_PROG(kw_may_fork, struct task_struct *child, unsigned long flags)
+HOOK("lsm.s/task_alloc", kw_may_fork, struct task_struct *child, unsigned long flags)
 {
     return flags & CLONE_THREAD ? 0 : require(KW_SYSCALLS_PROCESS, "process: fork", true);
 }
@@ -85,26 +82,22 @@ int BPF_PROG(kw_may_fork, struct task_struct *child, unsigned long flags)
  * in memory, where the monitor tries to lock it, but promise nothing otherwise.
  */
 
-SEC("lsm/inode_mkdir")
-int BPF_PROG(kw_may_mkdir)
+HOOK("lsm/inode_mkdir", kw_may_mkdir)
 {
     return require(KW_SYSCALLS_FILES, "files: mkdir", false);
 }
 
-SEC("lsm/inode_removexattr")
-int BPF_PROG(kw_may_removexattr)
+HOOK("lsm/inode_removexattr", kw_may_removexattr)
 {
     return require(KW_SYSCALLS_FILES, "files: removexattr", false);
 }
 
-SEC("lsm/inode_link")
-int BPF_PROG(kw_may_link)
+HOOK("lsm/inode_link", kw_may_link)
 {
     return require(KW_SYSCALLS_FILES, "files: link", false);
 }
 
-SEC("lsm/file_permission")
-int BPF_PROG(kw_may_transfer, struct file *file)
+HOOK("lsm/file_permission", kw_may_transfer, struct file *file)
 {
     if ((file->f_inode->i_mode & S_IFMT) != S_IFREG)
         return 0;
@@ -112,8 +105,8 @@ int BPF_PROG(kw_may_transfer, struct file *file)
 }
 
 /* With credentials, the signal comes from an interrupt and not from the current task. */
-SEC("lsm/task_kill")
-int BPF_PROG(kw_may_kill, struct task_struct *target, void *info, int signal, struct cred *cred)
+HOOK("lsm/task_kill", kw_may_kill, struct task_struct *target, void *info, int signal,
+     struct cred *cred)
 {
     if (target->tgid == current_task()->tgid || is_given(cred))
         return 0;

@@ -58,9 +58,14 @@ add_library(keywall_hooks STATIC
   kernel/hooks_check.cpp
   kernel/hooks_pins.cpp
   kernel/hooks_rules.cpp
+  kernel/hooks_targets.cpp
   kernel/private_paths.cpp
   kernel/privileges.cpp
 )
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  target_sources(keywall_hooks PRIVATE
+    kernel/hooks_load.cpp kernel/hooks_routes.cpp kernel/hooks_trial.cpp)
+endif()
 target_link_libraries(keywall_hooks PUBLIC keywall_base PRIVATE keywall_bpf)
 keywall_unit_test(hooks_test SOURCES kernel/hooks_rules_test.cpp LIBRARIES keywall_hooks)
 

@@ -186,6 +186,8 @@ Result<> answer(service::State &state, service::Viewer viewer, const v1::StatusR
     const std::string &name = request.name();
     reply.set_version(KEYWALL_VERSION);
     reply.set_hooks(state.source().is_hooks());
+    for (const std::string &failure : state.source().failures())
+        reply.add_hook_failures(printable(failure));
     reply.set_embedded(state.is_embedded());
     reply.set_pku(policy::cpu_has_pku());
     const auto kernel = state.module().status();

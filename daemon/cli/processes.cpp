@@ -34,7 +34,9 @@ const char *explain(v1::OpenCause cause)
     case v1::OPEN_NO_KEYS:
         return "no protection keys";
     case v1::OPEN_OLD_KERNEL:
-        return "an old or fully preemptible kernel";
+        return "an old kernel";
+    case v1::OPEN_FAILED_HOOK:
+        return "a hook that doesn't work on this kernel";
     case v1::OPEN_UNSAFE:
         return "an unsafe entry in the policy";
     case v1::OPEN_SHARES_LIBC:

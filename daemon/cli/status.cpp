@@ -28,6 +28,8 @@ void print_warnings(const v1::StatusReply &reply)
         fmt::print("  Errors that only the daemon's log shows: {}\n", more);
     if (!reply.store_error().empty())
         fmt::print("WARNING: {}\n", printable(reply.store_error()));
+    for (const std::string &failure : reply.hook_failures())
+        fmt::print("WARNING: {}\n", printable(failure));
 }
 
 void print_text(const v1::StatusReply &reply)

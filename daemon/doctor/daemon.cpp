@@ -48,6 +48,9 @@ Finding daemon(const Result<v1::StatusReply> &status)
                 fmt::format("it is version {}, and this command {}", status->version(),
                             KEYWALL_VERSION),
                 "systemctl restart keywalld"};
+    if (!status->hook_failures().empty())
+        return {"daemon", Verdict::missing, status->hook_failures(0),
+                "upgrade Keywall, or boot a kernel that it was tested on; see: keywall status"};
     return {"daemon", Verdict::ok,
             is_x86 ? "it runs, with its hooks"
                    : "it runs; a matching program is protected only if \"keywall run\" starts it"};

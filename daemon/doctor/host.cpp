@@ -115,11 +115,11 @@ Finding signal_frames()
 
 Finding preemption()
 {
-    if (!is_fully_preemptible())
-        return {"preemption", Verdict::ok, "the kernel skips no hook"};
+    if (!kernel_is_real_time())
+        return {"preemption", Verdict::ok, "not a real-time kernel"};
     return {"preemption", Verdict::missing,
-            "a fully preemptible kernel can skip a hook, which caps the level at basic",
-            "boot a kernel without PREEMPT_RT, with preempt=voluntary"};
+            "a real-time kernel can skip a hook, which caps the level at basic",
+            "boot a kernel without PREEMPT_RT"};
 }
 
 Finding lsm()

@@ -49,13 +49,16 @@ class Hooks {
 public:
     static constexpr const char *default_pin_root = "/sys/fs/bpf/keywall";
 
-    // Attaches the hooks, proves that they fire, and only then drops those of an earlier daemon,
+    // Attaches the hooks, tries each one, and only then drops those of an earlier daemon,
     // whose policies, processes and unread events carry over. Fails if that daemon still runs.
     static Result<std::unique_ptr<Hooks>> start(const std::string &pin_root = default_pin_root);
 
     Hooks(const Hooks &) = delete;
     Hooks &operator=(const Hooks &) = delete;
     ~Hooks(); // Leaves the hooks enforcing.
+
+    // A sentence for each route that the hooks were not seen to close. Its guards count as open.
+    [[nodiscard]] const std::vector<std::string> &failures() const;
 
     // Replaces the policies: each exec sees the old set or the new, and on failure the old stays.
     // Publish the grants first. "monitor" is the monitor's file, with symlinks resolved.

@@ -3,7 +3,10 @@
 
 namespace keywall {
 
-// Such a kernel skips a tracing hook on a CPU where another task was preempted inside it.
-bool is_fully_preemptible();
+// False only if the kernel is known to run a hook to its end. Only root can know that of most.
+bool kernel_may_preempt();
+
+// PREEMPT_RT.
+bool kernel_is_real_time();
 
 } // namespace keywall

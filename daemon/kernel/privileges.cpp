@@ -2,13 +2,18 @@
 #include "daemon/kernel/privileges.h"
 
 #include <algorithm>
+#include <map>
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
+
+#include "bpf/trial.h"
+
 #include <kw_private_files.skel.h>
 #include <kw_syscall_classes.skel.h>
 
 #include "daemon/base/files.h"
+#include "daemon/kernel/hooks_targets.h"
 #include "daemon/kernel/private_paths.h"
 
 namespace keywall {
@@ -17,6 +22,27 @@ namespace {
 std::string links_of(std::string_view key)
 {
     return fmt::format("{}-links", key);
+}
+
+// A target may have a hook for each form that it takes in some kernel. One of them must fit.
+Result<> choose_hooks(const bpf_object &object)
+{
+    const auto kernel = KernelTypes::load();
+    if (!kernel)
+        return fail(kernel.error());
+    std::map<std::string_view, Result<>> targets;
+    bpf_program *hook = nullptr;
+    bpf_object__for_each_program (hook, &object) {
+        const Result<> fits = kernel->check(object, *hook);
+        bpf_program__set_autoload(hook, fits.has_value());
+        if (Result<> &best = targets.emplace(target_of(*hook), fits).first->second; fits)
+            best = fits;
+    }
+    for (const auto &[target, fits] : targets) {
+        if (!fits)
+            return fits;
+    }
+    return {};
 }
 
 // Does nothing if this daemon has attached them already.
@@ -28,6 +54,8 @@ Result<> attach(std::shared_ptr<Skeleton> &attached, const HookPins &pins, std::
     const std::shared_ptr<Skeleton> skeleton(Skeleton::open(), Skeleton::destroy);
     if (!skeleton)
         return fail_errno("can't open the hooks of {}", key);
+    if (const auto chosen = choose_hooks(*skeleton->obj); !chosen)
+        return fail(chosen.error(), "can't enforce {}", key);
     if (auto shared = pins.share_maps(*skeleton->skeleton); !shared)
         return shared;
     if (Skeleton::load(skeleton.get()) != 0 || Skeleton::attach(skeleton.get()) != 0)

@@ -66,6 +66,8 @@ Result<> SystemDaemon::start_with_hooks()
                     "unprotected, pass --no-hooks",
                     hooks.error().message);
     const Hooks &attached = **hooks;
+    for (const std::string &failure : attached.failures())
+        systemd::log({LOG_WARNING, "hook", failure});
     auto owner = std::make_unique<service::HookSource>(std::move(*hooks), *monitor);
     service::HookSource *source = owner.get();
     state_.set_source(std::move(owner));

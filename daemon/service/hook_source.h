@@ -21,6 +21,7 @@ public:
     [[nodiscard]] Result<> check(const InstalledPolicy &one) const;
 
     [[nodiscard]] bool is_hooks() const override { return true; }
+    [[nodiscard]] std::vector<std::string> failures() const override { return hooks_->failures(); }
     [[nodiscard]] int fd() const override { return hooks_->event_fd(); }
     std::vector<Event> collect() override;
     uint64_t take_lost() override;

@@ -17,6 +17,8 @@ public:
     virtual ~Source() = default;
 
     [[nodiscard]] virtual bool is_hooks() const = 0;
+    // What the hooks were not seen to cover.
+    [[nodiscard]] virtual std::vector<std::string> failures() const { return {}; }
     // Readable while collect() has work to do.
     [[nodiscard]] virtual int fd() const = 0;
     // Takes in a bounded batch of reports, and returns the events among them. Never blocks.

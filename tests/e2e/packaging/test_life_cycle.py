@@ -54,6 +54,7 @@ def test_installing_starts_the_daemon_and_enables_no_policy(server):
     server.sh(f"{APT} install keywall libkeywall-dev")
     status = server.keywall("status")
     assert status["hooks"] and status["policies"] == []
+    assert "WARNING" not in server.sh("keywall status"), "the unit gets in the way of a trial"
     server.sh("systemctl restart nginx")
     server.assert_serving()
     assert server.keywall("verify nginx", status=1)["copies"] > 0

@@ -81,6 +81,9 @@ class Driver:
         rows = (line.split() for line in self._ask("processes"))
         return {int(pid): (int(uid), int(grant), mark) for pid, uid, grant, mark in rows}
 
+    def failures(self):
+        return self._ask("failures")
+
     def lost(self):
         return int(self._ask("lost")[0])
 

@@ -42,6 +42,13 @@ Result<> print_processes(const Hooks &hooks)
     });
 }
 
+Result<> print_failures(const Hooks &hooks)
+{
+    for (const std::string &failure : hooks.failures())
+        fmt::print("{}\n", failure);
+    return {};
+}
+
 void answer(const Result<> &result)
 {
     std::cout << (result ? "ok" : "error: " + result.error().message) << std::endl;
@@ -63,6 +70,8 @@ void serve(Hooks &hooks)
             answer(print_events(hooks));
         else if (verb == "processes")
             answer(print_processes(hooks));
+        else if (verb == "failures")
+            answer(print_failures(hooks));
         else if (verb == "lost")
             std::cout << hooks.lost_events() << "\nok" << std::endl;
         else
