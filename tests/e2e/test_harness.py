@@ -73,6 +73,7 @@ def test_in_a_guest_hangs_warnings_and_panics_fail():
     "line",
     [
         "WARNING: CPU: 1 PID: 93 at arch/x86/mm/fault.c:1163 do_kern_addr_fault+0x5c/0x70",
+        "WARNING: mm/gup.c:88 at try_grab_folio+0x5c/0x70, CPU#1: python3/93",
         "[    4.102938] BUG: unable to handle page fault for address: ffffffffc0001000",
         "Oops: Oops: 0003 [#1] PREEMPT SMP NOPTI",
         "general protection fault, maybe for address 0x0: 0000 [#1] PREEMPT SMP NOPTI",
@@ -92,12 +93,15 @@ def test_markers_group_tests_into_boots():
     places = {
         each.place: [name.partition("::")[2] for name in each.timeouts] for each in plan([PLACED])
     }
-    assert places.pop("6.1") == places.pop("6.12") == ["test_everywhere[pku]"]
+    assert places.pop("6.1") == places.pop("6.12") == ["test_everywhere[pku]", "test_chosen"]
+    assert places.pop("6.12-cloud") == places.pop("newest") == ["test_chosen"]
     assert places.pop("6.1 pku=off pti=on") == ["test_on_a_variant"]
     host = places.pop("host")
     assert "test_everywhere[mprotect]" in host and "test_long" not in host
     assert not places
-    assert f"{PLACED}::test_long" in plan([PLACED, "--long"])[-1].timeouts
+    long = {each.place: each.timeouts for each in plan([PLACED, "--long"])}
+    assert f"{PLACED}::test_long" in long["host"]
+    assert long["newest"] == long["6.12-cloud"] == long["6.12"]
 
 
 def test_guest_tests_refuse_the_host():

@@ -11,7 +11,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from tests.guest.harness.guest import run_in_guest
-from tests.guest.harness.kernels import SERIES
+from tests.guest.harness.kernels import ALL, SERIES
 from tests.guest.harness.machine import Machine
 from tests.tools import arm64_build, suite, trusted
 from tests.tools.bench import run_benchmarks
@@ -56,7 +56,7 @@ def _test(options: Namespace) -> int:
     if options.host:
         batches = [batch for batch in batches if not batch.machine]
     if options.guest or options.kernel:
-        kernels = [options.kernel] if options.kernel else SERIES
+        kernels = [options.kernel] if options.kernel else ALL
         batches = [batch for batch in batches if batch.machine and batch.machine.kernel in kernels]
     narrowed = options.paths or options.k or options.guest or options.kernel
     unit_pattern = options.unit or (None if narrowed else ".")
@@ -110,7 +110,7 @@ def _parser() -> argparse.ArgumentParser:
 
     verb = verbs.add_parser("demo", parents=[building], help="isolate SQLite inside Python")
     verb.add_argument("--guest", action="store_true", help="the whole stack, on each kernel")
-    verb.add_argument("--kernel", choices=SERIES, help="with --guest, only this kernel")
+    verb.add_argument("--kernel", choices=ALL, help="with --guest, only this kernel")
     verb.set_defaults(run=_demo)
 
     verb = verbs.add_parser("test", parents=[building], help="run the tests, guests included")
@@ -121,7 +121,7 @@ def _parser() -> argparse.ArgumentParser:
     place = verb.add_mutually_exclusive_group()
     place.add_argument("--host", action="store_true", help="boot no guest")
     place.add_argument("--guest", action="store_true", help="only the guests")
-    place.add_argument("--kernel", choices=SERIES, help="only the guests with this kernel")
+    place.add_argument("--kernel", choices=ALL, help="only the guests with this kernel")
     verb.set_defaults(run=_test)
 
     verb = verbs.add_parser("bench", parents=[building], help="measure against the targets")
@@ -141,7 +141,7 @@ def _parser() -> argparse.ArgumentParser:
     verb.set_defaults(run=_package)
 
     verb = verbs.add_parser("guest", help="run a command as root in a guest")
-    verb.add_argument("--kernel", choices=SERIES, default=Machine().kernel)
+    verb.add_argument("--kernel", choices=ALL, default=Machine().kernel)
     verb.add_argument("--cpu", default="", help="QEMU CPU flags, such as pks=off")
     verb.add_argument("--cmdline", default="", help="kernel parameters, such as pti=on")
     verb.add_argument("--count-instructions", action="store_true", help="make the TSC count them")

@@ -43,7 +43,7 @@ def _runs_on_host(item: pytest.Item) -> bool:
 
 
 def _machines(item: pytest.Item) -> list[Machine]:
-    from tests.guest.harness.kernels import SERIES  # slow to import in the guest, and unused there
+    from tests.guest.harness import kernels  # slow to import in the guest, and unused there
 
     in_both = item.get_closest_marker("both_places") and _backend(item) != "mprotect"
     instead = item.get_closest_marker("needs_keys") and not _runs_on_host(item)
@@ -55,9 +55,14 @@ def _machines(item: pytest.Item) -> list[Machine]:
             raise pytest.UsageError(f"{item.nodeid}: the machine marker takes only keywords")
         fields = {**marker.kwargs, **fields}
     kernel = fields.pop("kernel", Machine().kernel if instead and not in_both else None)
-    if kernel not in (None, *SERIES):
-        raise pytest.UsageError(f"{item.nodeid}: kernel={kernel!r} is not one of {SERIES}")
-    return [Machine(series, **fields) for series in SERIES if kernel in (None, series)]
+    names = [kernel] if kernel else list(kernels.SERIES)
+    names += [name for marker in item.iter_markers("also_on") for name in marker.args]
+    needs_module = item.path.is_relative_to(ROOT / "tests/guest/kmod")
+    if item.config.getoption("long") and not kernel and not needs_module:
+        names += kernels.OTHERS
+    if unknown := set(names) - set(kernels.ALL):
+        raise pytest.UsageError(f"{item.nodeid}: {unknown} is not among {kernels.ALL}")
+    return [Machine(name, **fields) for name in dict.fromkeys(names)]
 
 
 def _timeout(item: pytest.Item) -> int:

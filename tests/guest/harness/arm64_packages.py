@@ -12,30 +12,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from tests.guest.harness import kernels
+from tests.guest.harness.apt import PrivateApt
 from tests.guest.harness.kernels import Kernel
 from tests.tools.paths import CACHE, DevError, locked
 
 HOME = CACHE / "arm64"
-APT = HOME / "apt"
-
-
-def _apt(tool: str, *arguments: object, cwd: Path = APT) -> str:
-    """Has the host's sources, and a state of its own in which nothing is installed."""
-    settings = {
-        "APT::Architecture": "arm64",
-        "APT::Architectures": "arm64",
-        "APT::Sandbox::User": "root",
-        "Acquire::Languages": "none",
-        "Acquire::GzipIndexes": "false",
-        "Acquire::IndexTargets::deb::DEP-11::DefaultEnabled": "false",
-        "Dir::Cache": APT,
-        "Dir::Cache::pkgcache": "packages.bin",
-        "Dir::State": APT,
-        "Dir::State::status": os.devnull,
-    }
-    command = [tool, *(f"-o{name}={value}" for name, value in settings.items())]
-    command += map(str, arguments)
-    return subprocess.check_output(command, cwd=cwd, text=True, env={**os.environ, "LC_ALL": "C"})
+APT = PrivateApt(HOME / "apt", {"APT::Architecture": "arm64", "APT::Architectures": "arm64"})
 
 
 def _cached(place: Path, fill: Callable[[Path], None]) -> Path:
@@ -43,11 +25,10 @@ def _cached(place: Path, fill: Callable[[Path], None]) -> Path:
     done = place.with_name(f"{place.name}.done")
     if done.exists():
         return place
-    with locked(APT):
+    with locked(APT.home):
         if not done.exists():
             print(f"dev: fetching {place.name} for arm64", file=sys.stderr)
-            (APT / "lists/partial").mkdir(parents=True, exist_ok=True)
-            _apt("apt-get", "update", "-qq", "-oAPT::Update::Post-Invoke-Success=")
+            APT.update()
             shutil.rmtree(place, ignore_errors=True)
             place.mkdir(parents=True)
             fill(place)
@@ -56,7 +37,7 @@ def _cached(place: Path, fill: Callable[[Path], None]) -> Path:
 
 
 def _dependency(package: str, prefix: str) -> str:
-    found = re.search(rf"Depends: ({prefix}\S+)", _apt("apt-cache", "depends", package))
+    found = re.search(rf"Depends: ({prefix}\S+)", APT.run("apt-cache", "depends", package))
     if not found:
         raise DevError(f"apt knows no {prefix}* for {package}; is bookworm-security a source?")
     return found[1]
@@ -83,7 +64,7 @@ def kernel(series: str) -> Kernel:
         with tempfile.TemporaryDirectory(dir=home) as name:
             downloads = Path(name)
             common = _dependency(headers, "linux-headers-")
-            _apt("apt-get", "download", "-qq", image, headers, common, cwd=downloads)
+            APT.run("apt-get", "download", "-qq", image, headers, common, cwd=downloads)
             for archive in kernels.download([_dependency(headers, "linux-kbuild-")], downloads):
                 if archive.name.startswith("linux-image-"):
                     _extract_image(archive, fetched)
@@ -101,7 +82,7 @@ def unpacked(name: str, packages: Sequence[str]) -> Path:
     def fill(root: Path) -> None:
         with tempfile.TemporaryDirectory(dir=HOME) as downloads:
             options = ["-qq", "--download-only", "--no-install-recommends"]
-            _apt("apt-get", "install", *options, f"-oDir::Cache::archives={downloads}", *packages)
+            APT.run("apt-get", "install", *options, f"-oDir::Cache::archives={downloads}", *packages)
             for archive in Path(downloads).glob("*.deb"):
                 kernels.unpack(archive, root)
         for link in filter(Path.is_symlink, list(root.rglob("*"))):

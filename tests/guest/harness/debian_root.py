@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from tests.guest.harness.apt import debian_sources
 from tests.tools.paths import CACHE, locked
 
 PACKAGES = ("systemd-sysv", "nginx", "redis-server", "curl", "openssl", "kmod", "procps")
@@ -58,13 +59,6 @@ def fetch() -> DebianRoot:
     return root
 
 
-def _sources() -> list[str]:
-    """Debian's own entries among this machine's sources."""
-    query = ["apt-get", "indextargets", "--format", "deb $(REPO_URI) $(RELEASE) $(COMPONENT)"]
-    listing = subprocess.check_output([*query, "Origin: Debian", "Identifier: Packages"], text=True)
-    return list(dict.fromkeys(listing.splitlines()))
-
-
 def _make(root: DebianRoot) -> None:
     print("dev: making a Debian root", file=sys.stderr)
     sudo = ["sudo"] if os.geteuid() else []
@@ -77,7 +71,7 @@ def _make(root: DebianRoot) -> None:
     command += ["--dpkgopt=force-unsafe-io"]
     command += ['--customize-hook=cp "$1"/var/cache/apt/archives/*.deb archives/']
     command += ['--customize-hook=cp "$1"/var/lib/dpkg/status status']
-    subprocess.run([*command, "bookworm", tree, *_sources()], cwd=root.home, check=True)
+    subprocess.run([*command, "bookworm", tree, *debian_sources()], cwd=root.home, check=True)
 
     partial.write_bytes(b"")
     mke2fs = [*sudo, "mke2fs", "-q", "-t", "ext4", "-d", str(tree), str(partial), SIZE]

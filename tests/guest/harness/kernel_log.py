@@ -8,6 +8,7 @@ from collections.abc import Sequence
 HEADLINE = re.compile(
     r"^(\[[ \d.]+\] )?(\w+: )?("
     r"WARNING: (CPU|possible|suspicious|inconsistent|kernel stack|stack)|BUG: |kernel BUG at|Oops"
+    r"|WARNING: (\S+ )?at .*, CPU#"
     r"|general protection fault|invalid opcode|Kernel panic|UBSAN: |unchecked MSR access"
     r"|INFO: (task .* blocked|rcu_\w+ (self-)?detected)|Out of memory: )"
 )

@@ -17,6 +17,12 @@ def test_on_a_variant():
     assert not inside_guest() or (cpu_has("pti") and not cpu_has("ospke"))
 
 
+@pytest.mark.both_places
+@pytest.mark.also_on("6.12-cloud", "newest")
+def test_chosen():
+    assert not inside_guest() or cpu_has("ospke")
+
+
 @pytest.mark.long
 def test_long():
     assert not inside_guest()
