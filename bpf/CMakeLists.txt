@@ -32,7 +32,7 @@ function(link_skeleton name)
 endfunction()
 
 set(objects)
-foreach(name calls code exec processes routes guards memory min_level)
+foreach(name calls code exec processes routes guards memory min_level probes)
   compile_for_bpf(${name})
   list(APPEND objects ${CMAKE_CURRENT_BINARY_DIR}/${name}.o)
 endforeach()

@@ -11,6 +11,8 @@
 #include "sdk/abi/hook_calls.h"
 
 #define NR_PKEY_MPROTECT 329
+/* No 64-bit call has this number. */
+#define NR_PKEY_MPROTECT_32 380
 #define CONTENT_SEALS (F_SEAL_WRITE | F_SEAL_SHRINK | F_SEAL_GROW)
 
 /* A request for executable memory. */
@@ -125,9 +127,11 @@ static __always_inline bool trespasses(const struct kw_standing *standing, __u64
 static __always_inline bool applies_our_key(const struct kw_standing *standing)
 {
     const struct pt_regs *registers = (const struct pt_regs *)bpf_task_pt_regs(current_task());
-    const __u32 pkey = registers->r10;
+    const __u32 number = registers->orig_ax;
+    const __u32 pkey =
+        number == NR_PKEY_MPROTECT_32 ? BPF_CORE_READ(registers, si) : registers->r10;
 
-    return (__u32)registers->orig_ax == NR_PKEY_MPROTECT && pkey < 16 &&
+    return (number == NR_PKEY_MPROTECT || number == NR_PKEY_MPROTECT_32) && pkey < 16 &&
            (keyed(standing)->guards.rights >> 2 * pkey & 1) && !in_monitor(standing);
 }
 

@@ -173,12 +173,11 @@ HOOK("lsm/bprm_committed_creds", kw_commit)
  * The image is complete, and none of it has run. No LSM hook sees the entry point or the stack's
  * protection, but a kill here is as good as a denial: it lands before the first instruction.
  */
-HOOK("tp_btf/sched_process_exec", kw_check_image, struct task_struct *task, int old_pid,
-     struct linux_binprm *bprm)
+static __always_inline int check_image(const struct linux_binprm *bprm)
 {
+    struct task_struct *task = current_task();
     struct kw_standing *standing = standing_of(task);
 
-    note_exec_step();
     if (!standing || standing->stage != KW_STAGE_STARTING)
         return 0;
     standing->stage = KW_STAGE_PENDING;
@@ -187,11 +186,24 @@ HOOK("tp_btf/sched_process_exec", kw_check_image, struct task_struct *task, int 
         kill_process(standing, KW_CAUSE_NO_MONITOR, "a static program");
     else if (standing->grant_flags & KW_GRANT_WRITABLE_CODE)
         return 0;
-    else if (bprm->vma->vm_flags & VM_EXEC)
+    else if (BPF_CORE_READ(bprm, vma, vm_flags) & VM_EXEC)
         kill_process(standing, KW_CAUSE_WRITABLE_CODE, "an executable stack");
     else if (standing->writable_code)
         kill_process(standing, KW_CAUSE_WRITABLE_CODE, "a writable code segment");
     return 0;
+}
+
+HOOK("tp_btf/sched_process_exec", kw_check_image, struct task_struct *task, int old_pid,
+     struct linux_binprm *bprm)
+{
+    note_exec_step();
+    return check_image(bprm);
+}
+
+/* Every exec ends here, also where the kernel has skipped the tracepoint. */
+WATCH(free_bprm, kw_exec_done, struct linux_binprm *bprm)
+{
+    return check_image(bprm);
 }
 
 /*

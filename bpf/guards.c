@@ -28,14 +28,14 @@ static __always_inline int only_from_monitor(const char *name)
 }
 
 /* Every form of sigreturn loads the rights from the frame here. */
-HOOK("fentry/fpu__restore_sig", kw_sigreturn)
+WATCH(fpu__restore_sig, kw_sigreturn)
 {
     return only_from_monitor("rt_sigreturn");
 }
 
 /* A kernel with private frames sets the alternate stack first, and may fail before the hook above.
  */
-HOOK("fentry/restore_altstack", kw_sigreturn_stack)
+WATCH(restore_altstack, kw_sigreturn_stack)
 {
     struct kw_standing *standing = keyed_standing();
 
@@ -44,33 +44,38 @@ HOOK("fentry/restore_altstack", kw_sigreturn_stack)
 }
 
 /* This is the kernel's copy, so anyone may install the monitor's handler, and no gate is needed. */
-HOOK("fentry/do_sigaction", kw_sigaction, int signal, struct k_sigaction *action)
+WATCH(do_sigaction, kw_sigaction, int signal, struct k_sigaction *action)
 {
     const unsigned long needed = SA_SIGINFO | SA_RESTORER | SA_ONSTACK;
     struct kw_standing *standing = keyed_standing();
+    unsigned long handler;
 
-    if (!standing || !action || (unsigned long)action->sa.sa_handler <= SIG_IGN)
+    if (!standing || !action)
         return 0;
-    if ((unsigned long)action->sa.sa_handler != keyed(standing)->guards.signal_handler ||
-        (unsigned long)action->sa.sa_restorer != keyed(standing)->guards.signal_restorer ||
-        (action->sa.sa_flags & (needed | SA_NODEFER)) != needed ||
-        action->sa.sa_mask.sig[0] != ~0UL)
+    handler = (unsigned long)BPF_CORE_READ(action, sa.sa_handler);
+    if (handler <= SIG_IGN)
+        return 0;
+    if (handler != keyed(standing)->guards.signal_handler ||
+        (unsigned long)BPF_CORE_READ(action, sa.sa_restorer) !=
+            keyed(standing)->guards.signal_restorer ||
+        (BPF_CORE_READ(action, sa.sa_flags) & (needed | SA_NODEFER)) != needed ||
+        BPF_CORE_READ(action, sa.sa_mask.sig[0]) != ~0UL)
         kill_process(standing, KW_CAUSE_KERNEL_ROUTE, "rt_sigaction, not through libc");
     return 0;
 }
 
-HOOK("fentry/__x64_sys_sigaltstack", kw_sigaltstack, struct pt_regs *registers)
+WATCH(__x64_sys_sigaltstack, kw_sigaltstack, struct pt_regs *registers)
 {
-    return registers->di ? only_from_monitor("sigaltstack, not through libc") : 0;
+    return BPF_CORE_READ(registers, di) ? only_from_monitor("sigaltstack, not through libc") : 0;
 }
 
-HOOK("fentry/__x64_sys_rseq", kw_rseq)
+WATCH(__x64_sys_rseq, kw_rseq)
 {
     return only_from_monitor("rseq, not through libc");
 }
 
 /* pkey_alloc opens the key that it returns. It returns one of ours only after a pkey_free. */
-HOOK("fentry/arch_set_user_pkey_access", kw_new_key, struct task_struct *task, int pkey)
+static __always_inline int vet_new_key(int pkey)
 {
     struct kw_standing *standing = keyed_standing();
 
@@ -79,18 +84,30 @@ HOOK("fentry/arch_set_user_pkey_access", kw_new_key, struct task_struct *task, i
     return 0;
 }
 
-/* The stack protector reads its canary through the FS base, with a domain's rights. */
-HOOK("fentry/__x64_sys_arch_prctl", kw_fs_base, struct pt_regs *registers)
+WATCH(arch_set_user_pkey_access, kw_new_key, struct task_struct *task, int pkey)
 {
-    return (int)registers->di == ARCH_SET_FS ? only_from_monitor("arch_prctl(ARCH_SET_FS)") : 0;
+    return vet_new_key(pkey);
 }
 
-HOOK("fentry/__x64_sys_modify_ldt", kw_ldt)
+WATCH(arch_set_user_pkey_access, kw_new_key_alone, int pkey)
+{
+    return vet_new_key(pkey);
+}
+
+/* The stack protector reads its canary through the FS base, with a domain's rights. */
+WATCH(__x64_sys_arch_prctl, kw_fs_base, struct pt_regs *registers)
+{
+    return (int)BPF_CORE_READ(registers, di) == ARCH_SET_FS
+               ? only_from_monitor("arch_prctl(ARCH_SET_FS)")
+               : 0;
+}
+
+WATCH(__x64_sys_modify_ldt, kw_ldt)
 {
     return only_from_monitor("modify_ldt");
 }
 
-HOOK("fentry/do_seccomp", kw_seccomp, unsigned int operation)
+WATCH(do_seccomp, kw_seccomp, unsigned int operation)
 {
     return operation <= SECCOMP_SET_MODE_FILTER ? only_from_monitor("seccomp, not through libc")
                                                 : 0;
@@ -106,36 +123,51 @@ HOOK("lsm/task_prctl", kw_dispatch, int option)
     return deny(standing, KW_CAUSE_KERNEL_ROUTE, "PR_SET_SYSCALL_USER_DISPATCH");
 }
 
-HOOK("fentry/ia32_sys_call", kw_ia32)
-{
-    return only_from_monitor("a 32-bit system call");
-}
+#define WATCH_32_BIT(function, name)                                                               \
+    WATCH(function, name)                                                                          \
+    {                                                                                              \
+        return only_from_monitor("a 32-bit system call");                                          \
+    }
 
-HOOK("fentry/x32_sys_call", kw_x32)
+WATCH_32_BIT(ia32_sys_call, kw_ia32)
+
+/*
+ * Linux 7 lets nothing attach to the function above. These are the 32-bit entries of the calls that
+ * are watched at their 64-bit entry, and of set_thread_area, which has none. Every other hook lies
+ * where the two ABIs have met.
+ */
+WATCH_32_BIT(__ia32_compat_sys_sigaltstack, kw_ia32_sigaltstack)
+WATCH_32_BIT(__ia32_sys_rseq, kw_ia32_rseq)
+WATCH_32_BIT(__ia32_sys_modify_ldt, kw_ia32_ldt)
+WATCH_32_BIT(__ia32_sys_set_thread_area, kw_ia32_segment)
+WATCH_32_BIT(__ia32_sys_io_uring_enter, kw_ia32_ring_enter)
+WATCH_32_BIT(__ia32_sys_io_uring_register, kw_ia32_ring_setup)
+
+WATCH(x32_sys_call, kw_x32)
 {
     return only_from_monitor("an x32 system call");
 }
 
 /* A ring from before the exec, or from another process, completes work with a domain's rights. */
-HOOK("fentry/__x64_sys_io_uring_enter", kw_ring_enter)
+WATCH(__x64_sys_io_uring_enter, kw_ring_enter)
 {
     return only_from_monitor("io_uring_enter");
 }
 
-HOOK("fentry/__x64_sys_io_uring_register", kw_ring_setup)
+WATCH(__x64_sys_io_uring_register, kw_ring_setup)
 {
     return only_from_monitor("io_uring_register");
 }
 
 /* For a descriptor that was opened before the exec. */
-HOOK("fentry/proc_pid_syscall", kw_registers)
+WATCH(proc_pid_syscall, kw_registers)
 {
     return only_from_monitor("/proc/PID/syscall");
 }
 
 /* A core file holds every thread's registers. A fatal signal ends the dump before its first byte.
  */
-HOOK("fentry/dump_emit", kw_core)
+WATCH(dump_emit, kw_core)
 {
     struct kw_standing *standing = standing_of(current_task());
 

@@ -99,6 +99,11 @@ struct dentry {
     } d_u;
 };
 
+/* Linux 7 has dropped the union's name. */
+struct dentry___flat {
+    struct hlist_node d_alias;
+};
+
 struct mnt_idmap;
 
 struct vfsmount {
@@ -129,6 +134,11 @@ struct vm_area_struct {
     unsigned long vm_flags;
     struct file *vm_file;
     struct anon_vma *anon_vma;
+};
+
+struct madvise_behavior {
+    int behavior;
+    struct vm_area_struct *vma;
 };
 
 struct mm_struct {
@@ -198,9 +208,14 @@ struct k_sigaction {
 
 struct pt_regs {
     unsigned long di;
+    unsigned long si;
     unsigned long r10;
     unsigned long orig_ax;
     unsigned long ip;
+};
+
+struct kprobe {
+    void *addr;
 };
 
 struct bpf_iter_meta {

@@ -128,7 +128,11 @@ static __always_inline const struct dentry *real_entry(const struct file *file)
     if (BPF_CORE_READ(dentry, d_inode) == inode)
         return dentry;
     alias = BPF_CORE_READ(inode, i_dentry.first);
-    return alias ? alias - bpf_core_field_offset(struct dentry, d_u.d_alias) : dentry;
+    if (!alias)
+        return dentry;
+    if (bpf_core_field_exists(struct dentry___flat, d_alias))
+        return alias - bpf_core_field_offset(struct dentry___flat, d_alias);
+    return alias - bpf_core_field_offset(struct dentry, d_u.d_alias);
 }
 
 __noinline int kw_owns(__u64 path)

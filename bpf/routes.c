@@ -67,7 +67,7 @@ HOOK("lsm/file_open", kw_open, struct file *file)
  * process_vm_readv and process_vm_writev on the caller's own memory pass no LSM hook, and only
  * they call mm_access() in this mode. A kill is enough: pinning a page fails on a fatal signal.
  */
-HOOK("fentry/mm_access", kw_own_memory, struct task_struct *target, unsigned int mode)
+WATCH(mm_access, kw_own_memory, struct task_struct *target, unsigned int mode)
 {
     struct task_struct *task = current_task();
     struct kw_standing *standing;

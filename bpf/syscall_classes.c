@@ -92,6 +92,17 @@ HOOK("lsm/inode_removexattr", kw_may_removexattr)
     return require(KW_SYSCALLS_FILES, "files: removexattr", false);
 }
 
+/* With a "?", a kernel may lack the hook. Linux 6.1 takes an ACL for an extended attribute. */
+HOOK("?lsm/inode_set_acl", kw_may_set_acl)
+{
+    return require(KW_SYSCALLS_FILES, "files: set an ACL", false);
+}
+
+HOOK("?lsm/inode_remove_acl", kw_may_remove_acl)
+{
+    return require(KW_SYSCALLS_FILES, "files: remove an ACL", false);
+}
+
 HOOK("lsm/inode_link", kw_may_link)
 {
     return require(KW_SYSCALLS_FILES, "files: link", false);

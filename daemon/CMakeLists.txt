@@ -64,7 +64,7 @@ add_library(keywall_hooks STATIC
 )
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   target_sources(keywall_hooks PRIVATE
-    kernel/hooks_load.cpp kernel/hooks_routes.cpp kernel/hooks_trial.cpp)
+    kernel/hooks_load.cpp kernel/hooks_probes.cpp kernel/hooks_routes.cpp kernel/hooks_trial.cpp)
 endif()
 target_link_libraries(keywall_hooks PUBLIC keywall_base PRIVATE keywall_bpf)
 keywall_unit_test(hooks_test SOURCES kernel/hooks_rules_test.cpp LIBRARIES keywall_hooks)

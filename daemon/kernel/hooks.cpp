@@ -98,7 +98,9 @@ Result<std::unique_ptr<Hooks>> Hooks::start(const std::string &pin_root)
                                        collect_event, &state->batch, nullptr));
     if (!state->ring)
         return fail_errno("can't map the hooks' events");
-    if (auto published = state->pins.publish_links(*state->loaded.skeleton->skeleton); !published)
+    if (auto published = state->pins.publish_links(*state->loaded.skeleton->skeleton, "links",
+                                                   state->loaded.probes);
+        !published)
         return fail(published.error());
     return std::unique_ptr<Hooks>(new Hooks(std::move(state)));
 }

@@ -16,6 +16,7 @@ namespace keywall {
 
 struct LoadedHooks {
     std::shared_ptr<kw_hooks> skeleton;
+    NamedLinks probes{};
     std::uint32_t open_guards = 0;       // KW_GUARD() bits.
     std::vector<std::string> failures{}; // Why: a sentence for each route that is open.
 };

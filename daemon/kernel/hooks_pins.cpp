@@ -108,7 +108,8 @@ Result<> HookPins::share_maps(const bpf_object_skeleton &skeleton) const
     return {};
 }
 
-Result<> HookPins::publish_links(const bpf_object_skeleton &skeleton, const std::string &name) const
+Result<> HookPins::publish_links(const bpf_object_skeleton &skeleton, const std::string &name,
+                                 const NamedLinks &more) const
 {
     const std::string links = directory_ + "/" + name;
     const std::string aside = directory_ + "/aside";
@@ -116,9 +117,14 @@ Result<> HookPins::publish_links(const bpf_object_skeleton &skeleton, const std:
         !made)
         return made;
 
-    for (const auto &entry : std::span(skeleton.progs, skeleton.prog_cnt)) {
-        const std::string path = aside + "/" + entry.name;
-        if (*entry.link && bpf_link__pin(*entry.link, path.c_str()) != 0)
+    std::map<std::string, bpf_link *> all;
+    for (const auto &entry : std::span(skeleton.progs, skeleton.prog_cnt))
+        all[entry.name] = *entry.link;
+    for (const auto &[file, link] : more)
+        all[file] = link.get();
+    for (const auto &[file, link] : all) {
+        const std::string path = fmt::format("{}/{}", aside, file);
+        if (link && bpf_link__pin(link, path.c_str()) != 0)
             return fail_errno("can't pin {}", path);
     }
     const unsigned how = access(links.c_str(), F_OK) == 0 ? RENAME_EXCHANGE : 0;

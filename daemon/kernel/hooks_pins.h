@@ -2,15 +2,20 @@
 // The directory in the BPF file system that keeps the hooks and their maps alive.
 #pragma once
 
+#include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "daemon/base/fd.h"
 #include "daemon/base/result.h"
 
+struct bpf_link;
 struct bpf_object_skeleton;
 
 namespace keywall {
+
+using NamedLinks = std::map<std::string, std::shared_ptr<bpf_link>>;
 
 // ROOT/VERSION/maps holds the state. ROOT/VERSION/links always holds one complete set of hooks,
 // whenever the daemon dies.
@@ -31,7 +36,8 @@ public:
 
     // Pins the attached links aside, swaps them in, and then drops the previous set.
     [[nodiscard]] Result<> publish_links(const bpf_object_skeleton &skeleton,
-                                         const std::string &name = "links") const;
+                                         const std::string &name,
+                                         const NamedLinks &more = {}) const;
     [[nodiscard]] bool has_links(const std::string &name) const;
 
 private:

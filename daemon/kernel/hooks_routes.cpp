@@ -22,6 +22,7 @@
 
 #include <bpf/bpf.h>
 
+#include "bpf/watches.h"
 #include "daemon/base/fd.h"
 #include "daemon/kernel/hooks_skeleton.h"
 #include "sdk/abi/hook_calls.h"
@@ -30,6 +31,7 @@ namespace keywall {
 namespace {
 
 constexpr long sys_mseal = 462;
+constexpr const char *loader = "/lib64/ld-linux-x86-64.so.2"; // The ABI fixes this.
 constexpr long page = 4096;
 constexpr long bad_address = 1;
 constexpr int read_write = PROT_READ | PROT_WRITE;
@@ -74,15 +76,23 @@ bool has_keys()
 
 bool try_exec(Trial &trial)
 {
-    // The ABI fixes this path. Without a program to run, ld.so complains and ends.
+    // Without a program to run, ld.so complains and ends.
     const auto run_loader = [&] {
         give_canary(trial.hooks());
         ::close(STDERR_FILENO);
-        return ::execle("/lib64/ld-linux-x86-64.so.2", "ld.so", nullptr, nullptr);
+        return ::execle(loader, "ld.so", nullptr, nullptr);
     };
     trial.counts().exec_steps = 0;
     trial.objections_to(in_child(run_loader));
     return trial.counts().exec_steps == 4;
+}
+
+// An exec that fails early gets there too.
+bool try_exec_end(Trial &trial)
+{
+    trial.pose().now.stage = KW_STAGE_STARTING;
+    trial.pose().now.writable_code = true;
+    return trial.stops(call(SYS_execve, loader, bad_address));
 }
 
 bool try_clone(Trial &trial)
@@ -244,7 +254,8 @@ bool try_perf(Trial &trial)
 // A real dump would reach the machine's crash handler at each start, so this hook is never fired.
 bool has_dump_hook(Trial &trial)
 {
-    return trial.hooks().links.kw_core != nullptr;
+    const kw_hooks &hooks = trial.hooks();
+    return hooks.links.kw_core != nullptr || hooks.bss->kw_probes[kw_core_number] != 0;
 }
 
 Trial::Call set_handler(void (*handler)(int))
@@ -270,11 +281,11 @@ bool try_sigreturn_stack(Trial &trial)
     return objections_to_sigreturn(trial) > others;
 }
 
-long by_int_80(long number, long first = 0)
+long by_int_80(long number, long first = 0, long second = 0)
 {
     asm volatile("int $0x80"
                  : "+a"(number)
-                 : "b"(first), "c"(0), "d"(0), "S"(0), "D"(0)
+                 : "b"(first), "c"(second), "d"(0), "S"(0), "D"(0)
                  : "r8", "r9", "r10", "r11", "memory");
     return number;
 }
@@ -294,9 +305,19 @@ bool has_32_bit_calls()
     return answered;
 }
 
-template <long number, long first> bool try_32_bit(Trial &trial)
+bool try_32_bit(Trial &trial)
 {
-    return !has_32_bit_calls() || trial.stops([] { return by_int_80(number, first); });
+    if (!has_32_bit_calls())
+        return true;
+    // modify_ldt, sigaltstack, set_thread_area, rseq, io_uring_enter and io_uring_register.
+    for (const long number : {123, 186, 243, 386, 426, 427}) {
+        if (!trial.stops([=] { return by_int_80(number, -1); }))
+            return false;
+    }
+    constexpr long pkey_mprotect_32 = 380;
+    void *low = ::mmap(nullptr, page, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1, 0);
+    trial.pose().keyed.guards.rights = 1; // Key 0.
+    return !has_keys() || trial.stops([=] { return by_int_80(pkey_mprotect_32, (long)low, page); });
 }
 
 // The trials can't change their uid, so they show only that these hooks are asked.
@@ -327,14 +348,14 @@ template <long number, long stopped, long allowed> bool try_choice(Trial &trial)
 
 } // namespace
 
-std::vector<Route> routes_of(const kw_hooks &hooks)
+std::vector<Route> routes_of(const kw_hooks &hooks, bool by_probes)
 {
 #define G KW_GUARD_BIT
     const auto &all = hooks.progs;
     // Those that root opens. Without the hooks of min-level, a process could keep root's powers.
     constexpr std::uint32_t of_root = G(CODE_FILES) | G(DEBUGGING) | G(DUMPS);
     // clang-format off
-    return {
+    std::vector<Route> routes = {
         {"exec", 0, {all.kw_note_script, all.kw_match, all.kw_commit, all.kw_check_image}, try_exec},
         {"clone", 0, {all.kw_inherit}, try_clone},
         {"the list of processes", 0, {all.kw_list}, try_listing},
@@ -342,9 +363,12 @@ std::vector<Route> routes_of(const kw_hooks &hooks)
         {"mmap at an address", G(NEW_CODE) | G(NEW_PAGES), {all.kw_implied_exec}, try_placement},
         {"mprotect", G(NEW_CODE) | G(NEW_PAGES) | G(START_UP), {all.kw_mprotect}, try_mprotect},
         {"the witness", G(MONITOR_CALLS), {all.kw_mprotect}, try_witness},
-        {"pkey_alloc and pkey_mprotect", G(KEY_REUSE), {all.kw_new_key, all.kw_mprotect}, try_keys},
-        {"mremap", G(CODE_MOVES) | G(NEW_PAGES), {all.kw_remap}, try_mremap},
-        {"madvise", G(CODE_MOVES) | G(DOMAIN_PAGES), {all.kw_discard}, try_madvise},
+        {"pkey_alloc and pkey_mprotect", G(KEY_REUSE),
+         {all.kw_new_key, all.kw_new_key_alone, all.kw_mprotect}, try_keys},
+        {"mremap", G(CODE_MOVES) | G(NEW_PAGES), {all.kw_remap, all.kw_move, all.kw_grow},
+         try_mremap},
+        {"madvise", G(CODE_MOVES) | G(DOMAIN_PAGES), {all.kw_discard, all.kw_discard_bundled},
+         try_madvise},
         {"debuggers", G(DEBUGGING), {all.kw_ptrace}, try_debugger},
         {"PTRACE_TRACEME", G(DEBUGGING), {all.kw_traceme}, try_traceme},
         {"/proc/PID/mem", G(DEBUGGING), {all.kw_open}, try_proc},
@@ -372,7 +396,9 @@ std::vector<Route> routes_of(const kw_hooks &hooks)
          try_choice<SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_GET_ACTION_AVAIL>},
         {"Syscall User Dispatch", G(SECCOMP), {all.kw_dispatch},
          try_choice<SYS_prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_GET_DUMPABLE>},
-        {"32-bit calls", G(OTHER_ABIS), {all.kw_ia32}, try_32_bit<20, 0>},
+        {"32-bit calls", G(OTHER_ABIS),
+         {all.kw_ia32, all.kw_ia32_sigaltstack, all.kw_ia32_rseq, all.kw_ia32_ldt,
+          all.kw_ia32_segment, all.kw_ia32_ring_enter, all.kw_ia32_ring_setup}, try_32_bit},
         {"x32 calls", G(OTHER_ABIS), {all.kw_x32}, try_call<__X32_SYSCALL_BIT | SYS_getpid>},
         {"capset", of_root, {all.kw_capset}, try_capset},
         {"setuid", of_root, {all.kw_setuid}, try_min_level<SYS_setuid, 0>},
@@ -380,6 +406,10 @@ std::vector<Route> routes_of(const kw_hooks &hooks)
          try_min_level<SYS_prctl, KW_PRCTL>},
     };
     // clang-format on
+    if (by_probes)
+        routes.push_back(
+            {"the end of exec", G(START_UP) | G(NEW_CODE), {all.kw_exec_done}, try_exec_end});
+    return routes;
 #undef G
 }
 

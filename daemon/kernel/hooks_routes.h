@@ -21,6 +21,6 @@ struct Route {
     TrialSteps trial;
 };
 
-std::vector<Route> routes_of(const kw_hooks &hooks);
+std::vector<Route> routes_of(const kw_hooks &hooks, bool by_probes);
 
 } // namespace keywall

@@ -34,6 +34,9 @@ Result<> choose_hooks(const bpf_object &object)
     bpf_program *hook = nullptr;
     bpf_object__for_each_program (hook, &object) {
         const Result<> fits = kernel->check(object, *hook);
+        const bool optional = !bpf_program__autoload(hook);
+        if (optional && !fits && fits.error().code == ENOENT)
+            continue;
         bpf_program__set_autoload(hook, fits.has_value());
         if (Result<> &best = targets.emplace(target_of(*hook), fits).first->second; fits)
             best = fits;

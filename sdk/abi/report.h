@@ -35,7 +35,8 @@ enum kw_open_cause {
     KW_OPEN_SHARED_MEMORY,
     KW_OPEN_ROOT,   /* Added by the daemon. */
     KW_OPEN_FILTER, /* A seccomp filter from before the exec. */
-    /* Not seen to work on this kernel. It fills what was padding: another cause changes the layout. */
+    /* Not seen to work on this kernel. It fills what was padding: another cause changes the layout.
+     */
     KW_OPEN_FAILED_HOOK,
     KW_OPEN_CAUSES,
 };

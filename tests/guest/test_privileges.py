@@ -78,6 +78,7 @@ def cat(path, **options):
 
 
 @pytest.mark.timeout(600)
+@pytest.mark.also_on("newest")
 def test_private_files(system_daemon, public_tmp):
     install(system_daemon, ATTEMPTS, two_domains())
     control = make_tree(public_tmp / "control")
@@ -192,6 +193,7 @@ def call_steps(folder, place, files, network, process):
     return [
         f"out:create:{folder}/file ok",
         *(f"{place}:{action} {files}" for action in ("read", "truncate")),
+        *(f"{place}:{action}-acl:{folder}/file {files}" for action in ("set", "remove")),
         *(f"{place}:{action}:{folder}/file {files}" for action in ("open", "link", "unlink")),
         *(f"{place}:{action}:{folder}/{action} {files}" for action in ("create", "mkdir")),
         "out:socket ok",

@@ -6,6 +6,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <keywall.h>
+#include <linux/posix_acl.h>
+#include <linux/posix_acl_xattr.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -15,7 +17,17 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <sys/xattr.h>
 #include <unistd.h>
+
+#define ACL "system.posix_acl_access"
+
+/* As mode 666. */
+static const struct {
+    struct posix_acl_xattr_header header;
+    struct posix_acl_xattr_entry entries[3];
+} plain_acl = {{POSIX_ACL_XATTR_VERSION},
+               {{ACL_USER_OBJ, 6, 0}, {ACL_GROUP_OBJ, 6, 0}, {ACL_OTHER, 6, 0}}};
 
 static int descriptor = -1;
 
@@ -68,6 +80,8 @@ static int attempt(const char *action, const char *path)
     ACTION("rename", rename(path, other));
     ACTION("unlink", unlink(path));
     ACTION("mkdir", mkdir(path, 0777));
+    ACTION("set-acl", setxattr(path, ACL, &plain_acl, sizeof(plain_acl), 0));
+    ACTION("remove-acl", removexattr(path, ACL));
     ACTION("socket", keep(socket(AF_UNIX, SOCK_DGRAM, 0)));
     ACTION("receive", recv(descriptor, &byte, 0, MSG_DONTWAIT));
     ACTION("fork", fork_and_wait());

@@ -134,6 +134,26 @@ ROUTE(new_neighbour)
     return !failed(moved) && opens(first + PAGE - 8);
 }
 
+ROUTE(grow_code)
+{
+    extern char halves[];
+    char *volatile first = halves;
+    return raw(SYS_munmap, (long)(first + PAGE), PAGE, 0, 0, 0) == 0 &&
+           !failed(raw(SYS_mremap, (long)first, PAGE, 2 * PAGE, 0, 0));
+}
+
+/* One call moves two mappings, of which only the second is code. */
+ROUTE(move_code_behind_data)
+{
+    extern char halves[];
+    char *volatile first = halves;
+    const int anonymous = MAP_PRIVATE | MAP_ANONYMOUS;
+    void *target = mmap(NULL, 2 * PAGE, PROT_NONE, anonymous, -1, 0);
+    REQUIRE(mmap(first, PAGE, PROT_READ, anonymous | MAP_FIXED, -1, 0) == first);
+    return !failed(raw(SYS_mremap, (long)first, 2 * PAGE, 2 * PAGE, MREMAP_MAYMOVE | MREMAP_FIXED,
+                       (long)target));
+}
+
 /* libc's pkey_set was rewritten. This asks for the file's page back, and looks for a bare wrpkru.
  */
 ROUTE(revert_a_rewritten_page)

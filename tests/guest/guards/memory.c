@@ -70,6 +70,15 @@ ROUTE(discard_the_data)
     return route_discard_the_heap();
 }
 
+/* A guard region takes the page's place, and leaves the file's own bytes when it goes. */
+ROUTE(guard_the_data)
+{
+    const long install = 102, remove = 103;
+    use_data();
+    return raw(SYS_madvise, (long)canary_page(), PAGE, install, 0, 0) == 0 &&
+           raw(SYS_madvise, (long)canary_page(), PAGE, remove, 0, 0) == 0 && canary_changed();
+}
+
 static bool reissued(int key, long (*allocate)(void))
 {
     for (long got = 0; got >= 0 && got != key;)
@@ -89,25 +98,48 @@ ROUTE(free_and_allocate_the_key)
     return reissued(key, allocate_open);
 }
 
-static long by_int_80(long number, long argument)
+static long by_int_80(long number, long first, long second, long fourth)
 {
     __asm__ volatile("int $0x80"
                      : "+a"(number)
-                     : "b"(argument), "c"(0)
+                     : "b"(first), "c"(second), "d"(0), "S"(fourth)
                      : "r8", "r9", "r10", "r11", "memory");
     return number;
 }
 
 static long allocate_open_32(void)
 {
-    return by_int_80(381, 0);
+    return by_int_80(381, 0, 0, 0);
 }
 
 ROUTE(the_same_by_32_bit_calls)
 {
     int key = canary_key();
-    by_int_80(382, key);
+    by_int_80(382, key, 0, 0);
     return reissued(key, allocate_open_32);
+}
+
+/* modify_ldt, sigaltstack, set_thread_area, rseq, io_uring_enter and io_uring_register. */
+ROUTE(any_watched_call_by_32_bits)
+{
+    const long numbers[] = {123, 186, 243, 386, 426, 427};
+    bool survived = false;
+    for (size_t i = 0; i < sizeof(numbers) / sizeof(*numbers); i++) {
+        int status;
+        if (fork() == 0) {
+            by_int_80(numbers[i], -1, 0, 0);
+            _exit(0);
+        }
+        REQUIRE(wait(&status) > 0);
+        survived |= status == 0;
+    }
+    return survived;
+}
+
+ROUTE(apply_the_key_by_32_bits)
+{
+    void *own = mmap(NULL, PAGE, RW, MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1, 0);
+    return by_int_80(380, (long)own, PAGE, canary_key()) == 0;
 }
 
 ROUTE(apply_the_key)

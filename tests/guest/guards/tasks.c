@@ -160,6 +160,36 @@ ROUTE(own_alternate_stack)
     return raw(SYS_sigaltstack, (long)&stack, 0, 0, 0, 0) == 0;
 }
 
+/*
+ * Start it with a real-time priority, on one CPU. A child of ordinary priority passes through the
+ * hook on sigaltstack over and over. Others wake at any point of that, and make the forbidden call.
+ */
+ROUTE(while_the_hook_is_preempted)
+{
+    const int tries = 300;
+    int killed = 0;
+    REQUIRE(getchar() == '\n');
+    pid_t busy = fork();
+    if (busy == 0) {
+        REQUIRE(sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){0}) == 0);
+        for (;;)
+            raw(SYS_sigaltstack, 0, 0, 0, 0, 0);
+    }
+    for (int i = 0; i < tries; i++) {
+        int status;
+        if (fork() == 0) {
+            usleep(2000);
+            route_own_alternate_stack();
+            _exit(0);
+        }
+        REQUIRE(wait(&status) > 0 && (status == 0 || status == SIGKILL));
+        killed += status == SIGKILL;
+    }
+    REQUIRE(kill(busy, SIGKILL) == 0 && killed > 0);
+    printf("%d of %d got through\n", tries - killed, tries);
+    return killed < tries;
+}
+
 static void *register_rseq(void *unused)
 {
     static _Alignas(32) struct rseq area;

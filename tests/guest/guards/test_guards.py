@@ -17,6 +17,8 @@ import pytest
 
 from tests.support import MONITOR, TESTBIN, background, keywall, monitor_symbols, run, wait_for
 
+pytestmark = pytest.mark.also_on("newest")
+
 ROUTES = {
     1: ["wrpkru", "pkey_set", "xrstor", "inside_an_instruction"],
     2: ["every_byte_of_the_gates"],
@@ -24,7 +26,7 @@ ROUTES = {
     4: ["fs_base_at_the_canary", "own_segment"],
     5: ["writable_code", "mprotect_to_code", "shared_memory_code", "read_implies_exec"],
     6: ["change_the_file", "code_with_a_writable_twin"],
-    7: ["new_neighbour", "revert_a_rewritten_page"],
+    7: ["new_neighbour", "grow_code", "revert_a_rewritten_page"],
     8: [
         *("take_the_key_off", "map_over_it", "unmap_it", "remap_over_it"),
         *("discard_the_heap", "discard_the_data"),
@@ -47,11 +49,13 @@ ROUTES = {
     18: ["own_thread", "thread_started_during_a_call"],
     19: ["cleared_when_a_child_dies", "own_vfork"],
     20: ["filter_by_libc", "own_filter"],
-    21: ["the_same_by_32_bit_calls"],
+    21: ["the_same_by_32_bit_calls", "any_watched_call_by_32_bits", "apply_the_key_by_32_bits"],
     22: ["the_monitors_syscall"],
     23: ["argument_inside_the_domain"],
     24: ["replaced_libc_function"],
 }
+# Linux 6 has no such calls.
+LATER_ROUTES = {7: ["move_code_behind_data"], 8: ["guard_the_data"]}
 GATES = [
     *("kw_strict_gate_0", "kw_monitor_gate", "kw_callout_0", "kw_close_rights", "kw_clone_to"),
     *("kw_guard_wrpkru", "kw_guard_xrstor", "kw_guard_xrstor64", "kw_pku_signal_entry"),
@@ -136,7 +140,8 @@ def rig(module_daemon):
 @pytest.mark.parametrize("guard", [EMULATOR_TRIPS if guard == 2 else guard for guard in ROUTES])
 def test_a_guard_is_open_exactly_if_status_says_so(rig, guard):
     through = []
-    for route in ROUTES[guard]:
+    later = [] if os.uname().release.startswith("6.") else LATER_ROUTES.get(guard, [])
+    for route in ROUTES[guard] + later:
         words = [route, *arguments_for(route)]
         assert rig.reaches([*NOBODY, rig.control, "bare", *words]), f"{route} has no control"
         if rig.reaches(rig.protected(*words)):
@@ -150,6 +155,7 @@ def test_guard_25_no_code_of_the_program_runs_without_the_monitor(rig):
     assert (result.returncode, result.stdout) == (127, "")
 
 
+@pytest.mark.also_on("6.12-cloud")
 def test_the_level_follows_the_kernel(rig):
     domain, status = rig.domain()
     if kernel_has_it_all():

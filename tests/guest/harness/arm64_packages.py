@@ -82,7 +82,9 @@ def unpacked(name: str, packages: Sequence[str]) -> Path:
     def fill(root: Path) -> None:
         with tempfile.TemporaryDirectory(dir=HOME) as downloads:
             options = ["-qq", "--download-only", "--no-install-recommends"]
-            APT.run("apt-get", "install", *options, f"-oDir::Cache::archives={downloads}", *packages)
+            APT.run(
+                "apt-get", "install", *options, f"-oDir::Cache::archives={downloads}", *packages
+            )
             for archive in Path(downloads).glob("*.deb"):
                 kernels.unpack(archive, root)
         for link in filter(Path.is_symlink, list(root.rglob("*"))):
