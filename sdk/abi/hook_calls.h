@@ -23,7 +23,7 @@ enum kw_hook_call {
     KW_CALL_ENROL,
     /* Takes a struct kw_event from a pending or enrolled task, and fails with KW_ANSWER_DONE. */
     KW_CALL_EVENT,
-    /* Answers as KW_CALL_GRANT_ID does, with the guards whose hooks this kernel can't attach. */
+    /* Answers as KW_CALL_GRANT_ID does, with the guards whose hooks failed their trial. */
     KW_CALL_MISSING_GUARDS,
 };
 

@@ -22,12 +22,13 @@
 
 static uint32_t missing_in_kernel;
 static uint32_t opened_by_filter;
+static uint32_t opened_by_hooks;
 
 static const char *const reasons[KW_OPEN_CAUSES] = {
     [KW_OPEN_NO_HOOKS] = "the system daemon's hooks don't cover this process",
     [KW_OPEN_NO_KEYS] = "the back end is not pku",
-    [KW_OPEN_OLD_KERNEL] =
-        "this kernel lacks mseal, private signal frames or a hook, or is fully preemptible",
+    [KW_OPEN_OLD_KERNEL] = "this kernel lacks mseal or private signal frames",
+    [KW_OPEN_FAILED_HOOK] = "a hook doesn't work on this kernel; see: keywall status",
     [KW_OPEN_UNSAFE] = "the policy has an unsafe entry",
     [KW_OPEN_SHARES_LIBC] = "its code shares glibc with the program",
     [KW_OPEN_NEIGHBOUR] = "another domain in the process shares glibc with the program",
@@ -50,6 +51,7 @@ static void find_open_guards(const struct kw_domain *domain, __u32 open[KW_OPEN_
         open[KW_OPEN_NO_KEYS] = KW_ALL_GUARDS & ~HOLD_WITHOUT_KEYS;
     else
         open[KW_OPEN_OLD_KERNEL] = missing_in_kernel;
+    open[KW_OPEN_FAILED_HOOK] = opened_by_hooks;
     open[KW_OPEN_FILTER] = opened_by_filter;
     if (kw_granted(KW_GRANT_WRITABLE_CODE))
         open[KW_OPEN_UNSAFE] = NEED_NO_WRITABLE_CODE;
@@ -92,7 +94,7 @@ void kw_levels_start_up(void)
     if (kw_fixed.hooks && kw_syscall(SYS_prctl, PR_GET_SECCOMP) != 0)
         opened_by_filter = KW_GUARD_BIT(SECCOMP);
     if (kw_fixed.hooks)
-        missing_in_kernel =
+        opened_by_hooks =
             kw_ask_hooks(KW_CALL_MISSING_GUARDS, &unattached) ? (uint32_t)unattached : NEED_HOOKS;
     if (opened_by_filter && kw_fixed.back_end.guarded && kw_probe_seals() == -EPERM)
         opened_by_filter |= NEED_SEALS;

@@ -54,7 +54,7 @@ def test_a_hook_that_does_not_fit_opens_its_guard_and_says_why(tmp_path):
         rig = Rig(daemon)
         rig.install()
         domain, status = rig.domain()
-        assert (domain["level"], open_guards(domain)["failed-hook"]) == ("basic", [4, 9, 16])
+        assert (domain["level"], open_guards(domain)) == ("basic", {"failed-hook": [4, 9, 16]})
         for words in (
             "opens key-reuse: this kernel's arch_set_user_pkey_access takes (sock *, int32, int32)",
             "modify_ldt, which opens thread-identity: the hook did not answer a trial call",
@@ -67,7 +67,8 @@ def test_a_hook_that_does_not_fit_opens_its_guard_and_says_why(tmp_path):
         assert json.loads(keywall("doctor", "--json").stdout)["level"] == "basic"
 
         rig.install("min-level: full")
-        assert run(*rig.protected("nothing")).returncode == 125
+        refused = run(*rig.protected("nothing"))
+        assert refused.returncode == 125 and "a hook doesn't work" in refused.stderr
 
 
 @pytest.mark.machine(kernel="6.12")
