@@ -61,6 +61,7 @@ add_library(keywall_hooks STATIC
   kernel/hooks_targets.cpp
   kernel/private_paths.cpp
   kernel/privileges.cpp
+  kernel/privileges_trial.cpp
 )
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   target_sources(keywall_hooks PRIVATE

@@ -25,13 +25,13 @@
 #include "bpf/watches.h"
 #include "daemon/base/fd.h"
 #include "daemon/kernel/hooks_skeleton.h"
+#include "daemon/kernel/hooks_targets.h"
 #include "sdk/abi/hook_calls.h"
 
 namespace keywall {
 namespace {
 
 constexpr long sys_mseal = 462;
-constexpr const char *loader = "/lib64/ld-linux-x86-64.so.2"; // The ABI fixes this.
 constexpr long page = 4096;
 constexpr long bad_address = 1;
 constexpr int read_write = PROT_READ | PROT_WRITE;
@@ -76,11 +76,10 @@ bool has_keys()
 
 bool try_exec(Trial &trial)
 {
-    // Without a program to run, ld.so complains and ends.
     const auto run_loader = [&] {
         give_canary(trial.hooks());
         ::close(STDERR_FILENO);
-        return ::execle(loader, "ld.so", nullptr, nullptr);
+        return ::execle(trial_program, "ld.so", nullptr, nullptr);
     };
     trial.counts().exec_steps = 0;
     trial.objections_to(in_child(run_loader));
@@ -92,7 +91,7 @@ bool try_exec_end(Trial &trial)
 {
     trial.pose().now.stage = KW_STAGE_STARTING;
     trial.pose().now.writable_code = true;
-    return trial.stops(call(SYS_execve, loader, bad_address));
+    return trial.stops(call(SYS_execve, trial_program, bad_address));
 }
 
 bool try_clone(Trial &trial)
@@ -145,7 +144,7 @@ bool try_witness(Trial &trial)
     const Trial::Call reserved = call(SYS_mprotect, make_zone(trial), page, PROT_READ);
     return key > 0 && ::pkey_mprotect(witness, page, read_write, key) == 0 &&
            trial.allows(reserved) && ::pkey_set(key, PKEY_DISABLE_ACCESS) == 0 &&
-           trial.stops(reserved);
+           trial.stops(reserved) && ::pkey_free(key) == 0;
 }
 
 bool try_keys(Trial &trial)

@@ -13,6 +13,9 @@ struct btf;
 
 namespace keywall {
 
+// For a trial's exec. The ABI fixes this path, and with no program to run, ld.so ends at once.
+constexpr const char *trial_program = "/lib64/ld-linux-x86-64.so.2";
+
 // The function or security hook that a program attaches to, as its section names it.
 std::string_view target_of(const bpf_program &program);
 

@@ -15,6 +15,7 @@
 #include "daemon/base/files.h"
 #include "daemon/kernel/hooks_targets.h"
 #include "daemon/kernel/private_paths.h"
+#include "daemon/kernel/privileges_trial.h"
 
 namespace keywall {
 namespace {
@@ -63,6 +64,8 @@ Result<> attach(std::shared_ptr<Skeleton> &attached, const HookPins &pins, std::
         return shared;
     if (Skeleton::load(skeleton.get()) != 0 || Skeleton::attach(skeleton.get()) != 0)
         return fail_errno("can't attach the hooks of {}", key);
+    if (const auto fired = see_each_hook_fire(*skeleton->obj); !fired)
+        return fail(fired.error(), "can't enforce {}", key);
     return pins.publish_links(*skeleton->skeleton, links_of(key)).map([&] { attached = skeleton; });
 }
 

@@ -4,6 +4,7 @@
 import ctypes
 import errno
 import json
+import re
 import struct
 from contextlib import contextmanager
 from pathlib import Path
@@ -77,6 +78,20 @@ def test_without_a_hook_that_matches_programs_the_hooks_do_not_start(tmp_path):
     with misdescribed_kernel(tmp_path, swap):
         started, (line,) = start_hooks()
     assert not started and line.startswith("error: the hooks can't follow exec: ")
+
+
+@pytest.mark.machine(kernel="6.12")
+def test_a_policy_is_refused_if_a_hook_of_its_own_does_not_work(tmp_path):
+    refusals = {
+        "private-files: [/etc/secret]": "this kernel's inode_link takes (super_block *, void *)",
+        "allow-syscalls: []": "this kernel never calls the hook on inode_link",
+    }
+    swap = ("bpf_lsm_inode_link", "bpf_lsm_sb_remount")
+    with misdescribed_kernel(tmp_path, swap), running_daemon() as daemon:
+        for rule, refusal in refusals.items():
+            domains = f"domains: {{z: {{protect: [libz.so.1], {rule}}}}}"
+            with pytest.raises(AssertionError, match=re.escape(refusal)):
+                daemon.install(f"version: 1\nmatch: {{programs: [/usr/bin/xz]}}\n{domains}\n")
 
 
 def deny_modify_ldt():
