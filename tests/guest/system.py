@@ -25,6 +25,18 @@ def remove_pins():
     wait_for(lambda: not attached_hooks(), "the hooks to go")
 
 
+@contextmanager
+def covered(path, contents):
+    """One of the kernel's files reads as the given bytes."""
+    with tempfile.NamedTemporaryFile() as cover:
+        Path(cover.name).write_bytes(contents)
+        run("mount", "--bind", cover.name, path, check=True)
+        try:
+            yield
+        finally:
+            run("umount", path, check=True)
+
+
 class SystemDaemon:
     """keywalld, with its hooks, on a directory of policies."""
 

@@ -3,13 +3,12 @@
 
 import re
 import subprocess
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
 from tests.guest.guards.test_guards import NOBODY, Rig, open_guards
-from tests.guest.system import running_daemon
+from tests.guest.system import covered, running_daemon
 from tests.support import background, run
 
 MODE = Path("/sys/kernel/debug/sched/preempt")
@@ -22,16 +21,6 @@ def preemptible():
     MODE.write_text("full" if before == "voluntary" else before)
     yield
     MODE.write_text(before)
-
-
-@contextmanager
-def mode_shown_as(text, directory):
-    (directory / "mode").write_text(text)
-    run("mount", "--bind", directory / "mode", MODE, check=True)
-    try:
-        yield
-    finally:
-        run("umount", MODE, check=True)
 
 
 def calls_that_get_through(rig):
@@ -48,7 +37,7 @@ def calls_that_get_through(rig):
 
 @pytest.mark.machine(kernel="6.12")
 @pytest.mark.also_on("newest")
-def test_no_check_is_skipped_while_tasks_are_preempted_in_the_hooks(preemptible, tmp_path):
+def test_no_check_is_skipped_while_tasks_are_preempted_in_the_hooks(preemptible):
     with running_daemon() as daemon:
         rig = Rig(daemon)
         rig.install()
@@ -58,15 +47,15 @@ def test_no_check_is_skipped_while_tasks_are_preempted_in_the_hooks(preemptible,
         assert "recursion_misses" not in listing
 
     # The control: a daemon that is misled attaches its checks in the ordinary way.
-    with mode_shown_as("none (voluntary) full\n", tmp_path), running_daemon() as daemon:
+    with covered(MODE, b"none (voluntary) full\n"), running_daemon() as daemon:
         rig = Rig(daemon)
         rig.install()
         assert calls_that_get_through(rig) > 0
 
 
 @pytest.mark.machine(kernel="6.1")
-def test_an_unknown_mode_counts_as_the_worst(tmp_path):
-    with mode_shown_as("", tmp_path), running_daemon() as daemon:
+def test_an_unknown_mode_counts_as_the_worst():
+    with covered(MODE, b""), running_daemon() as daemon:
         rig = Rig(daemon)
         rig.install()
         domain, status = rig.domain()

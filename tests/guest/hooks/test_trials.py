@@ -6,32 +6,25 @@ import errno
 import json
 import re
 import struct
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
 from tests.guest.guards.test_guards import Rig, open_guards
-from tests.guest.system import remove_pins, running_daemon
+from tests.guest.system import covered, remove_pins, running_daemon
 from tests.support import TESTBIN, keywall, run
 
 TYPES = Path("/sys/kernel/btf/vmlinux")
 
 
-@contextmanager
-def misdescribed_kernel(directory, *swaps):
+def misdescribed_kernel(*swaps):
     """Each pair of names changes places in the kernel's types, as the daemon reads them."""
     types = bytearray(TYPES.read_bytes())
     for pair in swaps:
         names = [f"\0{name}\0".encode() for name in pair]
         for start, name in zip([*map(types.rindex, names)], reversed(names), strict=True):
             types[start : start + len(name)] = name
-    (directory / "types").write_bytes(types)
-    run("mount", "--bind", directory / "types", TYPES, check=True)
-    try:
-        yield
-    finally:
-        run("umount", TYPES, check=True)
+    return covered(TYPES, types)
 
 
 def start_hooks(**options):
@@ -44,12 +37,12 @@ def start_hooks(**options):
 
 
 @pytest.mark.machine(kernel="6.12")
-def test_a_hook_that_does_not_fit_opens_its_guard_and_says_why(tmp_path):
+def test_a_hook_that_does_not_fit_opens_its_guard_and_says_why():
     other_parameters = ("arch_set_user_pkey_access", "__tcp_push_pending_frames")
     never_called = ("__x64_sys_modify_ldt", "__x64_sys_io_destroy")
     field_is_gone = ("sa_restorer", "sk_priority")
     with (
-        misdescribed_kernel(tmp_path, other_parameters, never_called, field_is_gone),
+        misdescribed_kernel(other_parameters, never_called, field_is_gone),
         running_daemon() as daemon,
     ):
         rig = Rig(daemon)
@@ -73,21 +66,21 @@ def test_a_hook_that_does_not_fit_opens_its_guard_and_says_why(tmp_path):
 
 
 @pytest.mark.machine(kernel="6.12")
-def test_without_a_hook_that_matches_programs_the_hooks_do_not_start(tmp_path):
+def test_without_a_hook_that_matches_programs_the_hooks_do_not_start():
     swap = ("bpf_lsm_bprm_committed_creds", "bpf_lsm_secmark_refcount_inc")
-    with misdescribed_kernel(tmp_path, swap):
+    with misdescribed_kernel(swap):
         started, (line,) = start_hooks()
     assert not started and line.startswith("error: the hooks can't follow exec: ")
 
 
 @pytest.mark.machine(kernel="6.12")
-def test_a_policy_is_refused_if_a_hook_of_its_own_does_not_work(tmp_path):
+def test_a_policy_is_refused_if_a_hook_of_its_own_does_not_work():
     refusals = {
         "private-files: [/etc/secret]": "this kernel's inode_link takes (super_block *, void *)",
         "allow-syscalls: []": "this kernel never calls the hook on inode_link",
     }
     swap = ("bpf_lsm_inode_link", "bpf_lsm_sb_remount")
-    with misdescribed_kernel(tmp_path, swap), running_daemon() as daemon:
+    with misdescribed_kernel(swap), running_daemon() as daemon:
         for rule, refusal in refusals.items():
             domains = f"domains: {{z: {{protect: [libz.so.1], {rule}}}}}"
             with pytest.raises(AssertionError, match=re.escape(refusal)):
