@@ -37,8 +37,15 @@ def test_a_scenario_ends_as_it_does_natively(daemon, public_tmp, scenario):
     assert daemon.events() == earlier
 
 
-def test_syscall_user_dispatch_is_refused_with_a_line_and_an_event(daemon):
-    result = keywall("run", "--", PROGRAM, "user_dispatch", check=True)
-    assert result.stdout == "EINVAL\n"
-    assert "was refused Syscall User Dispatch" in result.stderr
-    assert daemon.events()[-1]["detail"] == "PR_SET_SYSCALL_USER_DISPATCH"
+@pytest.mark.parametrize(
+    ("scenario", "error", "detail"),
+    [
+        ("user_dispatch", "EINVAL", "PR_SET_SYSCALL_USER_DISPATCH"),
+        ("read_ldt", "ENOSYS", "modify_ldt"),
+    ],
+)
+def test_what_cannot_work_gets_an_error_a_line_and_an_event(daemon, scenario, error, detail):
+    result = keywall("run", "--", PROGRAM, scenario, check=True)
+    assert result.stdout == f"{error}\n"
+    assert "was refused" in result.stderr
+    assert daemon.events()[-1]["detail"] == detail

@@ -92,6 +92,9 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
 
 def pytest_collection_finish(session: pytest.Session) -> None:
     if plan := session.config.getoption("plan"):
+        markers = [marker for item in session.items for marker in item.iter_markers("host_first")]
+        for call in {marker.kwargs["call"] for marker in markers}:
+            call()
         tests = [
             {
                 "name": item.nodeid,

@@ -23,7 +23,7 @@ static const uint16_t always_diverted[] = {
     SYS_mmap,         SYS_mprotect,       SYS_pkey_mprotect, SYS_pkey_free, SYS_shmat,
     SYS_rt_sigaction, SYS_rt_sigprocmask, SYS_sigaltstack,   SYS_clone,     SYS_clone3,
     SYS_execve,       SYS_execveat,       SYS_prctl,         SYS_seccomp,   SYS_rseq,
-    SYS_exit,         SYS_exit_group,
+    SYS_exit,         SYS_exit_group, SYS_modify_ldt,
 };
 
 size_t kw_list_diverted_syscalls(uint16_t numbers[KW_MAX_DIVERTED_SYSCALLS], bool in_loader)
@@ -70,6 +70,18 @@ static long user_dispatch(const struct kw_syscall_frame *frame)
     };
     return kw_deny(&violation, EINVAL,
                    "was refused Syscall User Dispatch, which would stop the monitor's own calls");
+}
+
+/* The hooks could only kill for it. ENOSYS is what a kernel built without it gives. */
+static enum kw_disposal modify_ldt(struct kw_syscall_frame *frame)
+{
+    if (!kw_fixed.hooks || !kw_fixed.back_end.guarded)
+        return KW_PASS;
+    struct kw_violation violation = {
+        .cause = KW_CAUSE_KERNEL_ROUTE, .code = frame->resume, .detail = "modify_ldt"};
+    long result = kw_forbid(&violation, ENOSYS,
+                            "was refused modify_ldt, which could move thread-local storage");
+    return result ? done(frame, result) : KW_PASS;
 }
 
 static enum kw_disposal executable_memory(struct kw_syscall_frame *frame)
@@ -147,6 +159,8 @@ enum kw_disposal kw_syscall_diverted(struct kw_syscall_frame *frame)
     case SYS_exit:
         kw_before_exit();
         return KW_PASS;
+    case SYS_modify_ldt:
+        return modify_ldt(frame);
     case SYS_prctl:
         if ((int)a[0] == PR_SET_SYSCALL_USER_DISPATCH)
             return done(frame, user_dispatch(frame));

@@ -7,6 +7,7 @@
 #include <spawn.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -30,6 +31,12 @@ SCENARIO(spawn_with_variables)
     int status;
     REQUIRE(posix_spawn(&child, "/proc/self/exe", NULL, NULL, command, variables) == 0);
     REQUIRE(waitpid(child, &status, 0) == child && status == 0);
+}
+
+SCENARIO(read_ldt)
+{
+    char table[64];
+    puts(syscall(SYS_modify_ldt, 0, table, sizeof(table)) < 0 ? strerrorname_np(errno) : "read");
 }
 
 static volatile char selector = SYSCALL_DISPATCH_FILTER_ALLOW;

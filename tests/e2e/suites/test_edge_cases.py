@@ -71,6 +71,10 @@ def test_a_spawned_child_gets_an_environment_of_any_size(alike, count):
     assert alike("spawn_with_variables", count).stdout == f"{count} variables\n"
 
 
+def test_modify_ldt_is_left_alone_without_the_hooks(alike):
+    assert alike("read_ldt").returncode == 0
+
+
 def test_syscall_user_dispatch_is_refused_with_the_reason(protected):
     assert run(PROGRAM, "user_dispatch").stdout == "dispatched\n"
     result = protected("user_dispatch")
