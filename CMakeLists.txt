@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(keywall VERSION 0.1.0 LANGUAGES C CXX ASM)
+project(keywall VERSION 0.2.0 LANGUAGES C CXX ASM)
 
 include(GNUInstallDirs)
 include(cmake/Settings.cmake)

@@ -5,4 +5,6 @@ if(KEYWALL_TESTS)
     cmake_path(GET example PARENT_PATH folder)
     add_subdirectory(${folder})
   endforeach()
+else()
+  add_subdirectory(over-read EXCLUDE_FROM_ALL) # For the demo.
 endif()

@@ -10,7 +10,8 @@ from tests.bench.rows import Row, on_host
 from tests.e2e.inspect import CC1PLUS, DIVERTED, LIBC, LIBRARIES, LOADER, monitor_plan
 from tests.support import KEYWALL, TESTBIN, run
 
-LARGE_FILES = (CC1PLUS, LIBRARIES / "libLLVM-14.so.1", LIBRARIES / "libclang-cpp.so.14")
+LLVM = (max(LIBRARIES.glob(name)).resolve() for name in ("libLLVM*.so*", "libclang-cpp.so.*"))
+LARGE_FILES = (CC1PLUS, *LLVM)
 
 
 def cpu_milliseconds(*command: object) -> float:

@@ -37,6 +37,7 @@ def write_pngs(directory, side=200):
         [
             b"\x89PNG\r\n\x1a\n",
             chunk(b"IHDR", struct.pack(">IIBBBBB", side, side, 8, 2, 0, 0, 0)),
+            chunk(b"pHYs", struct.pack(">IIB", 2835, 2835, 1)),  # Or pnginfo prints garbage.
             chunk(b"tEXt", b"Title\0Walls"),
             chunk(b"IDAT", zlib.compress(rows)),
             chunk(b"IEND", b""),

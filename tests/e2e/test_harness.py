@@ -5,6 +5,7 @@ import os
 
 import pytest
 
+from tests.guest.harness import kernels
 from tests.guest.harness.kernel_log import warnings_in
 from tests.guest.harness.machine import Machine
 from tests.support import PYTHON, ROOT, TESTBIN, run
@@ -93,8 +94,11 @@ def test_markers_group_tests_into_boots():
     places = {
         each.place: [name.partition("::")[2] for name in each.timeouts] for each in plan([PLACED])
     }
-    assert places.pop("6.1") == places.pop("6.12") == ["test_everywhere[pku]", "test_chosen"]
-    assert places.pop("6.12-cloud") == places.pop("newest") == ["test_chosen"]
+    assert len(kernels.SERIES) == len(kernels.OTHERS) == 2
+    for name in kernels.SERIES:
+        assert places.pop(name) == ["test_everywhere[pku]", "test_chosen"]
+    for name in kernels.OTHERS:
+        assert places.pop(name) == ["test_chosen"]
     assert places.pop("6.1 pku=off pti=on") == ["test_on_a_variant"]
     host = places.pop("host")
     assert "test_everywhere[mprotect]" in host and "test_long" not in host

@@ -2,6 +2,7 @@
 """The shipped profiles, with Debian's programs. Each control runs the same command bare."""
 
 import re
+from pathlib import Path
 
 import pytest
 
@@ -168,7 +169,9 @@ print(ctypes.string_at(ctypes.c_void_p.from_address(id(db) + 16).value, 8) != b"
 def sqlite_suite(tmp_path_factory):
     """Debian's package of CPython's tests lacks test_sqlite3, so it comes from the source."""
     root = tmp_path_factory.mktemp("cpython")
-    (archive,) = debian_sources.fetch("python3.11", tar_only=True).glob("*.orig.tar.*z")
+    (archive,) = debian_sources.fetch(Path(PYTHON).resolve().name, tar_only=True).glob(
+        "*.orig.tar.*z"
+    )
     members = ("--wildcards", "--strip-components=3", "*/Lib/test/test_sqlite3")
     run("tar", "-xf", archive, *members, cwd=root, check=True)
     return root

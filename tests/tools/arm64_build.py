@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tests.guest.harness import arm64_packages
-from tests.guest.harness.kernels import SERIES, Kernel
+from tests.guest.harness.kernels import Kernel
 from tests.tools.paths import BUILD, CORES, ROOT, locked
 
 LIBRARIES = (
@@ -51,6 +51,6 @@ def build_monitor_and_module(series: str) -> Path:
 
 
 def build_all(targets: Sequence[str] = (), jobs: int = CORES) -> Path:
-    kernels = [arm64_packages.kernel(series) for series in SERIES]
+    kernels = [arm64_packages.kernel(series) for series in arm64_packages.SERIES]
     options = [f"-DCMAKE_SYSROOT={sysroot()}"]
     return _build(BUILD / "arm64", kernels, options, [f"-j{jobs}", *targets])

@@ -13,7 +13,7 @@ from pathlib import Path
 from tests.guest.harness.guest import run_in_guest
 from tests.guest.harness.kernels import ALL, SERIES
 from tests.guest.harness.machine import Machine
-from tests.tools import arm64_build, suite, trusted
+from tests.tools import arm64_build, suite, systems, trusted
 from tests.tools.bench import run_benchmarks
 from tests.tools.build import build
 from tests.tools.lint.run import lint
@@ -21,6 +21,8 @@ from tests.tools.package import package
 from tests.tools.paths import CORES, PYTHON, ROOT, DevError
 
 DEMO = [PYTHON, str(ROOT / "examples/demo/demo.py")]
+DEMO_TARGETS = ("keywall", "keywall-monitor", "over-read-server")
+TLS_TARGETS = ("keywall", "keywall-monitor", "libkeywall")
 GUEST_TIMEOUT = 1800
 
 
@@ -34,7 +36,7 @@ def _build(options: Namespace) -> int:
 
 def _demo(options: Namespace) -> int:
     if not options.no_build:
-        build(jobs=options.jobs)
+        build([] if options.guest else DEMO_TARGETS, options.jobs, with_tests=options.guest)
     if not options.guest:
         return subprocess.run(DEMO).returncode
     for series in [options.kernel] if options.kernel else SERIES:
@@ -45,8 +47,10 @@ def _demo(options: Namespace) -> int:
 
 
 def _test(options: Namespace) -> int:
+    if options.tls:
+        options.host, options.paths = True, options.paths or [ROOT / "tests/e2e/tls"]
     if not options.no_build:
-        build(jobs=options.jobs)
+        build(TLS_TARGETS if options.tls else [], options.jobs, with_tests=not options.tls)
     batches = []
     if options.paths or options.unit is None:
         arguments = [os.path.abspath(path) for path in options.paths] or [str(ROOT / "tests")]
@@ -97,6 +101,7 @@ def _guest(options: Namespace) -> int:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="./dev", description="See docs/development.md.")
+    parser.add_argument("--system", choices=systems.SYSTEMS, help="run in that Debian's root")
     verbs = parser.add_subparsers(required=True, metavar="VERB")
     parallel = argparse.ArgumentParser(add_help=False)
     parallel.add_argument("-j", "--jobs", type=int, default=CORES, help="how much to run at once")
@@ -120,6 +125,7 @@ def _parser() -> argparse.ArgumentParser:
     verb.add_argument("--long", action="store_true", help="add soaks and other projects' suites")
     place = verb.add_mutually_exclusive_group()
     place.add_argument("--host", action="store_true", help="boot no guest")
+    place.add_argument("--tls", action="store_true", help="build and run only the host's TLS tests")
     place.add_argument("--guest", action="store_true", help="only the guests")
     place.add_argument("--kernel", choices=ALL, help="only the guests with this kernel")
     verb.set_defaults(run=_test)
@@ -155,6 +161,8 @@ def main() -> int:
     options = _parser().parse_args()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
+        if options.system:
+            return systems.run_in(options.system, sys.argv[2 if "=" in sys.argv[1] else 3 :])
         return int(options.run(options))
     except DevError as error:
         print(f"dev: {error}", file=sys.stderr)

@@ -21,6 +21,8 @@ def _copy_tree(tree: Path) -> None:
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy2(source, copy)
     shutil.copytree(tree / "packaging/debian", tree / "debian")
+    control = tree / "debian/control"
+    control.write_text(control.read_text().replace("@gcc@", os.readlink("/usr/bin/gcc")))
 
 
 def package(jobs: int = CORES, destination: Path = PACKAGES) -> list[Path]:

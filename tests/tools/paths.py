@@ -3,6 +3,7 @@
 
 import fcntl
 import os
+import platform
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "keywall"
 PYTHON = "/usr/bin/python3"
+DEBIAN = platform.freedesktop_os_release()["VERSION_CODENAME"]
 CORES = len(os.sched_getaffinity(0))
 
 

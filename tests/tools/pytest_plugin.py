@@ -39,7 +39,8 @@ def _backend(item: pytest.Item) -> str | None:
 
 
 def _runs_on_host(item: pytest.Item) -> bool:
-    return not _is_guest_test(item) and (_backend(item) != "pku" or cpu_has("ospke"))
+    needs_keys = _backend(item) == "pku" or item.get_closest_marker("needs_keys")
+    return not _is_guest_test(item) and (not needs_keys or cpu_has("ospke"))
 
 
 def _machines(item: pytest.Item) -> list[Machine]:

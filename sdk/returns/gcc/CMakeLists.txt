@@ -5,7 +5,7 @@ endif()
 execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=plugin
                 OUTPUT_VARIABLE gcc_plugin_dir OUTPUT_STRIP_TRAILING_WHITESPACE)
 if(NOT EXISTS ${gcc_plugin_dir}/include/gcc-plugin.h)
-  message(WARNING "keywall-gcc is left out: it needs GCC and its plugin headers (gcc-12-plugin-dev)")
+  message(WARNING "keywall-gcc is left out: it needs GCC and its plugin headers (gcc-N-plugin-dev)")
   return()
 endif()
 

@@ -10,7 +10,7 @@ from tests.support import TESTBIN, keywall, run
 LIBRARIES = Path("/usr/lib/x86_64-linux-gnu")
 LIBC = LIBRARIES / "libc.so.6"
 LOADER = LIBRARIES / "ld-linux-x86-64.so.2"
-CC1PLUS = Path("/usr/lib/gcc/x86_64-linux-gnu/12/cc1plus")
+CC1PLUS = max(Path("/usr").glob("lib*/gcc/x86_64-linux-gnu/*/cc1plus"))
 
 # mmap, mprotect, rt_sigaction, rt_sigprocmask, shmat, clone, execve, sigaltstack, execveat,
 # pkey_mprotect, pkey_free and clone3.

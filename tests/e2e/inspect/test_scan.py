@@ -39,7 +39,8 @@ def test_scan_agrees_with_a_plain_search_on_every_elf_file_under_usr():
 
 def test_glibc_has_real_instructions():
     found = [(hit["instruction"], hit["kind"]) for hit in scan(LIBC, LOADER)]
-    assert found == [("wrpkru", "real"), ("xrstor", "real"), ("xrstor", "real")]
+    # Later versions of ld.so restore registers for TLS descriptors too.
+    assert found in ([("wrpkru", "real")] + [("xrstor", "real")] * count for count in (2, 4))
 
 
 def test_each_kind_is_told_apart(tmp_path):

@@ -6,15 +6,17 @@ import pytest
 from tests.e2e.packaging.dkms import build_module
 from tests.guest.harness import kernels
 from tests.support import keywall, run
+from tests.tools.paths import DEBIAN
 
+UNITS = "lib/systemd/system" if DEBIAN == "bookworm" else "usr/lib/systemd/system"
 pytestmark = pytest.mark.timeout(1800)
 
 CONTENTS = {
     "keywall": [
         "usr/bin/keywall",
         "usr/bin/keywalld",
-        "lib/systemd/system/keywalld.service",
-        "lib/systemd/system/keywalld.socket",
+        f"{UNITS}/keywalld.service",
+        f"{UNITS}/keywalld.socket",
         "usr/share/bash-completion/completions/keywall",
         "usr/share/zsh/vendor-completions/_keywall",
         "usr/share/man/man1/keywall.1.gz",
@@ -31,7 +33,7 @@ CONTENTS = {
         "usr/share/keywall/proto/keywall/v1/keywall.proto",
     ],
     "keywall-gcc": ["usr/bin/keywall-gcc", "usr/lib/keywall/keywall_shadow.so"],
-    "keywall-dkms": ["lib/systemd/system/keywall-module.service"],
+    "keywall-dkms": [f"{UNITS}/keywall-module.service"],
 }
 
 
@@ -73,7 +75,7 @@ def test_the_daemons_unit_is_hardened(unpacked, tmp_path):
     def scores_at_most_3(unit):
         return run("systemd-analyze", "security", "--offline=true", "--threshold=30", unit)
 
-    result = scores_at_most_3(unpacked / "lib/systemd/system/keywalld.service")
+    result = scores_at_most_3(unpacked / f"{UNITS}/keywalld.service")
     assert result.returncode == 0, result.stdout + result.stderr
     (tmp_path / "bare.service").write_text("[Service]\nExecStart=/bin/true\n")
     assert scores_at_most_3(tmp_path / "bare.service").returncode != 0

@@ -4,6 +4,7 @@
 #include "tests/e2e/subject/subject.h"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -12,7 +13,14 @@
 #include <unistd.h>
 
 struct faulty_plan faulty_plan_at_start;
-extern long _GLOBAL_OFFSET_TABLE_[];
+
+static long *global_offset_table(void)
+{
+    const Elf64_Dyn *entry = _DYNAMIC;
+    while (entry->d_tag != DT_PLTGOT)
+        entry++;
+    return (long *)entry->d_un.d_ptr;
+}
 
 static void *find(const char *name)
 {
@@ -33,7 +41,7 @@ static struct faulty_plan plan_for(const char *name, long *on_stack)
     } plans[] = {
         {"heap", {WRITE, on_heap}},
         {"stack", {WRITE, on_stack}},
-        {"got", {WRITE, &_GLOBAL_OFFSET_TABLE_[3]}},
+        {"got", {WRITE, &global_offset_table()[3]}},
         {"domain", {READ, subject_secret("heap")}},
         {"file", {OPEN, NULL}},
         {"socket", {SOCKET, NULL}},

@@ -37,7 +37,7 @@ static void measure(struct kw_scope scope, size_t struct_size, const struct kw_r
     const size_t *pointer = &numbers[1];
     if (rule->measure != KW_MEASURE_NONE && rule->measure != KW_MEASURE_PREFIX) {
         size_t width = rule->measure == KW_MEASURE_INT ? sizeof(uint32_t) : sizeof(pointer);
-        memcpy(place_in(scope, struct_size, rule->operand, width), &pointer, width);
+        memcpy((void *)place_in(scope, struct_size, rule->operand, width), &pointer, width);
     }
     sink += kw_rule_size(scope, rule) + kw_size_is_unknown(scope, rule);
 }

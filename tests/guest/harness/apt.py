@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: Apache-2.0
-"""apt with a state of its own, for packages that the host's dpkg never hears of."""
+"""apt, for packages that the host's dpkg never hears of."""
 
 import os
+import re
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
@@ -26,13 +27,33 @@ def _targets(form: str, condition: str) -> list[str]:
     return list(dict.fromkeys(subprocess.check_output(query, text=True).splitlines()))
 
 
-class PrivateApt:
+class Apt:
+    """Asks and downloads, but never installs."""
+
+    def __init__(self, settings: Mapping[str, object]) -> None:
+        # As root, apt would otherwise warn that its own user can't write to the folder.
+        self._settings: dict[str, object] = {"APT::Sandbox::User": "root", **settings}
+
+    def run(self, tool: str, *arguments: object, cwd: Path | None = None) -> str:
+        command = [tool, *(f"-o{name}={value}" for name, value in self._settings.items())]
+        command += map(str, arguments)
+        environment = {**os.environ, "LC_ALL": "C"}
+        return subprocess.check_output(command, cwd=cwd, text=True, env=environment)
+
+    def dependencies(self, package: str, start: str) -> list[str]:
+        """The direct ones whose names start with that regular expression."""
+        return re.findall(rf"Depends: ({start}\S+)", self.run("apt-cache", "depends", package))
+
+
+HOST_APT = Apt({})
+
+
+class PrivateApt(Apt):
     """Nothing is installed in it. Unless the settings say otherwise, it has the host's sources."""
 
     def __init__(self, home: Path, settings: Mapping[str, object]) -> None:
         self.home = home
-        self._settings = {
-            "APT::Sandbox::User": "root",
+        own = {
             "Acquire::Languages": "none",
             "Acquire::GzipIndexes": "false",
             "Acquire::IndexTargets::deb::DEP-11::DefaultEnabled": "false",
@@ -40,14 +61,8 @@ class PrivateApt:
             "Dir::Cache::pkgcache": "packages.bin",
             "Dir::State": home,
             "Dir::State::status": os.devnull,
-            **settings,
         }
-
-    def run(self, tool: str, *arguments: object, cwd: Path | None = None) -> str:
-        command = [tool, *(f"-o{name}={value}" for name, value in self._settings.items())]
-        command += map(str, arguments)
-        environment = {**os.environ, "LC_ALL": "C"}
-        return subprocess.check_output(command, cwd=cwd or self.home, text=True, env=environment)
+        super().__init__({**own, **settings})
 
     def update(self) -> None:
         (self.home / "lists/partial").mkdir(parents=True, exist_ok=True)

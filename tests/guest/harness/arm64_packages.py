@@ -3,7 +3,6 @@
 
 import hashlib
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -14,8 +13,10 @@ from pathlib import Path
 from tests.guest.harness import kernels
 from tests.guest.harness.apt import PrivateApt
 from tests.guest.harness.kernels import Kernel
-from tests.tools.paths import CACHE, DevError, locked
+from tests.tools.paths import CACHE, locked
 
+# Those of this Debian's own suite.
+SERIES = tuple(name for name in kernels.SERIES if name != kernels.NEWEST)
 HOME = CACHE / "arm64"
 APT = PrivateApt(HOME / "apt", {"APT::Architecture": "arm64", "APT::Architectures": "arm64"})
 
@@ -36,13 +37,6 @@ def _cached(place: Path, fill: Callable[[Path], None]) -> Path:
     return place
 
 
-def _dependency(package: str, prefix: str) -> str:
-    found = re.search(rf"Depends: ({prefix}\S+)", APT.run("apt-cache", "depends", package))
-    if not found:
-        raise DevError(f"apt knows no {prefix}* for {package}; is bookworm-security a source?")
-    return found[1]
-
-
 def _extract_image(archive: Path, kernel: Kernel) -> None:
     """Stops before the modules, which are most of the package and which the guest doesn't use."""
     tar = ["tar", "-x", "--occurrence", f"./{kernel.image.relative_to(kernel.root)}"]
@@ -55,17 +49,17 @@ def kernel(series: str) -> Kernel:
     """The image, and headers that build modules with the host's Kbuild tools."""
 
     def fill(home: Path) -> None:
-        meta = kernels.META_PACKAGES[series].replace("amd64", "arm64")
-        image = _dependency(meta, "linux-image-")
+        meta = kernels.ORIGINS[series].package.replace("amd64", "arm64")
+        image = kernels.image_package(APT, meta)
         fetched = Kernel(home / image.removeprefix("linux-image-"))
         headers = fetched.headers.name
         (fetched.root / "usr/lib/modules" / fetched.release).mkdir(parents=True)
         (fetched.root / "lib").symlink_to("usr/lib")
         with tempfile.TemporaryDirectory(dir=home) as name:
             downloads = Path(name)
-            common = _dependency(headers, "linux-headers-")
+            (common,) = APT.dependencies(headers, "linux-headers-")
             APT.run("apt-get", "download", "-qq", image, headers, common, cwd=downloads)
-            for archive in kernels.download([_dependency(headers, "linux-kbuild-")], downloads):
+            for archive in kernels.download(APT.dependencies(headers, "linux-kbuild-"), downloads):
                 if archive.name.startswith("linux-image-"):
                     _extract_image(archive, fetched)
                 else:
@@ -87,6 +81,9 @@ def unpacked(name: str, packages: Sequence[str]) -> Path:
             )
             for archive in Path(downloads).glob("*.deb"):
                 kernels.unpack(archive, root)
+        for merged in (root / "bin", root / "lib", root / "sbin"):  # Since Debian 13.
+            if not merged.exists():
+                merged.symlink_to(f"usr/{merged.name}")
         for link in filter(Path.is_symlink, list(root.rglob("*"))):
             if (target := link.readlink()).is_absolute():
                 link.unlink()

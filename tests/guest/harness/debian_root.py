@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""A fresh Debian 12 with systemd, nginx and redis, as a disk image in the cache."""
+"""A fresh Debian of this machine's release, with systemd, nginx and redis, as a cached disk."""
 
 import hashlib
 import os
@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tests.guest.harness.apt import debian_sources
-from tests.tools.paths import CACHE, locked
+from tests.tools.paths import CACHE, DEBIAN, locked
 
 PACKAGES = ("systemd-sysv", "nginx", "redis-server", "curl", "openssl", "kmod", "procps")
-SIZE = "1G"
+SIZE = "3G"
 
 
 @dataclass(frozen=True)
@@ -50,16 +50,17 @@ class DebianRoot:
                 shutil.copy(archive, directory)
 
 
-def fetch() -> DebianRoot:
-    digest = hashlib.sha256(" ".join((*PACKAGES, SIZE)).encode()).hexdigest()
+def fetch(*more_packages: str) -> DebianRoot:
+    packages = (*PACKAGES, *more_packages)
+    digest = hashlib.sha256(" ".join((DEBIAN, *packages, SIZE)).encode()).hexdigest()
     root = DebianRoot(CACHE / "debian" / digest[:16])
     with locked(root.home):
         if not root.image.exists():
-            _make(root)
+            _make(root, packages)
     return root
 
 
-def _make(root: DebianRoot) -> None:
+def _make(root: DebianRoot, packages: Sequence[str]) -> None:
     print("dev: making a Debian root", file=sys.stderr)
     sudo = ["sudo"] if os.geteuid() else []
     tree, partial = root.home / "tree", root.image.with_suffix(".partial")
@@ -67,11 +68,11 @@ def _make(root: DebianRoot) -> None:
     subprocess.run(remove_tree, check=True)
     (root.home / "archives").mkdir(exist_ok=True)
 
-    command = [*sudo, "mmdebstrap", "--quiet", "--variant=apt", f"--include={','.join(PACKAGES)}"]
+    command = [*sudo, "mmdebstrap", "--quiet", "--variant=apt", f"--include={','.join(packages)}"]
     command += ["--dpkgopt=force-unsafe-io"]
     command += ['--customize-hook=cp "$1"/var/cache/apt/archives/*.deb archives/']
     command += ['--customize-hook=cp "$1"/var/lib/dpkg/status status']
-    subprocess.run([*command, "bookworm", tree, *debian_sources()], cwd=root.home, check=True)
+    subprocess.run([*command, DEBIAN, tree, *debian_sources()], cwd=root.home, check=True)
 
     partial.write_bytes(b"")
     mke2fs = [*sudo, "mke2fs", "-q", "-t", "ext4", "-d", str(tree), str(partial), SIZE]

@@ -15,8 +15,9 @@ from tests.guest.harness.machine import GUEST_FLAG, JOB_DIRECTORY, Machine
 from tests.tools.job import POLL_SECONDS, Job
 from tests.tools.paths import BUILD, CACHE, ROOT, DevError
 
-# With ERMS, Linux and glibc copy by `rep movsb`, which QEMU runs one byte at a time.
-CPU = "max,la57=off,erms=off"
+# With ERMS, Linux and glibc copy by `rep movsb`, which QEMU runs one byte at a time. Linux 6.1
+# corrupts its memory on a CPU that has FSRM without it.
+CPU = "max,la57=off,erms=off,fsrm=off"
 
 CMDLINE = (
     GUEST_FLAG,

@@ -2,7 +2,6 @@
 """Debian's stock kernels, unpacked into the cache and never installed on the host."""
 
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -11,21 +10,37 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
-from tests.guest.harness.apt import PrivateApt, debian_archive
-from tests.tools.paths import CACHE, DevError, locked
+from tests.guest.harness.apt import HOST_APT, Apt, PrivateApt, debian_archive
+from tests.tools.paths import CACHE, DEBIAN, DevError, locked
 
-META_PACKAGES = {"6.1": "linux-image-amd64", "6.12": "linux-image-6.12-amd64"}
-# Every guest test runs on these, and keywall.ko is built for them.
-SERIES = tuple(META_PACKAGES)
-# Chosen tests run on these too.
-CLOUD, NEWEST = OTHERS = ("6.12-cloud", "newest")
-ALL = SERIES + OTHERS
 
-CLOUD_PACKAGE = "linux-image-6.12-cloud-amd64"
-CLOUD_SOURCE = "linux-source-6.12"
-NEWEST_SUITE = "trixie-backports"
+class Origin(NamedTuple):
+    suite: str
+    package: str
+
+
+NEWEST = "newest"
+CLOUD = "6.12-cloud"
+SOURCE = "linux-source-6.12"
+_OF_DEBIAN_13 = {
+    "6.1": Origin("bookworm", "linux-image-amd64"),
+    "6.12": Origin("trixie", "linux-image-amd64"),
+    CLOUD: Origin("trixie", "linux-image-cloud-amd64"),
+    NEWEST: Origin("trixie-backports", "linux-image-amd64"),
+}
+_OF_DEBIAN_12 = {
+    **_OF_DEBIAN_13,
+    "6.12": Origin("bookworm", "linux-image-6.12-amd64"),
+    CLOUD: Origin("bookworm", "linux-image-6.12-cloud-amd64"),
+}
+ORIGINS = _OF_DEBIAN_12 if DEBIAN == "bookworm" else _OF_DEBIAN_13
+ALL = tuple(ORIGINS)
+# Every guest test runs on these, and keywall.ko is built for them: a kernel's headers need the
+# compiler of its own Debian. Chosen tests run on the others too.
+SERIES = tuple(name for name in ALL if name != CLOUD and ORIGINS[name].suite.startswith(DEBIAN))
+OTHERS = tuple(name for name in ALL if name not in SERIES)
 
 # Hardware that the guest lacks: most of the package's size, and of depmod's time.
 UNUSED_MODULES = ("sound", "drivers/gpu", "drivers/media", "drivers/net/*/*", "drivers/scsi/*/*")
@@ -91,93 +106,76 @@ def _retry_after_update(attempt: Callable[[], Result]) -> Result:
         return attempt()
 
 
-def _download(packages: Sequence[str], directory: Path) -> list[Path]:
-    # As root, apt would otherwise warn that its own user can't write here.
-    apt = ["apt-get", "download", "-qq", "-o", "APT::Sandbox::User=root"]
-    subprocess.run([*apt, *packages], cwd=directory, check=True)
+def _download(packages: Sequence[str], directory: Path, apt: Apt = HOST_APT) -> list[Path]:
+    apt.run("apt-get", "download", "-qq", *packages, cwd=directory)
     return list(directory.glob("*.deb"))
 
 
-def _dependency(package: str, prefix: str) -> str:
-    listing = subprocess.check_output(
-        ["apt-cache", "depends", package], text=True, env={**os.environ, "LC_ALL": "C"}
-    )
-    found = re.search(rf"Depends: ({prefix}\S+)", listing)
-    if not found:
-        raise DevError(f"apt knows no {prefix}* for {package}; is bookworm-security a source?")
-    return found[1]
+def _apt_for(suite: str, home: Path) -> Apt:
+    if suite == DEBIAN:
+        return HOST_APT
+    sources = home / "sources.list"
+    sources.write_text(f"deb {debian_archive()} {suite} main\n")
+    apt = PrivateApt(home / "apt", {"Dir::Etc::SourceList": sources, "Dir::Etc::SourceParts": "-"})
+    apt.update()
+    return apt
+
+
+def with_parts(apt: Apt, package: str) -> list[str]:
+    """A kernel's image or headers, and the packages that Debian has split off from it."""
+    parts = apt.dependencies(package, r"linux-(?:base|binary|modules|headers|kbuild)-\d")
+    return [package, *(name for part in parts for name in with_parts(apt, part))]
+
+
+def image_package(apt: Apt, meta_package: str) -> str:
+    for image in apt.dependencies(meta_package, "linux-image-"):
+        return image
+    raise DevError(f"apt knows no kernel for {meta_package}; are the security updates a source?")
 
 
 def _fetch_into(home: Path, series: str) -> Kernel:
-    if series == NEWEST:
-        return _fetch_newest(home)
-    if series == CLOUD:
-        return _add_9p(_fetch_with_headers(home, CLOUD_PACKAGE))
-    return _fetch_with_headers(home, META_PACKAGES[series])
-
-
-def _fetch_with_headers(home: Path, meta_package: str) -> Kernel:
-    image = _dependency(meta_package, "linux-image-")
+    origin = ORIGINS[series]
+    apt = _apt_for(origin.suite, home)
+    image = image_package(apt, origin.package)
     kernel = Kernel(home / image.removeprefix("linux-image-"))
-    headers = kernel.headers.name
-    packages = [image, headers]
-    packages += [_dependency(headers, prefix) for prefix in ("linux-headers-", "linux-kbuild-")]
-    _unpack_all(kernel, lambda downloads: _download(packages, downloads))
-    relocate_headers(kernel)
+    has_headers = origin.suite.startswith(DEBIAN)
+    packages = with_parts(apt, image)
+    packages += with_parts(apt, kernel.headers.name) if has_headers else []
+
+    print(f"dev: fetching Linux {kernel.release}", file=sys.stderr)
+    shutil.rmtree(kernel.root, ignore_errors=True)
+    (kernel.root / "usr/lib").mkdir(parents=True)
+    (kernel.root / "lib").symlink_to("usr/lib")
+    with tempfile.TemporaryDirectory(dir=home) as downloads:
+        for archive in _download(packages, Path(downloads), apt):
+            unpack(archive, kernel.root)
+    if not kernel.image.exists():  # Since Linux 7, a maintainer script puts it there.
+        kernel.image.parent.mkdir(exist_ok=True)
+        kernel.image.unlink(missing_ok=True)
+        kernel.image.symlink_to(kernel.modules / "vmlinuz")
+    if has_headers:
+        relocate_headers(kernel)
+    if series == CLOUD:
+        _add_9p(kernel)
     return kernel
 
 
-def _fetch_newest(home: Path) -> Kernel:
-    """Without its headers, which need a later Debian's compiler."""
-    sources = home / "sources.list"
-    sources.write_text(f"deb {debian_archive()} {NEWEST_SUITE} main\n")
-    apt = PrivateApt(home / "apt", {"Dir::Etc::SourceList": sources, "Dir::Etc::SourceParts": "-"})
-    apt.update()
-    listing = apt.run("apt-cache", "depends", "--recurse", "--important", "linux-image-amd64")
-    parts = dict(re.findall(r"^linux-(image|base|binary|modules)-(\d\S+)$", listing, re.MULTILINE))
-    if "image" not in parts:
-        raise DevError(f"apt knows no kernel in {NEWEST_SUITE}")
-    kernel = Kernel(home / parts["image"])
-
-    def download_parts(downloads: Path) -> list[Path]:
-        packages = [f"linux-{part}-{release}" for part, release in parts.items()]
-        apt.run("apt-get", "download", "-qq", *packages, cwd=downloads)
-        return list(downloads.glob("*.deb"))
-
-    _unpack_all(kernel, download_parts)
-    kernel.image.parent.mkdir(exist_ok=True)
-    kernel.image.unlink(missing_ok=True)
-    kernel.image.symlink_to(kernel.modules / "vmlinuz")
-    return kernel
-
-
-def _add_9p(kernel: Kernel) -> Kernel:
+def _add_9p(kernel: Kernel) -> None:
     """The cloud flavour leaves out the file system by which a guest sees the host's files."""
     options = ("CONFIG_NET_9P=m", "CONFIG_NET_9P_VIRTIO=m", "CONFIG_9P_FS=m")
     with tempfile.TemporaryDirectory(dir=kernel.root.parent) as name:
         work = Path(name)
-        (archive,) = _download([CLOUD_SOURCE], work)
+        (archive,) = _download([SOURCE], work)
         subprocess.run(["dpkg-deb", "-x", archive, work], check=True)
-        tar = ["tar", "-xf", f"usr/src/{CLOUD_SOURCE}.tar.xz"]
-        folders = [f"{CLOUD_SOURCE}/{folder}/9p" for folder in ("fs", "net")]
+        tar = ["tar", "-xf", f"usr/src/{SOURCE}.tar.xz"]
+        folders = [f"{SOURCE}/{folder}/9p" for folder in ("fs", "net")]
         subprocess.run([*tar, *folders], cwd=work, check=True)
-        tree = work / CLOUD_SOURCE
+        tree = work / SOURCE
         (tree / "Kbuild").write_text("obj-m += net/9p/ fs/9p/\n")
         make = ["make", "-s", "-C", str(kernel.headers), f"M={tree}", *options]
         subprocess.run([*make, "CONFIG_DEBUG_INFO_BTF_MODULES=", "modules"], check=True)
         for module in tree.rglob("*.ko"):
             shutil.copy(module, kernel.modules / "kernel")
-    return kernel
-
-
-def _unpack_all(kernel: Kernel, download_to: Callable[[Path], list[Path]]) -> None:
-    print(f"dev: fetching Linux {kernel.release}", file=sys.stderr)
-    shutil.rmtree(kernel.root, ignore_errors=True)
-    (kernel.root / "usr/lib").mkdir(parents=True)
-    (kernel.root / "lib").symlink_to("usr/lib")
-    with tempfile.TemporaryDirectory(dir=kernel.root.parent) as downloads:
-        for archive in download_to(Path(downloads)):
-            unpack(archive, kernel.root)
 
 
 def unpack(archive: Path, root: Path) -> None:

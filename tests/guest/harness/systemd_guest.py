@@ -20,7 +20,7 @@ from tests.tools.paths import DevError
 MODULES = ("virtio_pci", "virtio_blk", "9pnet_virtio", "9p", "ext4")
 CMDLINE = "systemd.wants=job.service systemd.getty_auto=0 systemd.show_status=0"
 CMDLINE += " systemd.default_timeout_start_sec=600"
-TIMEOUT = 900
+TIMEOUT = 3000
 
 
 class SystemdGuest(Job):

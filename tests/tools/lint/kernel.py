@@ -13,10 +13,9 @@ from tests.tools.lint.check import Check
 from tests.tools.paths import CACHE, ROOT, locked
 
 KMOD = ROOT / "kmod"
-SOURCE_PACKAGE = "linux-source-6.12"
 SCRIPTS = ("checkpatch.pl", "spelling.txt", "const_structs.checkpatch")
 
-# Rules for code inside the kernel's tree, which one source for two kernels can't keep.
+# Rules for code inside the kernel's tree, which one source for several kernels can't keep.
 IGNORED = "LINUX_VERSION_CODE,CONSTANT_COMPARISON"
 
 
@@ -28,12 +27,12 @@ def _checkpatch() -> Path:
             print("dev: fetching checkpatch", file=sys.stderr)
             with tempfile.TemporaryDirectory(dir=home) as name:
                 work = Path(name)
-                (archive,) = kernels.download([SOURCE_PACKAGE], work)
+                (archive,) = kernels.download([kernels.SOURCE], work)
                 subprocess.run(["dpkg-deb", "-x", archive, work], check=True)
-                tar = ["tar", "-xf", f"usr/src/{SOURCE_PACKAGE}.tar.xz", "--occurrence"]
-                members = [f"{SOURCE_PACKAGE}/scripts/{script}" for script in SCRIPTS]
+                tar = ["tar", "-xf", f"usr/src/{kernels.SOURCE}.tar.xz", "--occurrence"]
+                members = [f"{kernels.SOURCE}/scripts/{script}" for script in SCRIPTS]
                 subprocess.run([*tar, *members], cwd=work, check=True)
-                (work / SOURCE_PACKAGE / "scripts").rename(home / "scripts")
+                (work / kernels.SOURCE / "scripts").rename(home / "scripts")
     return home / "scripts/checkpatch.pl"
 
 

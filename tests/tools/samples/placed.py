@@ -18,7 +18,7 @@ def test_on_a_variant():
 
 
 @pytest.mark.both_places
-@pytest.mark.also_on("6.12-cloud", "newest")
+@pytest.mark.also_on("6.1", "6.12-cloud", "newest")
 def test_chosen():
     assert not inside_guest() or cpu_has("ospke")
 
