@@ -11,7 +11,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define KW_TLS_VERSION 1
+#define KW_TLS_VERSION 2
 #define KW_TLS_DOMAIN_FILE "keywall-tls-domain.so"
 #define KW_TLS_PROVIDER_FILE "keywall-tls-provider.so"
 #define KW_TLS_LIBCRYPTO "libcrypto.so.3"
@@ -55,7 +55,9 @@ static inline struct kw_tls_rule kw_tls_rule_of(const struct kw_grant *grant,
     X(LIBSSL, SSL_use_cert_and_key)                                                                \
     X(LIBSSL, SSL_CTX_callback_ctrl)                                                               \
     X(LIBSSL, SSL_CTX_set_tlsext_ticket_key_evp_cb)                                                \
-    X(LIBSSL, SSL_CTX_set_keylog_callback)
+    X(LIBSSL, SSL_CTX_set_keylog_callback)                                                         \
+    X(LIBSSL, SSL_set_quic_tls_cbs)                                                                \
+    X(LIBSSL, SSL_CTX_add_custom_ext)
 
 #define KW_TLS_DETOUR_NUMBER(library, name) KW_DETOUR_##name,
 enum kw_tls_detour { KW_TLS_EACH_DETOUR(KW_TLS_DETOUR_NUMBER) KW_DETOUR_COUNT };

@@ -18,10 +18,10 @@ target_link_options(keywall-tls-provider PRIVATE LINKER:-z,defs)
 
 # Only the monitor's private loader maps this one. It binds the imports by name, to libcrypto and
 # to the monitor's own functions. The stack protector's canary would come from TLS.
-file(GLOB sources CONFIGURE_DEPENDS domain/*.c domain/*.S)
+file(GLOB sources CONFIGURE_DEPENDS domain/*.c)
 keywall_tls_module(keywall-tls-domain ${sources})
 target_compile_options(keywall-tls-domain PRIVATE
-  "$<$<COMPILE_LANGUAGE:C>:-fno-stack-protector;-fstack-clash-protection;-U_FORTIFY_SOURCE>")
+  -fno-stack-protector -fstack-clash-protection -U_FORTIFY_SOURCE)
 target_include_directories(keywall-tls-domain PRIVATE ${OPENSSL_INCLUDE_DIR})
 target_link_options(keywall-tls-domain PRIVATE -nostdlib LINKER:-z,separate-code)
 

@@ -27,6 +27,7 @@ enum kw_tls_call {
     KW_TLS_NEW_CIPHER,
     KW_TLS_RECORD,
     KW_TLS_TICKET,
+    KW_TLS_ENCAPSULATE,
 };
 
 enum kw_tls_error {
@@ -47,9 +48,9 @@ static inline bool kw_tls_failed(long result)
 
 #define KW_TLS_MAX_PATH 4096
 #define KW_TLS_MAX_FILE (1U << 20)
-#define KW_TLS_MAX_PUBLIC_KEY 2304 /* RSA with 16,384 bits, in DER. */
-#define KW_TLS_MAX_POINT 133       /* P-521, uncompressed. */
-#define KW_TLS_MAX_SECRET 66       /* Likewise. */
+#define KW_TLS_MAX_PUBLIC_KEY 2592 /* ML-DSA-87. */
+#define KW_TLS_MAX_POINT 1665      /* Either side's share of SecP384r1MLKEM1024. */
+#define KW_TLS_MAX_SECRET 80       /* Their result. */
 #define KW_TLS_MAX_MESSAGE (1U << 17)
 #define KW_TLS_NONCE_SIZE 12
 #define KW_TLS_TAG_SIZE 16
@@ -57,13 +58,36 @@ static inline bool kw_tls_failed(long result)
 #define KW_TLS_BLOCK_SIZE 16
 
 /*
- * A stub takes a private key's place in the text that the program reads. It is a DER octet string
- * with a two-byte length: this mark, the key's number within the file in one byte, and the path.
+ * A stub takes a private key's place in the text that the program reads. OpenSSL 3.5 picks the
+ * decoders and the key manager by a key's OID, so the stub is PKCS#8 with the real key's. Its octet
+ * string holds a mark, the key's number within the file in one byte, and the path. The mark is too
+ * long for that to pass as a seed.
  */
-#define KW_TLS_STUB_MARK "keywall key stub"
-#define KW_TLS_STUB_HEADER (4 + sizeof(KW_TLS_STUB_MARK) + 1)
+#define KW_TLS_STUB_MARK "keywall key stub: the key stays in its domain"
+#define KW_TLS_STUB_HEADER (sizeof(KW_TLS_STUB_MARK) + 1)
 
-enum kw_tls_key_type { KW_TLS_RSA, KW_TLS_EC, KW_TLS_ED25519, KW_TLS_X25519, KW_TLS_X448 };
+/* Those of a file's keys come first. From Ed25519 on, such a key signs whole messages. */
+enum kw_tls_key_type {
+    KW_TLS_RSA,
+    KW_TLS_EC,
+    KW_TLS_ED25519,
+    KW_TLS_ML_DSA_44,
+    KW_TLS_ML_DSA_65,
+    KW_TLS_ML_DSA_87,
+    KW_TLS_X25519,
+    KW_TLS_X448,
+    KW_TLS_X25519_ML_KEM,
+    KW_TLS_P256_ML_KEM,
+    KW_TLS_P384_ML_KEM,
+};
+#define KW_TLS_FILE_KEY_NAMES "RSA", "EC", "ED25519", "ML-DSA-44", "ML-DSA-65", "ML-DSA-87"
+#define KW_TLS_FILE_KEY_OIDS                                                                       \
+    "1.2.840.113549.1.1.1", "1.2.840.10045.2.1", "1.3.101.112", "2.16.840.1.101.3.4.3.17",         \
+        "2.16.840.1.101.3.4.3.18", "2.16.840.1.101.3.4.3.19"
+#define KW_TLS_HYBRID_NAMES "X25519MLKEM768", "SecP256r1MLKEM768", "SecP384r1MLKEM1024"
+/* A hybrid group has no NID, so it goes by this number. */
+#define KW_TLS_HYBRID(type) (-(int)(type))
+
 enum kw_tls_cipher { KW_TLS_AES_128_GCM, KW_TLS_AES_256_GCM, KW_TLS_CHACHA20_POLY1305 };
 
 struct kw_tls_bytes {
@@ -85,7 +109,7 @@ struct kw_tls_read_file {
 struct kw_tls_public_key {
     uint32_t type; /* enum kw_tls_key_type */
     uint32_t size;
-    uint8_t bytes[KW_TLS_MAX_PUBLIC_KEY]; /* Raw for Ed25519; otherwise SubjectPublicKeyInfo. */
+    uint8_t bytes[KW_TLS_MAX_PUBLIC_KEY]; /* SubjectPublicKeyInfo for RSA and EC, or else raw. */
 };
 
 /* Returns a handle. */
@@ -101,7 +125,7 @@ struct kw_tls_sign {
     int digest;
     int pss; /* With MGF1 over the same digest. */
     int salt_size;
-    struct kw_tls_bytes input; /* The digest's value, or for Ed25519 the message. */
+    struct kw_tls_bytes input; /* The digest's value, or the whole message. */
     struct kw_tls_room signature;
 };
 
@@ -128,7 +152,15 @@ struct kw_tls_generate {
 /* From here on, each secret or key, going in or coming out, is a stand-in of the same size. */
 struct kw_tls_agree {
     long key;
+    struct kw_tls_bytes peer; /* A point, or in a hybrid group the server's ciphertext. */
+    struct kw_tls_room secret;
+};
+
+/* The server's side of a hybrid group. */
+struct kw_tls_encapsulate {
+    int group;
     struct kw_tls_bytes peer;
+    struct kw_tls_room ciphertext;
     struct kw_tls_room secret;
 };
 

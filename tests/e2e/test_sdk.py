@@ -108,6 +108,15 @@ def test_the_private_libc_agrees_with_glibc(keep, tmp_path):
     assert output(control) == output(keep("check", tmp_path / "file", sdk=library("libc"))) == "0"
 
 
+def test_two_threads_take_turns_by_a_condition_variable(keep):
+    assert output(keep("turns", sdk=library("libc"), threads=True)) == ""
+
+
+def test_a_library_may_have_packed_relocations(keep):
+    assert "(RELR)" in run("readelf", "-d", library("packed"), check=True).stdout
+    assert output(keep("check", sdk=library("packed"))) == "152"
+
+
 def test_an_import_is_found_or_named(keep):
     assert output(keep("check", sdk=[library("needy"), library("needed")])) == "42"
     result = keep("check", sdk=library("needy"))

@@ -32,6 +32,9 @@ extern struct kw_tls_rule rule;
 /* A digest that TLS uses, or NULL. Never freed. */
 const EVP_MD *digest_with_number(int number);
 
+/* The type of a key for a file, or -1. */
+int type_of(const EVP_PKEY *key);
+
 /* Parses a private key's DER, by its PEM label. Returns 0 or an error. */
 long parse_key(const char *label, const uint8_t *der, long size, EVP_PKEY **key);
 
@@ -46,6 +49,7 @@ bool start_ciphers(void);
 
 long generate(const struct kw_tls_generate *request);
 long agree(const struct kw_tls_agree *request);
+long encapsulate(const struct kw_tls_encapsulate *request);
 long extract(const struct kw_tls_extract *request);
 long expand(const struct kw_tls_expand *request);
 long prf(const struct kw_tls_prf *request);

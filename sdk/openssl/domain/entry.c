@@ -132,6 +132,7 @@ static long dispatch(long call, const void *request)
         CALL(KW_TLS_NEW_CIPHER, new_cipher)
         CALL(KW_TLS_RECORD, record)
         CALL(KW_TLS_TICKET, ticket)
+        CALL(KW_TLS_ENCAPSULATE, encapsulate)
     case KW_TLS_CLOSE:
         return close_handle((kw_handle)request);
     default:

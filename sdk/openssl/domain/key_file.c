@@ -106,16 +106,35 @@ static bool is_public(const struct key_file *file)
     return false;
 }
 
-static bool write_stub(BIO *output, const char *path, uint8_t number)
+/* A key that can't be loaded passes for RSA, so that the provider gets to say what is wrong. */
+static ASN1_OBJECT *algorithm_of(const struct key_file *file)
 {
-    uint8_t stub[KW_TLS_STUB_HEADER + KW_TLS_MAX_PATH] = {V_ASN1_OCTET_STRING, 0x82};
-    size_t size = KW_TLS_STUB_HEADER + strlen(path);
-    stub[2] = (uint8_t)((size - 4) >> 8);
-    stub[3] = (uint8_t)(size - 4);
-    memcpy(stub + 4, KW_TLS_STUB_MARK, sizeof(KW_TLS_STUB_MARK));
-    stub[KW_TLS_STUB_HEADER - 1] = number;
-    memcpy(stub + KW_TLS_STUB_HEADER, path, size - KW_TLS_STUB_HEADER);
-    return PEM_write_bio(output, PEM_STRING_PKCS8INF, "", stub, (long)size) > 0;
+    static const char *const oids[] = {KW_TLS_FILE_KEY_OIDS};
+    EVP_PKEY *key = NULL;
+    int type = parse_key(file->label, file->der, file->der_size, &key) == 0 ? type_of(key) : -1;
+    EVP_PKEY_free(key);
+    return OBJ_txt2obj(oids[type < 0 ? KW_TLS_RSA : type], 1);
+}
+
+static bool write_stub(BIO *output, const struct key_file *file, uint8_t number)
+{
+    uint8_t text[KW_TLS_STUB_HEADER + KW_TLS_MAX_PATH] = KW_TLS_STUB_MARK;
+    size_t size = KW_TLS_STUB_HEADER + strlen(file->path);
+    text[KW_TLS_STUB_HEADER - 1] = number;
+    memcpy(text + KW_TLS_STUB_HEADER, file->path, size - KW_TLS_STUB_HEADER);
+
+    PKCS8_PRIV_KEY_INFO *stub = PKCS8_PRIV_KEY_INFO_new();
+    ASN1_OBJECT *algorithm = algorithm_of(file);
+    uint8_t *content = OPENSSL_memdup(text, size);
+    bool filled = stub && algorithm && content &&
+                  PKCS8_pkey_set0(stub, algorithm, 0, V_ASN1_UNDEF, NULL, content, (int)size);
+    if (!filled) {
+        ASN1_OBJECT_free(algorithm);
+        OPENSSL_free(content);
+    }
+    bool written = filled && PEM_write_bio_PKCS8_PRIV_KEY_INFO(output, stub);
+    PKCS8_PRIV_KEY_INFO_free(stub);
+    return written;
 }
 
 static long write_public_text(struct key_file *file, BIO *output)
@@ -124,7 +143,7 @@ static long write_public_text(struct key_file *file, BIO *output)
     for (unsigned keys = 0; (result = next_block(file)) > 0;) {
         if (keys > UINT8_MAX)
             return -EFBIG;
-        if (is_private(file) && !write_stub(output, file->path, (uint8_t)keys++))
+        if (is_private(file) && !write_stub(output, file, (uint8_t)keys++))
             return -ENOMEM;
         if (is_public(file) &&
             PEM_write_bio(output, file->label, "", file->der, file->der_size) <= 0)
@@ -165,16 +184,15 @@ static long find_key(struct key_file *file, uint32_t number, EVP_PKEY **key)
 
 static long give_public_half(const EVP_PKEY *key, struct kw_tls_room room)
 {
-    struct kw_tls_public_key half = {.type = KW_TLS_ED25519};
+    struct kw_tls_public_key half = {.type = (uint32_t)type_of(key)};
     size_t size = sizeof(half.bytes);
     uint8_t *end = half.bytes;
-    if (EVP_PKEY_get_id(key) == EVP_PKEY_ED25519) {
+    if (half.type >= KW_TLS_ED25519) {
         if (!EVP_PKEY_get_raw_public_key(key, half.bytes, &size))
             return KW_TLS_DAMAGED;
     } else {
         if ((size_t)i2d_PUBKEY(key, NULL) > size || i2d_PUBKEY(key, &end) <= 0)
             return KW_TLS_DAMAGED;
-        half.type = EVP_PKEY_get_id(key) == EVP_PKEY_RSA ? KW_TLS_RSA : KW_TLS_EC;
         size = (size_t)(end - half.bytes);
     }
     half.size = (uint32_t)size;

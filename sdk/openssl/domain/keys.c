@@ -10,13 +10,26 @@
 #include <openssl/prov_ssl.h>
 #include <string.h>
 
-#define MAX_SIGNATURE (OPENSSL_RSA_MAX_MODULUS_BITS / 8)
+#define MAX_RSA (OPENSSL_RSA_MAX_MODULUS_BITS / 8)
+#define MAX_SIGNATURE 4627 /* ML-DSA-87. */
+
+int type_of(const EVP_PKEY *key)
+{
+    static const char *const names[] = {KW_TLS_FILE_KEY_NAMES};
+    if (EVP_PKEY_get_id(key) == EVP_PKEY_RSA || EVP_PKEY_get_id(key) == EVP_PKEY_EC)
+        return EVP_PKEY_get_id(key) == EVP_PKEY_RSA ? KW_TLS_RSA : KW_TLS_EC;
+    for (int type = KW_TLS_ED25519; type < (int)COUNT(names); type++) {
+        if (EVP_PKEY_is_a(key, names[type]))
+            return type;
+    }
+    return -1;
+}
 
 static EVP_PKEY *parse_rsa(const uint8_t *der, long size)
 {
     EVP_PKEY *key = EVP_PKEY_new();
     RSA *rsa = d2i_RSAPrivateKey(NULL, &der, size);
-    if (key && rsa && RSA_size(rsa) <= MAX_SIGNATURE && EVP_PKEY_assign_RSA(key, rsa))
+    if (key && rsa && RSA_size(rsa) <= MAX_RSA && EVP_PKEY_assign_RSA(key, rsa))
         return key;
     RSA_free(rsa);
     EVP_PKEY_free(key);
@@ -64,6 +77,8 @@ static long parse_pkcs8(const uint8_t *der, long size, EVP_PKEY **key)
         *key = parse_ec(der, inner_size, OBJ_obj2nid(curve));
     else if (OBJ_obj2nid(type) == NID_ED25519)
         *key = parse_ed25519(der, inner_size);
+    else if (strncmp(OBJ_nid2ln(OBJ_obj2nid(type)), "ML-DSA-", strlen("ML-DSA-")) == 0)
+        *key = EVP_PKCS82PKEY(info);
     else
         result = KW_TLS_UNKNOWN_TYPE;
     PKCS8_PRIV_KEY_INFO_free(info);
@@ -89,7 +104,7 @@ long parse_key(const char *label, const uint8_t *der, long size, EVP_PKEY **key)
 static size_t sign_rsa(RSA *rsa, const struct kw_tls_sign *request, uint8_t *signature)
 {
     uint8_t value[EVP_MAX_MD_SIZE];
-    uint8_t padded[MAX_SIGNATURE];
+    uint8_t padded[MAX_RSA];
     unsigned size = 0;
     const EVP_MD *digest = digest_with_number(request->digest);
     if (!digest || request->input.size != (size_t)EVP_MD_get_size(digest) ||
@@ -114,7 +129,7 @@ static size_t sign_ec(EC_KEY *ec, const struct kw_tls_sign *request, uint8_t *si
 }
 
 /* Ed25519 reads its message twice, and a change in between would give the key away. */
-static size_t sign_ed25519(EVP_PKEY *key, const struct kw_tls_sign *request, uint8_t *signature)
+static size_t sign_whole(EVP_PKEY *key, const struct kw_tls_sign *request, uint8_t *signature)
 {
     size_t size = MAX_SIGNATURE;
     size_t length = request->input.size;
@@ -140,14 +155,14 @@ long sign(const struct kw_tls_sign *request)
     else if (EVP_PKEY_get_id(key) == EVP_PKEY_EC)
         size = sign_ec((EC_KEY *)EVP_PKEY_get0_EC_KEY(key), request, signature);
     else
-        size = sign_ed25519(key, request, signature);
+        size = sign_whole(key, request, signature);
     kw_handle_put(request->key);
     return size ? give(request->signature, signature, size) : KW_TLS_FAILED;
 }
 
 long decrypt(const struct kw_tls_decrypt *request)
 {
-    uint8_t input[MAX_SIGNATURE];
+    uint8_t input[MAX_RSA];
     uint8_t premaster[SSL_MAX_MASTER_KEY_LENGTH];
     size_t size = sizeof(premaster);
     int padding = RSA_PKCS1_WITH_TLS_PADDING;

@@ -6,6 +6,7 @@
 #include "sdk/openssl/pattern.h"
 #include "sdk/openssl/provider/provider.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -100,6 +101,12 @@ static bool find_listed_name(char path[KW_TLS_MAX_PATH])
     return false;
 }
 
+static bool is_in_libcrypto(const void *code)
+{
+    Dl_info place;
+    return dladdr(code, &place) && strstr(place.dli_fname, KW_TLS_LIBCRYPTO);
+}
+
 /* OpenSSL opens every key this way. */
 static FILE *open_stream(const char *path, const char *mode)
 {
@@ -115,6 +122,9 @@ static FILE *open_stream(const char *path, const char *mode)
         errno = error;
         return ORIGINAL(fopen64)(path, mode);
     }
+    /* A libcrypto that binds its own calls goes on to decode the stub with no other detour. */
+    if (file >= 0 && is_in_libcrypto(__builtin_return_address(0)))
+        activate();
     FILE *stream = file < 0 ? NULL : fdopen(file, "r");
     if (!stream && file >= 0)
         close(file);

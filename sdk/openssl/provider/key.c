@@ -143,14 +143,23 @@ static const char *operation_name(int operation)
 
 EXCHANGE_MANAGER(x25519, KW_TLS_X25519);
 EXCHANGE_MANAGER(x448, KW_TLS_X448);
+EXCHANGE_MANAGER(x25519_ml_kem, KW_TLS_X25519_ML_KEM);
+EXCHANGE_MANAGER(p256_ml_kem, KW_TLS_P256_ML_KEM);
+EXCHANGE_MANAGER(p384_ml_kem, KW_TLS_P384_ML_KEM);
 EXCHANGE_MANAGER(ec, KW_TLS_EC);
 static const OSSL_DISPATCH file_manager[] = {COMMON_FUNCTIONS, DISPATCH_END};
 
 const OSSL_ALGORITHM key_managers[] = {
     ALGORITHM("X25519:1.3.101.110", x25519_manager),
     ALGORITHM("X448:1.3.101.111", x448_manager),
+    ALGORITHM("X25519MLKEM768", x25519_ml_kem_manager),
+    ALGORITHM("SecP256r1MLKEM768", p256_ml_kem_manager),
+    ALGORITHM("SecP384r1MLKEM1024", p384_ml_kem_manager),
     ALGORITHM(EC_NAMES, ec_manager),
     ALGORITHM(RSA_NAMES, file_manager),
     ALGORITHM(ED25519_NAMES, file_manager),
+    ALGORITHM("ML-DSA-44", file_manager),
+    ALGORITHM("ML-DSA-65", file_manager),
+    ALGORITHM("ML-DSA-87", file_manager),
     ALGORITHMS_END,
 };

@@ -6,14 +6,14 @@
 #include "sdk/openssl/provider/provider.h"
 
 /* "key_managers" starts with this many types that serve only for key exchange. */
-#define EXCHANGE_ONLY_TYPES 2
+#define EXCHANGE_ONLY_TYPES 5
 
 #define RSA_NAMES "RSA:rsaEncryption:1.2.840.113549.1.1.1"
 #define EC_NAMES "EC:id-ecPublicKey:1.2.840.10045.2.1"
 #define ED25519_NAMES "ED25519:1.3.101.112"
 
 struct group {
-    int number; /* The NID. */
+    int number; /* The NID, or KW_TLS_HYBRID. */
     enum kw_tls_key_type type;
     const char *name;
     const char *tls_name;
@@ -21,6 +21,7 @@ struct group {
     int bits;
     unsigned security_bits;
     size_t secret_size;
+    size_t ciphertext_size; /* 0 unless the group is a hybrid. */
 };
 
 struct key {
@@ -36,8 +37,8 @@ struct key {
 void free_key(struct key *key);
 
 /* NULL if the domain has no such group. */
-const struct group *group_with_number(int number);
-int list_groups(void *provider, const char *capability, OSSL_CALLBACK *callback, void *data);
+const struct group *group_with_id(unsigned tls_id);
+int list_groups(OSSL_CALLBACK *callback, void *data);
 
 /* The parts of a key manager that make keys for one exchange. */
 void *begin_generation(enum kw_tls_key_type type, int selection, const OSSL_PARAM params[]);

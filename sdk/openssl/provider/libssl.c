@@ -21,6 +21,8 @@ static SSL_CTX *new_context_in(OSSL_LIB_CTX *library, const char *query, const S
     activate();
     if (!monitor->rule.session_keys)
         return ORIGINAL(SSL_CTX_new_ex)(library, query, method);
+    if (!accept_method(method))
+        return NULL;
     if ((library && library != OSSL_LIB_CTX_get0_global_default()) || (query && *query)) {
         refuse("was refused a TLS context with a library context or properties of its own, since "
                "its session keys would lie outside domain \"%s\"",

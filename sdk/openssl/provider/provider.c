@@ -9,10 +9,12 @@
 #include <openssl/kdf.h>
 #include <openssl/provider.h>
 #include <pthread.h>
+#include <strings.h>
 #include <unistd.h>
 
 struct kw_tls_link *monitor;
 OSSL_FUNC_BIO_read_ex_fn *core_read;
+const OSSL_PROVIDER *post_quantum;
 
 static const OSSL_ALGORITHM *query(void *provider, int operation, int *no_cache)
 {
@@ -30,6 +32,8 @@ static const OSSL_ALGORITHM *query(void *provider, int operation, int *no_cache)
         return decrypters;
     case OSSL_OP_KEYEXCH:
         return sessions ? exchanges : NULL;
+    case OSSL_OP_KEM:
+        return sessions ? encapsulations : NULL;
     case OSSL_OP_KDF:
         return sessions ? derivations : NULL;
     case OSSL_OP_MAC:
@@ -41,12 +45,23 @@ static const OSSL_ALGORITHM *query(void *provider, int operation, int *no_cache)
     }
 }
 
+/* With session-keys libssl prefers our key managers, and so takes these lists from us alone. */
+static int list(void *provider, const char *capability, OSSL_CALLBACK *callback, void *data)
+{
+    (void)provider;
+    if (!monitor->rule.session_keys)
+        return 1;
+    if (strcasecmp(capability, "TLS-SIGALG") == 0 && post_quantum)
+        return OSSL_PROVIDER_get_capabilities(post_quantum, capability, callback, data);
+    return strcasecmp(capability, "TLS-GROUP") != 0 || list_groups(callback, data);
+}
+
 static int initialise(const OSSL_CORE_HANDLE *core, const OSSL_DISPATCH *offered,
                       const OSSL_DISPATCH **functions, void **provider)
 {
     static const OSSL_DISPATCH ours[] = {
         DISPATCH(PROVIDER_QUERY_OPERATION, query),
-        DISPATCH(PROVIDER_GET_CAPABILITIES, list_groups),
+        DISPATCH(PROVIDER_GET_CAPABILITIES, list),
         DISPATCH_END,
     };
     for (; offered->function_id; offered++) {
@@ -66,6 +81,9 @@ static void put_others_first(void)
 {
     ERR_set_mark();
     EVP_KEYMGMT_free(EVP_KEYMGMT_fetch(NULL, "RSA", NULL));
+    EVP_KEYMGMT *hybrid = EVP_KEYMGMT_fetch(NULL, "X25519MLKEM768", "provider=default");
+    post_quantum = hybrid ? EVP_KEYMGMT_get0_provider(hybrid) : NULL;
+    EVP_KEYMGMT_free(hybrid);
     if (monitor->rule.session_keys) {
         EVP_KDF_free(EVP_KDF_fetch(NULL, "HKDF", NULL));
         EVP_MAC_free(EVP_MAC_fetch(NULL, "HMAC", NULL));

@@ -12,6 +12,7 @@
 #include <openssl/core_names.h>
 #include <openssl/evp.h>
 #include <openssl/params.h>
+#include <openssl/ssl.h>
 
 #define PROVIDER_NAME "keywall"
 /* The name of each operation on one of our keys, so that none is ever picked for another key. */
@@ -24,6 +25,8 @@
 
 extern struct kw_tls_link *monitor;
 extern OSSL_FUNC_BIO_read_ex_fn *core_read;
+/* The provider that has ML-KEM and ML-DSA, from OpenSSL 3.5 on. Otherwise NULL. */
+extern const OSSL_PROVIDER *post_quantum;
 
 #define ORIGINAL(name) ((__typeof__(name) *)monitor->originals[KW_DETOUR_##name])
 #define DETOUR(name, function) (monitor->detours[KW_DETOUR_##name] = (uintptr_t)(function))
@@ -54,11 +57,13 @@ void detour_libssl(void);
 void detour_sessions(void);
 /* For messages: the file that this thread last opened with fopen. */
 const char *last_file(void);
+/* Refuses those of QUIC. */
+bool accept_method(const SSL_METHOD *method);
 /* Keeps a context to what the domain can protect. */
 void restrict_sessions(SSL_CTX *context);
 
 extern const OSSL_ALGORITHM decoders[], key_managers[], signatures[], decrypters[];
-extern const OSSL_ALGORITHM exchanges[], derivations[], macs[], ciphers[];
+extern const OSSL_ALGORITHM exchanges[], encapsulations[], derivations[], macs[], ciphers[];
 extern const OSSL_DISPATCH ticket_cipher[];
 
 #define PROPERTIES "provider=" PROVIDER_NAME

@@ -8,6 +8,8 @@
 #include <openssl/ssl.h>
 #include <stdatomic.h>
 
+#define QUIC_PARAMETERS 0x39
+
 static int (*_Atomic default_policy)(const SSL *, const SSL_CTX *, int, int, int, void *, void *);
 
 static bool can_protect(const SSL_CIPHER *suite)
@@ -22,6 +24,7 @@ static bool can_protect(const SSL_CIPHER *suite)
 static int allow(const SSL *connection, const SSL_CTX *context, int question, int bits, int number,
                  void *subject, void *data)
 {
+    const uint8_t *id = subject; /* Of a group, as on the wire. */
     bool allowed = true;
     switch (question) {
     case SSL_SECOP_CIPHER_SUPPORTED:
@@ -32,7 +35,7 @@ static int allow(const SSL *connection, const SSL_CTX *context, int question, in
     case SSL_SECOP_CURVE_SUPPORTED:
     case SSL_SECOP_CURVE_SHARED:
     case SSL_SECOP_CURVE_CHECK:
-        allowed = group_with_number(number);
+        allowed = group_with_id((unsigned)id[0] << 8 | id[1]);
         break;
     case SSL_SECOP_VERSION:
         allowed = number >= TLS1_2_VERSION && number != DTLS1_VERSION;
@@ -101,6 +104,41 @@ static long set_callback(SSL_CTX *context, int which, void (*callback)(void))
     return ORIGINAL(SSL_CTX_callback_ctrl)(context, which, callback);
 }
 
+/* QUIC protects its packets outside libssl's records, with keys that would be only stand-ins. */
+static int no_quic(void)
+{
+    return refuse("was refused QUIC, since session keys stay in domain \"%s\"",
+                  monitor->rule.domain);
+}
+
+/* libssl calls these itself to compare methods, so they can't be detoured. 3.0 has none. */
+const SSL_METHOD *OSSL_QUIC_client_method(void) __attribute__((weak));
+const SSL_METHOD *OSSL_QUIC_client_thread_method(void) __attribute__((weak));
+const SSL_METHOD *OSSL_QUIC_server_method(void) __attribute__((weak));
+
+bool accept_method(const SSL_METHOD *method)
+{
+    const SSL_METHOD *(*const quic[])(void) = {
+        OSSL_QUIC_client_method, OSSL_QUIC_client_thread_method, OSSL_QUIC_server_method};
+    for (size_t i = 0; i < sizeof(quic) / sizeof(*quic); i++) {
+        if (quic[i] && quic[i]() == method)
+            return no_quic();
+    }
+    return true;
+}
+
+/* A program that has its own QUIC, as nginx does, adds the extension for its transport parameters.
+ */
+static int add_extension(SSL_CTX *context, unsigned type, unsigned messages,
+                         SSL_custom_ext_add_cb_ex add, SSL_custom_ext_free_cb_ex release,
+                         void *add_data, SSL_custom_ext_parse_cb_ex parse, void *parse_data)
+{
+    if (type == QUIC_PARAMETERS)
+        return no_quic();
+    return ORIGINAL(SSL_CTX_add_custom_ext)(context, type, messages, add, release, add_data, parse,
+                                            parse_data);
+}
+
 void detour_sessions(void)
 {
     DETOUR(SSL_new, new_connection);
@@ -108,4 +146,6 @@ void detour_sessions(void)
     DETOUR(SSL_CTX_set_keylog_callback, set_key_log);
     DETOUR(SSL_CTX_set_tlsext_ticket_key_evp_cb, set_ticket_keys);
     DETOUR(SSL_CTX_callback_ctrl, set_callback);
+    DETOUR(SSL_set_quic_tls_cbs, no_quic);
+    DETOUR(SSL_CTX_add_custom_ext, add_extension);
 }

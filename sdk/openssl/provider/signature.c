@@ -98,7 +98,7 @@ static int begin_message(struct signer *signer, const char *digest, const struct
         .salt_size = RSA_PSS_SALTLEN_MAX,
     };
     return signer->key && signer->key->public_half && set_params(signer, params) &&
-           (signer->key->type != KW_TLS_ED25519 || signer->digest == NID_undef);
+           (signer->key->type < KW_TLS_ED25519 || signer->digest == NID_undef);
 }
 
 static int begin(struct signer *signer, const struct key *key, const OSSL_PARAM params[])
@@ -150,7 +150,7 @@ static int finish(struct signer *signer, uint8_t *signature, size_t *size, size_
 static int sign_message(struct signer *signer, uint8_t *signature, size_t *size, size_t room,
                         const uint8_t *message, size_t message_size)
 {
-    if (!signature || signer->key->type == KW_TLS_ED25519)
+    if (!signature || signer->key->type >= KW_TLS_ED25519)
         return sign(signer, signature, size, room, message, message_size);
     return add(signer, message, message_size) && finish(signer, signature, size, room);
 }

@@ -6,6 +6,7 @@
 #include <openssl/err.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #define LINE_SIZE 1024
@@ -27,7 +28,7 @@ const char *error_text(long error)
     case KW_TLS_DAMAGED:
         return "it is damaged";
     case KW_TLS_UNKNOWN_TYPE:
-        return "it is not an RSA, ECDSA or Ed25519 key";
+        return "it is not an RSA, ECDSA, Ed25519 or ML-DSA key";
     default:
         return strerror((int)-error);
     }
@@ -51,8 +52,9 @@ void close_handle(long handle)
 static void write_line(const char *text)
 {
     char line[LINE_SIZE + 128];
-    snprintf(line, sizeof(line) - 1, "keywall: %.32s[%d] %s", program_invocation_short_name,
-             getpid(), text);
+    char name[16] = ""; /* libc's copy lies in argv, which nginx overwrites. */
+    prctl(PR_GET_NAME, name);
+    snprintf(line, sizeof(line) - 1, "keywall: %s[%d] %s", name, getpid(), text);
     size_t size = strlen(line);
     for (size_t i = 0; i < size; i++) {
         if (line[i] < ' ' || line[i] > '~')

@@ -63,10 +63,13 @@ static long check_locks(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     static pthread_rwlock_t rwlock = PTHREAD_RWLOCK_INITIALIZER;
     pthread_mutex_t mutex;
+    pthread_cond_t condition;
     pthread_key_t key;
     CHECK(pthread_mutex_init(&mutex, NULL) == 0 && pthread_mutex_lock(&mutex) == 0);
     CHECK(pthread_mutex_trylock(&mutex) == EBUSY && pthread_mutex_unlock(&mutex) == 0);
     CHECK(pthread_mutex_destroy(&mutex) == 0);
+    CHECK(pthread_cond_init(&condition, NULL) == 0 && pthread_cond_signal(&condition) == 0);
+    CHECK(pthread_cond_broadcast(&condition) == 0 && pthread_cond_destroy(&condition) == 0);
     for (int i = 0; i < 2; i++)
         CHECK(pthread_once(&once, count_once) == 0 && pthread_rwlock_rdlock(&rwlock) == 0);
     for (int i = 0; i < 2; i++)
@@ -101,6 +104,21 @@ long check_libc(const char *file)
     line = line ? line : check_memory();
     line = line ? line : check_locks();
     return line ? line : check_system(file);
+}
+
+/* Returns once it is the caller's turn, with the number of turns that were taken before. */
+KW_ENTRY("a", long, keep_await_turn, long mine)
+{
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+    static volatile long turn;
+    pthread_mutex_lock(&mutex);
+    while (turn % 2 != mine)
+        pthread_cond_wait(&changed, &mutex);
+    long before = turn++;
+    pthread_cond_signal(&changed);
+    pthread_mutex_unlock(&mutex);
+    return before;
 }
 
 KW_ENTRY("a", long, keep_check, const char *file)

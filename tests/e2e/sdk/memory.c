@@ -4,6 +4,7 @@
 #include "tests/e2e/subject/scenario.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <string.h>
 
 SCENARIO(read)
@@ -126,6 +127,23 @@ SCENARIO(check)
 {
     HOLD("a");
     printf("%ld\n", ((long (*)(const char *))kw_domain_entry("a", "keep_check"))(argument));
+}
+
+static void *take_turns(void *side)
+{
+    long (*await_turn)(long) = (long (*)(long))kw_domain_entry("a", "keep_await_turn");
+    for (long turn = (long)side; turn < 200; turn += 2)
+        REQUIRE(await_turn((long)side) == turn);
+    return NULL;
+}
+
+SCENARIO(turns)
+{
+    pthread_t thread;
+    HOLD("a");
+    REQUIRE(pthread_create(&thread, NULL, take_turns, (void *)1) == 0);
+    take_turns(NULL);
+    REQUIRE(pthread_join(thread, NULL) == 0);
 }
 
 SCENARIO(check_with_glibc)

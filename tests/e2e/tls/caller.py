@@ -11,8 +11,8 @@ import sys
 from pathlib import Path
 
 READ_FILE, LOAD_KEY, CLOSE, SIGN, DECRYPT, GENERATE, AGREE = range(7)
-EXTRACT, EXPAND, PRF, MAC, NEW_CIPHER, RECORD, TICKET = range(7, 14)
-SHA256, X25519 = 672, 1034
+EXTRACT, EXPAND, PRF, MAC, NEW_CIPHER, RECORD, TICKET, ENCAPSULATE = range(7, 15)
+SHA256, X25519, X25519_ML_KEM = 672, 1034, -8
 
 library = ctypes.CDLL(sys.argv[1])
 library.kw_domain_entry.restype = ctypes.c_void_p
@@ -80,6 +80,7 @@ answers = {
     "ticket from the domain": call(TICKET, *[1] * 7, inside, 32, room[0]),
     "cipher key inside": call(NEW_CIPHER, 1 << 32, inside, 16),
     "peer inside": call(AGREE, exchange_key, inside, 32, *room),
+    "share inside": call(ENCAPSULATE, X25519_ML_KEM, inside, 1216, *room, *room),
     "agreement with the private key": call(AGREE, key, *digest, *room),
     "decryption with an exchange key": call(DECRYPT, exchange_key, 0, *digest, *room),
     "secret inside": call(PRF, SHA256, inside, 48, *buffer(b"client finished"), room[0], 12),

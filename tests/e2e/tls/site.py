@@ -14,12 +14,14 @@ from tests.support import KEYWALL, keywall, run, wait_for
 
 NGINX = "/usr/sbin/nginx"
 PAGE = "0123456789abcde\n" * 64
+FOR_CTYPES = {"jit": "inspect"}  # Since Python 3.14, importing it makes code.
 ALGORITHMS = {
     "rsa": ("RSA", "-pkeyopt", "rsa_keygen_bits:2048"),
     "p256": ("EC", "-pkeyopt", "ec_paramgen_curve:P-256"),
     "p384": ("EC", "-pkeyopt", "ec_paramgen_curve:P-384"),
     "ed25519": ("ED25519",),
     "ed448": ("ED448",),
+    **{f"ml-dsa-{level}": (f"ML-DSA-{level}",) for level in (44, 65, 87)},
 }
 
 
@@ -112,9 +114,10 @@ class Site:
 
     def configure(self):
         """Writes nginx.conf, and returns the command that uses it."""
+        http2 = "http2" if " nginx/1.22." in run(NGINX, "-v").stderr else "; http2 on"
         servers = "".join(
             f"""server {{
-                listen 127.0.0.1:{self.port} ssl http2; server_name {name};
+                listen 127.0.0.1:{self.port} ssl {http2}; server_name {name};
                 ssl_certificate {certificate}; ssl_certificate_key {key}; {settings}
             }}"""
             for name, (certificate, key, settings) in self.hosts.items()

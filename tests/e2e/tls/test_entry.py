@@ -5,13 +5,15 @@ import hmac
 import json
 from pathlib import Path
 
+from tests.e2e.tls.site import FOR_CTYPES
 from tests.support import BUILD, PYTHON, run
 
 
 def test_bad_requests_are_refused_and_stand_ins_serve_one_use(site, backend):
     key, _ = site.add("site", "p256")
     caller = (PYTHON, "-I", Path(__file__).with_name("caller.py"), BUILD / "lib/libkeywall.so", key)
-    report = json.loads(run(*site.under(backend, session_keys=True), *caller, check=True).stdout)
+    under = site.under(backend, session_keys=True, **FOR_CTYPES)
+    report = json.loads(run(*under, *caller, check=True).stdout)
 
     answers = report["answers"]
     assert answers.pop("good signature") > 0 and answers.pop("good file") > 0

@@ -3,6 +3,7 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -52,7 +53,7 @@ def test_a_key_in_a_form_that_the_domain_does_not_read(site, conversion, reason)
 
 def test_a_key_of_another_type(site):
     site.add("site", "ed448")
-    assert "it is not an RSA, ECDSA or Ed25519 key" in refusal(site)
+    assert "it is not an RSA, ECDSA, Ed25519 or ML-DSA key" in refusal(site)
 
 
 @pytest.mark.parametrize("algorithm", ["rsa", "p256", "ed25519"])
@@ -90,6 +91,13 @@ def test_a_provider_that_is_missing(site, tmp_path):
     result = run(command, *site.under("auto")[1:], *site.configure(), "-t")
     assert result.returncode == 125
     assert 'can\'t load the TLS provider for domain "tls"' in result.stderr
+
+
+@pytest.mark.parametrize("algorithm", ["rsa", "ed25519"])
+def test_a_key_of_each_type_loads_through_a_store(site, backend, algorithm):
+    key, _ = site.add("site", algorithm)
+    public = ("openssl", "pkey", "-in", key, "-pubout")
+    assert run(*site.under(backend), *public, check=True).stdout == run(*public, check=True).stdout
 
 
 def test_the_program_reads_a_stub_and_can_export_nothing(site, backend):
@@ -141,3 +149,16 @@ def test_verify_never_passes_for_want_of_something_to_search(site):
     ]:
         result = keywall("verify", site.policy, *arguments)
         assert result.returncode == 2 and message in result.stderr
+
+
+def test_a_call_to_what_the_domain_lacks_ends_the_server_with_a_line(site, backend, tmp_path):
+    """In glibc, call_once is pthread_once, so only the domain's copy of libcrypto misses it."""
+    site.add("site", "p256")
+    image = Path("/usr/lib/x86_64-linux-gnu/libcrypto.so.3").read_bytes()
+    image = image.replace(b"\0pthread_once\0", b"\0call_once\0\0\0\0", 1)
+    (tmp_path / "libcrypto.so.3").write_bytes(image)
+    environment = {**os.environ, "LD_LIBRARY_PATH": str(tmp_path)}
+    run(*site.configure(), "-t", env=environment, check=True)
+    result = run(*site.under(backend), *site.configure(), "-t", env=environment)
+    assert result.returncode < 0
+    assert 'called a function of libc that domain "tls" doesn\'t offer' in result.stderr

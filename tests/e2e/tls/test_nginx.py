@@ -62,7 +62,9 @@ def test_three_clients_are_served_with_every_kind_of_key(site, backend, session_
                 gnutls = site.gnutls(name, "--priority", f"NORMAL:-VERS-ALL:+VERS-TLS{version}")
                 assert PAGE in gnutls.stdout and f"(TLS{version}" in gnutls.stdout, gnutls
         assert site.copies() == NONE
-    assert site.log.read_text() == ""
+    # Since 1.23, nginx wants to rotate the ticket keys itself.
+    lines = site.log.read_text().splitlines()
+    assert [line for line in lines if not session_keys or "ticket" not in line.lower()] == []
 
 
 @pytest.mark.parametrize("tickets", ["on", "off"])
@@ -172,6 +174,7 @@ def test_a_failed_reload_leaves_the_old_keys_at_work(site, backend):
     with protected(site, backend):
         good = key.read_text()
         key.write_text(good[:100])
+        os.utime(key, (0, 0))  # Later versions of nginx keep a key whose time is unchanged.
         os.kill(site.master, signal.SIGHUP)
         wait_for(lambda: f'{key} into domain "tls": it is damaged' in site.log.read_text())
         key.write_text(good)

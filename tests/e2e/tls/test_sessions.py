@@ -7,7 +7,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.e2e.tls.site import PAGE, Site, verify
+from tests.e2e.tls.site import FOR_CTYPES, PAGE, Site, verify
 from tests.support import PYTHON, run
 
 TLS13 = ("TLS_AES_128_GCM_SHA256", "TLS_AES_256_GCM_SHA384", "TLS_CHACHA20_POLY1305_SHA256")
@@ -154,5 +154,6 @@ ssl.TLS_method.restype = ssl.SSL_CTX_new.restype = ssl.SSL_new.restype = c_void_
 connection = ssl.SSL_new(c_void_p(ssl.SSL_CTX_new(c_void_p(ssl.TLS_method()))))
 print(ssl.SSL_set_options(c_void_p(connection), 8) & 8)
 """
-    result = run(*site.under(backend, session_keys), PYTHON, "-I", "-c", script, check=True)
+    under = site.under(backend, session_keys, **FOR_CTYPES)
+    result = run(*under, PYTHON, "-I", "-c", script, check=True)
     assert result.stdout == ("0\n" if session_keys else "8\n")

@@ -17,6 +17,7 @@
 #include "sdk/monitor/core/domains/gating.h"
 #include "sdk/monitor/core/enrol.h"
 #include "sdk/monitor/core/visits.h"
+#include "sdk/monitor/inside/strict/exports.h"
 #include "sdk/monitor/inside/strict/holding.h"
 #include "sdk/monitor/lookup/declared.h"
 #include "sdk/monitor/lookup/libraries.h"
@@ -76,8 +77,9 @@ static void map_library(const struct kw_domain *domain, const char *path)
     kw_syscall(SYS_close, file);
 }
 
-static uintptr_t resolve(const char *name, const void *context)
+static uintptr_t resolve(const char *name, const Elf64_Sym *import, const void *context)
 {
+    (void)import;
     kw_each_private_library ((const struct kw_domain *)context, library) {
         struct kw_symbol symbol = {0};
         if (kw_image_next(&library->image, name, &symbol) &&
@@ -88,10 +90,28 @@ static uintptr_t resolve(const char *name, const void *context)
     return kw_find_import(name);
 }
 
+/*
+ * libcrypto also imports what serves files, sockets, terminals and modules, and each release adds
+ * more. Nothing in a tls-keys domain asks for those, so only a call is an error.
+ */
+static uintptr_t resolve_for_libcrypto(const char *name, const Elf64_Sym *import,
+                                       const void *context)
+{
+    static const uintptr_t no_stream;
+    uintptr_t found = resolve(name, import, context);
+    if (found || ELF64_ST_BIND(import->st_info) == STB_WEAK)
+        return found;
+    return ELF64_ST_TYPE(import->st_info) == STT_OBJECT ? (uintptr_t)&no_stream
+                                                        : (uintptr_t)kw_absent_import;
+}
+
 static void enclose(const struct kw_domain *domain, struct kw_private_library *library)
 {
     struct kw_range data = library->image.data;
-    kw_loader_relocate(&library->image, library->path, resolve, domain);
+    bool libcrypto =
+        domain->rule->kind == KW_KIND_TLS_KEYS && library != kw_stricts[domain->number].libraries;
+    kw_loader_relocate(&library->image, library->path, libcrypto ? resolve_for_libcrypto : resolve,
+                       domain);
     if (!data.size)
         return;
     library->initial.start =

@@ -5,6 +5,7 @@
  */
 #include "sdk/monitor/inside/strict/api.h"
 #include "sdk/monitor/inside/strict/exports.h"
+#include "sdk/monitor/lookup/strict.h"
 #include "sdk/monitor/report/report.h"
 
 #include <fcntl.h>
@@ -90,6 +91,16 @@ static int ignore_exit_handler(void)
 static void own_abort(void)
 {
     kw_crash("code in domain \"%s\" called abort", kw_self()->rule->name);
+}
+
+void kw_absent_import(void)
+{
+    uintptr_t caller = (uintptr_t)__builtin_return_address(0);
+    const struct kw_strict *strict = &kw_stricts[kw_self()->number];
+    const struct kw_private_library *last = &strict->libraries[strict->library_count - 1];
+    kw_crash("%s+0x%lx called a function of libc that domain \"%s\" doesn't offer; this OpenSSL "
+             "needs a newer Keywall",
+             last->path, caller - last->image.base, kw_self()->rule->name);
 }
 
 static void failed_assertion(const char *text, const char *file, unsigned line)

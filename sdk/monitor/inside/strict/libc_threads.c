@@ -58,6 +58,28 @@ static int own_pthread_mutex_unlock(struct kw_lock *lock)
     return 0;
 }
 
+/* A condition's word counts its signals. Each wakes every waiter, as POSIX allows. */
+static int own_pthread_cond_wait(uint32_t *signals, struct kw_lock *lock)
+{
+    uint32_t seen = __atomic_load_n(signals, __ATOMIC_RELAXED);
+    kw_release(lock);
+    wait_while(signals, seen);
+    kw_acquire(lock);
+    return 0;
+}
+
+static int own_pthread_cond_broadcast(uint32_t *signals)
+{
+    __atomic_add_fetch(signals, 1, __ATOMIC_RELEASE);
+    wake_all(signals);
+    return 0;
+}
+
+static int own_pthread_cond_destroy(void)
+{
+    return 0;
+}
+
 static int take(uint32_t *word, uint32_t obstacles, uint32_t share)
 {
     for (;;) {
@@ -168,6 +190,11 @@ const struct kw_export kw_thread_exports[] = {
     KW_OWN(pthread_mutex_lock),
     KW_OWN(pthread_mutex_trylock),
     KW_OWN(pthread_mutex_unlock),
+    KW_EXPORT("pthread_cond_init", initialise),
+    KW_OWN(pthread_cond_destroy),
+    KW_OWN(pthread_cond_wait),
+    KW_OWN(pthread_cond_broadcast),
+    KW_EXPORT("pthread_cond_signal", own_pthread_cond_broadcast),
     KW_EXPORT("pthread_rwlock_init", initialise),
     KW_EXPORT("pthread_rwlock_destroy", destroy),
     KW_OWN(pthread_rwlock_rdlock),
