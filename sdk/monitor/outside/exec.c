@@ -128,7 +128,7 @@ long kw_exec(long number, const long arguments[6])
     long count = count_variables(environment);
     if (kw_failed(count))
         return count;
-    const char *missing[VARIABLES + 1] = {0};
+    const char *missing[VARIABLES];
     size_t added = list_missing(environment, missing);
     if (!added || !stays_protected(program))
         return exec_with(number, arguments, environment);
@@ -140,8 +140,10 @@ long kw_exec(long number, const long arguments[6])
         return start;
     const char *on_stack[mapped ? 1 : length];
     const char **list = mapped ? (const char **)start : on_stack;
-    memcpy(list, environment, (size_t)count * sizeof(*list));
-    memcpy(list + count, missing, (added + 1) * sizeof(*list));
+    /* The monitor goes first: the hooks let no other auditor load before it. */
+    memcpy(list, missing, added * sizeof(*list));
+    memcpy(list + added, environment, (size_t)count * sizeof(*list));
+    list[length - 1] = NULL;
     long result = exec_with(number, arguments, list);
     kw_unmap((struct kw_range){(uintptr_t)start, mapped});
     return result;

@@ -41,3 +41,13 @@ def test_handlers_allocate_and_abandon_the_calls_that_they_interrupt(trade):
 
 def test_a_child_allocates_after_a_fork_among_threads_that_do(trade, backend):
     assert trade("forks", policy=threads_allowed(backend)) == [20]
+
+
+@pytest.mark.needs_keys
+def test_a_confined_heap_takes_no_cache_from_a_thread_that_uses_it(tmp_path):
+    profile = tmp_path / "profiles.d/libtrader.so.yaml"
+    profile.parent.mkdir(0o755)
+    profile.write_text("version: 1\nentries: [trader_trade, trader_hoard, trader_free_hoard]")
+    domains = {"trader": {"confine": [str(TESTBIN / "libtrader.so")], "max-size": "32MiB"}}
+    result = under(tmp_path, "pku", domains, TESTBIN / "trader-user", "purges")
+    assert (result.returncode, result.stdout, result.stderr) == (0, "40\n", "")

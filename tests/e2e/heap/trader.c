@@ -15,6 +15,8 @@ void trader_trade(unsigned seed, long steps)
     while (steps--) {
         size_t words = 4 + (size_t)rand_r(&seed) % (1UL << rand_r(&seed) % 17);
         size_t *block = malloc(words * sizeof(*block));
+        if (!block)
+            continue;
         block[0] = block[words - 1] = words;
         block[words / 2] = (size_t)block;
         block = __atomic_exchange_n(&left[rand_r(&seed) % PLACES], block, __ATOMIC_ACQ_REL);

@@ -93,3 +93,21 @@ SCENARIO(forks)
         REQUIRE(pthread_join(threads[i], NULL) == 0);
     printf("%d\n", children);
 }
+
+/* Each hoard that is freed makes the heap look for caches to empty. */
+SCENARIO(purges)
+{
+    pthread_t threads[THREADS];
+    int stop = 0;
+    int rounds = 0;
+    for (int i = 0; i < THREADS; i++)
+        REQUIRE(pthread_create(&threads[i], NULL, keep_trading, &stop) == 0);
+    for (; rounds < 40; rounds++) {
+        trader_hoard(70000, HOARD);
+        trader_free_hoard();
+    }
+    __atomic_store_n(&stop, 1, __ATOMIC_RELAXED);
+    for (int i = 0; i < THREADS; i++)
+        REQUIRE(pthread_join(threads[i], NULL) == 0);
+    printf("%d\n", rounds);
+}

@@ -34,6 +34,12 @@ def test_a_heap_grows_under_a_filter_that_knows_nothing_of_keys(protected, memor
     assert_unchanged_until_the_secret(protected, USER, "sandbox", memory)
 
 
+def test_stacks_fit_a_limit_on_data_when_there_is_none_on_the_stack(protected):
+    limits = ("prlimit", "--stack=unlimited", f"--data={200 << 20}")
+    script = "import zlib; print(zlib.compress(bytes(100)))"
+    assert_unchanged(protected, *limits, PYTHON, "-Bc", script, domains=ZLIB)
+
+
 def test_no_code_is_mapped_where_a_heap_will_grow(protected):
     assert run(USER, "code_in_the_heap", check=True).stdout == "1 1\n"
     assert protected(USER, "code_in_the_heap", jit="inspect", check=True).stdout == "0 0\n"

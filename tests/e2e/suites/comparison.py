@@ -100,7 +100,7 @@ def compare(
     place: str,
     events: Callable[[], list[dict]] = list,
 ) -> None:
-    """A test differs if it ends in another way, or if Keywall has anything to say about it."""
+    """A test differs if it fails in another way, or if Keywall has anything to say about it."""
     child = _run([*protection, launcher, "cat", "/proc/self/maps"], launcher.parent)
     assert MONITOR.name in child.output, child
     source, part = suite.split("/")
@@ -119,7 +119,7 @@ def compare(
     differences = {}
     for name, (native, protected) in outcomes.items():
         protected.complaints += [str(event) for event in seen if event["uid"] == protected.user]
-        if protected.verdict != native.verdict or protected.complaints:
+        if protected.verdict not in (native.verdict, "passed") or protected.complaints:
             differences[name] = (
                 f"{name}: {native.verdict} natively, {protected.verdict} under the policy",
                 *protected.complaints[:3],

@@ -33,7 +33,8 @@ HEADERS = (
 GENERATED = {
     "config.h": "#define attribute_hidden\n#define libc_hidden_proto(name)\n"
     "#define TIMEOUTFACTOR 3\n#include <linux/limits.h>\n",
-    "stackinfo.h": "#include <elf.h>\n#define _STACK_GROWS_DOWN 1\n#define DEFAULT_STACK_PERMS (PF_R | PF_W)\n",
+    "stackinfo.h": "#include <elf.h>\n#define _STACK_GROWS_DOWN 1\n"
+    "#define DEFAULT_STACK_PERMS (PF_R | PF_W)\n",
     "pthreadP.h": "#include <pthread.h>\n#include <pthreaddef.h>\n",
     "sysdep.h": "#include <sys/syscall.h>\n",
 }

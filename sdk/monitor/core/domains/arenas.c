@@ -27,14 +27,27 @@
 #define MAX_NESTED_SLOTS 256UL
 #define LEAST_STACK_SHIFT 23
 #define MOST_STACK_SHIFT 28
+#define STACKS_IN_LIMIT 16
+
+static size_t limit_on(int resource)
+{
+    struct rlimit limit = {0};
+    kw_syscall(SYS_prlimit64, 0, resource, 0, &limit);
+    return limit.rlim_cur;
+}
+
+static size_t memory_limit(void)
+{
+    return kw_min(limit_on(RLIMIT_AS), limit_on(RLIMIT_DATA));
+}
 
 /* Stacks are as large as the program's may grow, within those bounds. */
 static uint32_t choose_stack_shift(void)
 {
-    struct rlimit limit = {0};
+    /* Unlike the program's, each counts in full against the limits on memory. */
+    size_t size = kw_min(limit_on(RLIMIT_STACK), memory_limit() / STACKS_IN_LIMIT);
     uint32_t shift = LEAST_STACK_SHIFT;
-    kw_syscall(SYS_prlimit64, 0, RLIMIT_STACK, 0, &limit);
-    while (shift < MOST_STACK_SHIFT && 1UL << shift < limit.rlim_cur)
+    while (shift < MOST_STACK_SHIFT && 1UL << shift < size)
         shift++;
     return shift;
 }
@@ -87,7 +100,7 @@ void kw_domain_create(struct kw_domain *domain)
     uintptr_t start = domain->arena.start + KW_PAGE;
     uintptr_t usable = start + layout.stacks;
     /* A packed range's resident pages start just into a page table, which mprotect walks. */
-    usable += (layout.packed ? -usable % layout.slack : 0) + KW_STACK_GUARD;
+    usable += (layout.packed ? -usable % PAGE_TABLE_SPAN : 0) + KW_STACK_GUARD;
     domain->flipped = layout.packed;
     domain->stack_shift = layout.stack_shift;
     domain->slot_mask = (uint32_t)((layout.slots - 1) << KW_SLOT_SHIFT);
@@ -116,10 +129,7 @@ long kw_serve_add_slot(const struct kw_add_slot_request *request)
 /* What a domain may map ahead of need, so that the program still has most of what it may use. */
 static size_t room_ahead(void)
 {
-    struct rlimit space = {0}, data = {0};
-    kw_syscall(SYS_prlimit64, 0, RLIMIT_AS, 0, &space);
-    kw_syscall(SYS_prlimit64, 0, RLIMIT_DATA, 0, &data);
-    size_t room = kw_min(space.rlim_cur, data.rlim_cur) / 4 / kw_fixed.domain_count;
+    size_t room = memory_limit() / 4 / kw_fixed.domain_count;
     /* After mlockall, new pages are resident at once, and can't be discarded. */
     long page = kw_outside_zone(kw_map_anonymous(KW_PAGE, PROT_NONE), KW_PAGE);
     if (kw_failed(page))
@@ -128,6 +138,21 @@ static size_t room_ahead(void)
         room = kw_min(room, LOCKED_AHEAD);
     kw_unmap((struct kw_range){(uintptr_t)page, KW_PAGE});
     return kw_page_down(room);
+}
+
+static long map_heap_ahead(const struct kw_domain *domain, size_t room)
+{
+    uintptr_t extent, end = domain->heap.start + kw_min(room, domain->heap.size);
+    long result = 0;
+    kw_visit_lock_heap(domain, true);
+    kw_visit_copy(domain, &extent, &domain->control->extent, sizeof(extent));
+    if (extent >= domain->heap.start && extent < end) {
+        result = kw_commit_pages(kw_between(extent, end), domain->pkey);
+        if (!kw_failed(result))
+            kw_visit_copy(domain, &domain->control->extent, &end, sizeof(end));
+    }
+    kw_visit_lock_heap(domain, false);
+    return result;
 }
 
 /*
@@ -140,18 +165,15 @@ long kw_serve_before_filter(const struct kw_before_filter_request *request)
     size_t room = room_ahead();
     kw_each_domain (domain) {
         uint32_t slots;
-        uintptr_t extent, end = domain->heap.start + kw_min(room, domain->heap.size);
         if (kw_is_keyless(domain))
             continue;
         kw_visit_copy(domain, &slots, &domain->control->slots_made, sizeof(slots));
-        if (!slots)
+        /* A confined domain lists its stacks outside, and its constructors have had the first. */
+        if (!slots && !kw_is_confined(domain))
             kw_visit_add_slot(domain);
-        kw_visit_lock_heap(domain, true);
-        kw_visit_copy(domain, &extent, &domain->control->extent, sizeof(extent));
-        if (extent >= domain->heap.start && extent < end &&
-            !kw_failed(kw_commit_pages(kw_between(extent, end), domain->pkey)))
-            kw_visit_copy(domain, &domain->control->extent, &end, sizeof(end));
-        kw_visit_lock_heap(domain, false);
+        /* Under strict overcommit, the whole heap may be too much. */
+        if (kw_failed(map_heap_ahead(domain, room)))
+            map_heap_ahead(domain, kw_min(room, LOCKED_AHEAD));
     }
     return 0;
 }

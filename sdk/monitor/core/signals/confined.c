@@ -14,7 +14,9 @@
 
 static bool is_four_byte_store(const uint8_t *code)
 {
-    if (!kw_object_at((uintptr_t)code))
+    /* The monitor's own malloc sets errno too. */
+    struct kw_range monitor = kw_between((uintptr_t)__ehdr_start, (uintptr_t)__etext);
+    if (!kw_object_at((uintptr_t)code) && !kw_contains(monitor, (uintptr_t)code))
         return false;
     code += *code == FS_PREFIX;
     code += (*code & 0xf8) == 0x40; /* REX, without W. */
