@@ -56,7 +56,7 @@ void fill_level(v1::Domain &message, kw_enrolled_domain domain, const Process &p
 {
     if (process.record.enrolment->guards.started_filtered != 0)
         domain.open_guards[KW_OPEN_FILTER] = KW_GUARD_BIT(SECCOMP);
-    static_assert(int{v1::OPEN_ROOT} == KW_OPEN_ROOT && v1::OpenCause_ARRAYSIZE == KW_OPEN_CAUSES);
+    static_assert(int{v1::OPEN_ROOT} == KW_OPEN_ROOT && int{v1::OPEN_APX} == KW_OPEN_CAUSES);
     // Root can change inspected files, and read any process.
     domain.open_guards[KW_OPEN_ROOT] =
         process.root ? KW_GUARD_BIT(CODE_FILES) | KW_GUARD_BIT(DEBUGGING) | KW_GUARD_BIT(DUMPS) : 0;
@@ -66,7 +66,9 @@ void fill_level(v1::Domain &message, kw_enrolled_domain domain, const Process &p
             continue;
         message.set_level(std::min(message.level(), v1::LEVEL_BASIC));
         v1::OpenGuards &open = *message.add_open_guards();
-        open.set_cause(static_cast<v1::OpenCause>(cause));
+        const bool apx =
+            cause == KW_OPEN_NO_KEYS && process.record.enrolment->backend == KW_BACKEND_PKU;
+        open.set_cause(apx ? v1::OPEN_APX : static_cast<v1::OpenCause>(cause));
         for (const auto &[number, name] : guards) {
             if ((domain.open_guards[cause] & KW_GUARD(number)) != 0) {
                 open.add_guards(number);

@@ -37,6 +37,8 @@ const char *explain(v1::OpenCause cause)
         return "an old kernel";
     case v1::OPEN_FAILED_HOOK:
         return "a hook that doesn't work on this kernel";
+    case v1::OPEN_APX:
+        return "a CPU with APX";
     case v1::OPEN_UNSAFE:
         return "an unsafe entry in the policy";
     case v1::OPEN_SHARES_LIBC:

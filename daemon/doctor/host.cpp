@@ -73,6 +73,14 @@ int probe_frames()
     return 0;
 }
 
+#if defined(__x86_64__)
+__attribute__((target("xsave"))) bool has_apx()
+{
+    constexpr int xcr0_apx = 19;
+    return (__builtin_ia32_xgetbv(0) >> xcr0_apx & 1) != 0;
+}
+#endif
+
 Finding cpu()
 {
     if (!policy::cpu_has_pku())
@@ -85,6 +93,9 @@ Finding cpu()
     if (__builtin_cpu_supports("avx2") == 0 || __builtin_cpu_supports("bmi2") == 0)
         return {"cpu", Verdict::missing, "protection keys, but not AVX2 and BMI2, which pku needs",
                 "pass them on to the virtual machine (-cpu host)"};
+    if (has_apx())
+        return {"cpu", Verdict::missing, "protection keys, but APX caps the level at basic",
+                "hide APX from the virtual machine (-cpu host,-apxf), or use another CPU"};
 #endif
     if (const auto error = in_child(probe_keys); error != 0)
         return {

@@ -27,7 +27,7 @@ struct kw_report_header {
 /* Why a guard is open. */
 enum kw_open_cause {
     KW_OPEN_NO_HOOKS,
-    KW_OPEN_NO_KEYS,
+    KW_OPEN_NO_KEYS, /* On pku it stands for APX, which has no room of its own. */
     KW_OPEN_OLD_KERNEL,
     KW_OPEN_UNSAFE,
     KW_OPEN_SHARES_LIBC,
@@ -35,8 +35,7 @@ enum kw_open_cause {
     KW_OPEN_SHARED_MEMORY,
     KW_OPEN_ROOT,   /* Added by the daemon. */
     KW_OPEN_FILTER, /* A seccomp filter from before the exec. */
-    /* Not seen to work on this kernel. It fills what was padding: another cause changes the layout.
-     */
+    /* Not seen to work on this kernel. Another cause would change the layout. */
     KW_OPEN_FAILED_HOOK,
     KW_OPEN_CAUSES,
 };

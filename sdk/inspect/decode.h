@@ -11,6 +11,7 @@
 
 /* General registers, numbered as in an encoding. */
 enum { KW_NO_REGISTER = -1, KW_RAX, KW_RCX, KW_RDX, KW_RBX, KW_RSP, KW_RBP, KW_RSI, KW_RDI, KW_R8 };
+enum { KW_R11 = 11 };
 
 struct kw_decoder {
     const struct kw_zydis *zydis;

@@ -51,6 +51,11 @@ struct kw_guard_table {
      * AFTER is the address past the original instruction if possible, else in a trampoline.
      */
     uint64_t syscall;
+    /*
+     * lea REST(%rip),%r11; jmp *cancellable, at the start of glibc's __syscall_cancel_arch. The
+     * handler calls R11 with the function's eight arguments, and returns what that does.
+     */
+    uint64_t cancellable;
 };
 
 struct kw_plan_options {
@@ -70,6 +75,8 @@ struct kw_plan_options {
      */
     const uint16_t *syscalls;
     size_t syscall_count;
+    /* Also the sites that all cancellable calls share, in a glibc that has such. */
+    bool shared_sites;
 };
 
 enum kw_site_kind {
@@ -136,6 +143,10 @@ const char *kw_plan_prepare(struct kw_plan *plan, const struct kw_elf *elf,
  */
 const char *kw_plan_finish(struct kw_plan *plan, uint64_t trampoline_address,
                            uint64_t table_address);
+
+/* Whether a prepared plan diverts a site that is this call's own. */
+bool kw_plan_diverts(const struct kw_plan *plan, uint16_t number);
+bool kw_plan_diverts_shared_sites(const struct kw_plan *plan);
 
 /* Like kw_plan_prepare(), but only lists the sequences and their kinds. It can't be finished. */
 const char *kw_plan_survey(struct kw_plan *plan, const struct kw_elf *elf,

@@ -15,7 +15,11 @@ struct kw_move {
     uint64_t island;
     size_t instruction_count;
     struct kw_site *site;
+    bool wraps; /* Nothing moves: the table's `cancellable` calls the code from `end` on. */
 };
+
+enum { KW_SYSCALL_LIMIT = 1024 };
+enum kw_shared_site { KW_NOT_SHARED, KW_SHARED_PLAIN, KW_SHARED_CANCELLABLE, KW_SHARED_KINDS };
 
 struct kw_planner {
     const struct kw_elf *elf;
@@ -34,6 +38,8 @@ struct kw_planner {
     size_t patch_count;
     uint64_t *data_pages; /* At most one for each site. */
     size_t data_page_count;
+    uint8_t diverted[KW_SYSCALL_LIMIT / 8]; /* A bit for each number that has a site. */
+    bool diverted_shared[KW_SHARED_KINDS];
 };
 
 static inline bool kw_spend(struct kw_planner *planner, uint64_t effort)
@@ -58,6 +64,13 @@ uint64_t kw_next_syscall(struct kw_planner *planner, const struct kw_code_range 
                          uint64_t from);
 /* Chooses a remedy or a refusal for the site; or returns false if it needs neither. */
 bool kw_divert_syscall(struct kw_planner *planner, struct kw_site *site);
+
+/* cancellable.c */
+
+/* Which of glibc's shared sites the `syscall` at code[at] is. */
+enum kw_shared_site kw_shared_site_at(const uint8_t *code, uint64_t at);
+/* The remedy for KW_SHARED_CANCELLABLE. Returns NULL or the refusal. */
+const char *kw_wrap_cancellable(struct kw_planner *planner, struct kw_site *site);
 
 /* entries.c */
 

@@ -17,13 +17,12 @@ enum {
     REX_B = 0x41, /* Makes that a move to R8D. */
     REX_R = 0x44,
     REX_W = 0x08,
-    NUMBER_LIMIT = 1024,
     LOOK_BACK = 64,
 };
 
 static bool is_chosen(const struct kw_plan_options *options, uint64_t number)
 {
-    if (number == __NR_rt_sigreturn || number == __NR_vfork)
+    if (number >= KW_SYSCALL_LIMIT || number == __NR_rt_sigreturn || number == __NR_vfork)
         return false;
     for (size_t i = 0; i < options->syscall_count; i++)
         if (options->syscalls[i] == number)
@@ -64,7 +63,7 @@ static bool is_generic(const uint8_t *bytes, uint64_t size)
 /* Whether the bytes read as `mov $NUMBER,%eax`, for any plausible number. */
 static bool loads_number(const uint8_t *bytes)
 {
-    return bytes[0] == MOV_TO_EAX && kw_load32(bytes + 1) < NUMBER_LIMIT;
+    return bytes[0] == MOV_TO_EAX && kw_load32(bytes + 1) < KW_SYSCALL_LIMIT;
 }
 
 /* The bit for the register in the low bits of `field`, extended if `before` is such a REX. */
@@ -73,18 +72,23 @@ static unsigned register_mask(unsigned field, uint8_t before, uint8_t rex)
     return 1U << ((field & 7) + ((before & ~REX_W) == rex ? KW_R8 : 0));
 }
 
-/* A mask of the registers that some bytes, read as B8+r or C7 /0, load with a chosen number. */
+/* Whether bytes[at] reads as B8+r or as the ModRM of C7 /0, and a chosen number follows. */
+static bool loads_chosen(const struct kw_plan_options *options, const uint8_t *bytes, uint64_t at)
+{
+    uint32_t number = kw_load32(bytes + at + 1);
+
+    return number < KW_SYSCALL_LIMIT && (uint8_t)(bytes[at] - MOV_TO_EAX) < 16 &&
+           (bytes[at] < 0xc0 || (at && bytes[at - 1] == 0xc7)) && is_chosen(options, number);
+}
+
+/* A mask of the registers that some bytes load with a chosen number. */
 static unsigned chosen_registers(const struct kw_plan_options *options, const uint8_t *bytes,
                                  uint64_t size)
 {
     unsigned registers = 0;
 
     for (uint64_t at = 0; at + MOV_SIZE <= size; at++) {
-        uint32_t number = kw_load32(bytes + at + 1);
-        if (number >= NUMBER_LIMIT || (uint8_t)(bytes[at] - MOV_TO_EAX) >= 16 ||
-            (bytes[at] >= 0xc0 && (!at || bytes[at - 1] != 0xc7)))
-            continue;
-        if (!is_chosen(options, number))
+        if (!loads_chosen(options, bytes, at))
             continue;
         uint64_t opcode = bytes[at] >= 0xc0 ? at - 1 : at;
         registers |= register_mask(bytes[at], opcode ? bytes[opcode - 1] : 0, REX_B);
@@ -151,6 +155,8 @@ uint64_t kw_next_syscall(struct kw_planner *planner, const struct kw_code_range 
         }
         if (is_in_displacement(code, range->size, at))
             continue;
+        if (options->shared_sites && kw_shared_site_at(code, at))
+            return at;
         /* Number 0 comes from `xor %eax,%eax`. */
         if (at >= 2 && code[at - 2] == 0x31 && code[at - 1] == 0xc0 && is_chosen(options, 0))
             return at;
@@ -188,6 +194,12 @@ static bool constant_number(const struct kw_planner *planner, uint64_t address, 
             return false;
         if (!writes_rax(&previous))
             continue;
+        if (previous.info.mnemonic == ZYDIS_MNEMONIC_XOR && previous.info.operand_width >= 32 &&
+            previous.operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+            previous.operands[1].reg.value == previous.operands[0].reg.value) {
+            *number = 0;
+            return true;
+        }
         if (previous.info.mnemonic != ZYDIS_MNEMONIC_MOV || previous.info.operand_width < 32 ||
             previous.operands[1].type != ZYDIS_OPERAND_TYPE_IMMEDIATE)
             return false;
@@ -219,25 +231,65 @@ static bool load_straight_run(struct kw_planner *planner, uint64_t address, uint
     return false;
 }
 
+static void note_number(struct kw_planner *planner, uint64_t number)
+{
+    planner->diverted[number / 8] |= (uint8_t)(1 << number % 8);
+}
+
+/* For a site whose number comes by way of a register: any that its function loads. */
+static void note_numbers(struct kw_planner *planner, const uint8_t *bytes, uint64_t size)
+{
+    for (uint64_t at = 0; at + MOV_SIZE <= size; at++)
+        if (loads_chosen(&planner->options, bytes, at))
+            note_number(planner, kw_load32(bytes + at + 1));
+}
+
 bool kw_divert_syscall(struct kw_planner *planner, struct kw_site *site)
 {
+    const struct kw_code_range *range = kw_elf_code_at(planner->elf, site->address);
+    enum kw_shared_site shared =
+        kw_shared_site_at(planner->elf->image + range->offset, site->address - range->address);
     struct kw_function function;
     uint64_t number;
 
+    if (shared == KW_SHARED_CANCELLABLE) {
+        site->refusal = kw_wrap_cancellable(planner, site);
+        planner->diverted_shared[shared] = true;
+        return true;
+    }
     if (load_straight_run(planner, site->address, &number)) {
         if (!is_chosen(&planner->options, number))
             return false;
+        note_number(planner, number);
         if (kw_move_body(planner, site))
             return true;
     }
-    if (!find_function(planner->elf, site->address, &function) ||
-        !kw_load_body(planner, &function)) {
+    const uint8_t *bytes = find_function(planner->elf, site->address, &function);
+    if (!bytes || !kw_load_body(planner, &function)) {
         site->refusal = "the system call is in no function that the unwind data describes";
         return true;
     }
-    if (!(kw_marks_at(&planner->body, site->address) & KW_MARK_START) ||
-        (constant_number(planner, site->address, &number) && !is_chosen(&planner->options, number)))
+    if (!(kw_marks_at(&planner->body, site->address) & KW_MARK_START))
         return false;
+    if (!constant_number(planner, site->address, &number))
+        note_numbers(planner, bytes, function.end - function.start);
+    else if (is_chosen(&planner->options, number))
+        note_number(planner, number);
+    else
+        return false;
+    planner->diverted_shared[shared] = true;
     site->refusal = kw_choose_remedy(planner, site);
     return true;
+}
+
+bool kw_plan_diverts(const struct kw_plan *plan, uint16_t number)
+{
+    return plan->planner && number < KW_SYSCALL_LIMIT &&
+           plan->planner->diverted[number / 8] >> number % 8 & 1;
+}
+
+bool kw_plan_diverts_shared_sites(const struct kw_plan *plan)
+{
+    return plan->planner && plan->planner->diverted_shared[KW_SHARED_PLAIN] &&
+           plan->planner->diverted_shared[KW_SHARED_CANCELLABLE];
 }

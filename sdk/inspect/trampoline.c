@@ -32,6 +32,12 @@ static void emit_guard_call(struct kw_emitter *out, uint64_t slot)
     kw_emit_relative(out, slot, 0);
 }
 
+static void emit_guard_jump(struct kw_emitter *out, uint64_t slot)
+{
+    KW_EMIT(out, 0xff, 0x25); /* jmp *slot(%rip) */
+    kw_emit_relative(out, slot, 0);
+}
+
 static void emit_guarded(struct context *context, const struct kw_instruction *instruction,
                          unsigned variant)
 {
@@ -60,8 +66,7 @@ static void emit_diversion(struct context *context, const struct kw_instruction 
 
     kw_emit_lea(out, KW_RCX,
                 kw_absolute(last ? context->move->end : kw_here(out) + LEA_AND_JUMP_SIZE));
-    KW_EMIT(out, 0xff, 0x25); /* jmp *slot(%rip) */
-    kw_emit_relative(out, SLOT(context, syscall), 0);
+    emit_guard_jump(out, SLOT(context, syscall));
 }
 
 /* The callee, and so any unwinder, sees the address after the original call. */
@@ -174,6 +179,11 @@ static bool emit_trampoline(struct context *context)
     const uint8_t *bytes = kw_elf_at(context->planner->elf, move->start, &available);
     size_t start = context->out.size;
 
+    if (move->wraps) {
+        kw_emit_lea(&context->out, KW_R11, kw_absolute(move->end));
+        emit_guard_jump(&context->out, SLOT(context, cancellable));
+        return kw_emitted_cleanly(&context->out, start);
+    }
     for (uint64_t at = move->start; at < move->end; at = kw_end_of(&instruction)) {
         if (!kw_decode_operands(&context->planner->decoder, bytes + (at - move->start),
                                 move->end - at, at, &instruction))

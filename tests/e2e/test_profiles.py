@@ -55,7 +55,10 @@ def test_audit_mode_reports_a_system_call_that_fails_on_closed_memory(backend, t
         domains = {"subject": {"protect": LIBRARIES}}
         command = (USER, "system_calls", *words)
         result = under(tmp_path, backend, domains, *command, policy={"mode": "audit"})
-        return result.stdout, re.findall(r"asked the kernel to (\w+)", result.stderr)
+        # Since glibc 2.41, several of the calls share a site, and are counted under its first.
+        repeats = sum(int(n) - 1 for n in re.findall(r"had (\d+) violations", result.stderr))
+        kinds = re.findall(r"asked the kernel to (\w+)", result.stderr)
+        return result.stdout, ["read"] * repeats + kinds
 
     assert run(USER, "system_calls").stdout == "000000"
     assert calls() == ("111111", ["read"] * 5 + ["write"])
@@ -122,6 +125,7 @@ def check_profile(directory, text, mode=0o644):
         ("functions: {zError: {returns: in prefix(0)}}", "2:31", "can count only strings"),
         ("functions: {inflate: {1: out s from 15}}", "2:26", "another argument, from 1 to 14"),
         ("functions: {inflate: {callable: flase}}", "2:33", 'did you mean "false"?'),
+        ("optional: [crc33]\nentries: [crc34]", "3:11", 'no function "crc34"'),
         ("entrys: [crc32]", "2:1", 'did you mean "entries"?'),
     ],
 )

@@ -122,8 +122,8 @@ Sample::Sample(const Bytes &code, size_t padding, std::vector<uint16_t> syscalls
 {
     static constexpr kw_zydis zydis = KW_ZYDIS_LINKED;
     static Bytes scratch(1 << 20, 0xa5);
-    const kw_plan_options options = {&zydis, KW_SCANNER_PORTABLE, true,
-                                     true,   syscalls_.data(),    syscalls_.size()};
+    const kw_plan_options options = {&zydis,           KW_SCANNER_PORTABLE, true, true,
+                                     syscalls_.data(), syscalls_.size(),    true};
 
     sample_write(image_.data(), code.data(), code.size(), padding);
     const char *error = kw_elf_open(&elf_, image_.data(), image_.size());

@@ -9,6 +9,7 @@
 #define LEAF_XSAVE 0xd
 #define XCR0_AVX 0x06U
 #define XCR0_AVX512 0xe0U
+#define XCR0_APX 0x80000U
 #define MXCSR_DEFAULT 0x1f80
 
 struct kw_cpu kw_cpu;
@@ -23,7 +24,9 @@ void kw_cpu_start_up(void)
         return;
 
     unsigned enabled;
-    __asm__("xgetbv" : "=a"(enabled), "=d"(d) : "c"(0));
+    /* In one piece, because a test stands in for other CPUs by replacing these five bytes. */
+    __asm__("xor %%ecx, %%ecx; xgetbv" : "=a"(enabled), "=c"(c), "=d"(d) : : "cc");
+    kw_cpu.apx = enabled & XCR0_APX;
     kw_fixed.avx = (enabled & XCR0_AVX) == XCR0_AVX;
     __cpuid_count(LEAF_XSAVE, 0, a, b, c, d);
     kw_cpu.fp_size = b + sizeof(uint32_t); /* The kernel adds an end marker. */

@@ -8,6 +8,7 @@
 struct kw_cpu {
     bool keys;
     bool avx2;      /* With BMI1 and BMI2, which the pku gates use too. */
+    bool apx;       /* Its encodings and registers are unknown to the scanner and the gates. */
     size_t fp_size; /* The most that the registers take in a signal frame. */
 };
 

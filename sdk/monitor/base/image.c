@@ -140,6 +140,7 @@ void kw_image_describe(struct kw_image *image, const struct kw_elf *elf, uintptr
         .strings = table(elf, base, DT_STRTAB, tag_value(elf, DT_STRSZ)),
         .relocations = table(elf, base, DT_RELA, tag_value(elf, DT_RELASZ)),
         .plt_relocations = table(elf, base, DT_JMPREL, tag_value(elf, DT_PLTRELSZ)),
+        .packed_relocations = table(elf, base, DT_RELR, tag_value(elf, DT_RELRSZ)),
         .init_array = table(elf, base, DT_INIT_ARRAY, tag_value(elf, DT_INIT_ARRAYSZ)),
         .fini_array = table(elf, base, DT_FINI_ARRAY, tag_value(elf, DT_FINI_ARRAYSZ)),
         .init = function(elf, base, DT_INIT),

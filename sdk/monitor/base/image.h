@@ -25,6 +25,7 @@ struct kw_image {
     struct kw_range chains;
     struct kw_range relocations;
     struct kw_range plt_relocations;
+    struct kw_range packed_relocations;
     struct kw_range init_array;
     struct kw_range fini_array;
     uintptr_t init;

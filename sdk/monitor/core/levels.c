@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 #include "sdk/monitor/core/levels.h"
 
+#include "sdk/monitor/base/cpu.h"
 #include "sdk/monitor/base/messages.h"
 #include "sdk/monitor/lookup/libraries.h"
 #include "sdk/monitor/memory/pages.h"
@@ -19,6 +20,8 @@
      KW_GUARD_BIT(CODE_MOVES))
 #define NEED_OWN_LIBC                                                                              \
     (KW_GUARD_BIT(GATES) | KW_GUARD_BIT(REGISTERS) | KW_GUARD_BIT(ARGUMENTS) | KW_GUARD_BIT(LIBC))
+#define NEED_NO_APX                                                                                \
+    (KW_GUARD_BIT(KEY_SWITCHES) | KW_GUARD_BIT(REGISTERS) | KW_GUARD_BIT(THREAD_IDENTITY))
 
 static uint32_t missing_in_kernel;
 static uint32_t opened_by_filter;
@@ -51,6 +54,8 @@ static void find_open_guards(const struct kw_domain *domain, __u32 open[KW_OPEN_
         open[KW_OPEN_NO_KEYS] = KW_ALL_GUARDS & ~HOLD_WITHOUT_KEYS;
     else
         open[KW_OPEN_OLD_KERNEL] = missing_in_kernel;
+    if (kw_fixed.back_end.guarded && kw_cpu.apx)
+        open[KW_OPEN_NO_KEYS] = NEED_NO_APX;
     open[KW_OPEN_FAILED_HOOK] = opened_by_hooks;
     open[KW_OPEN_FILTER] = opened_by_filter;
     if (kw_granted(KW_GRANT_WRITABLE_CODE))
@@ -108,10 +113,12 @@ void kw_levels_start_up(void)
         __u32 open[KW_OPEN_CAUSES] = {0};
         find_open_guards(domain, open);
         for (size_t cause = 0; cause < KW_OPEN_CAUSES; cause++) {
+            bool apx = cause == KW_OPEN_NO_KEYS && kw_fixed.back_end.guarded;
             if (open[cause])
                 kw_refuse("policy \"%s\" asks for min-level: full, and domain \"%s\" is only "
                           "basic: %s",
-                          kw_fixed.grant->policy, domain->rule->name, reasons[cause]);
+                          kw_fixed.grant->policy, domain->rule->name,
+                          apx ? "this CPU has APX" : reasons[cause]);
         }
     }
 }

@@ -56,6 +56,29 @@ LABEL kw_syscall_passed
     jmp .Lreturn
 END kw_syscall_entry
 
+/*
+ * Wraps glibc's __syscall_cancel_arch(flag, number, six arguments), whose rest is at r11. That
+ * leaves the arguments where the kernel takes them.
+ */
+FUNCTION kw_cancellable_entry
+    SAVE rsi
+    .rept 2
+    push 24(%rsp)
+    .cfi_adjust_cfa_offset 8
+    .endr
+    call *%r11
+    RESTORE rcx, rcx, rcx
+    cmp $-EFAULT, %rax
+    je 1f
+    ret
+1:  mov (%rsp), %r11
+    SAVE rsp, r11, r9, r8, r10, rdx, rsi, rdi, rcx
+    CALL_WITH_FRAME kw_report_closed_buffer
+    RESTORE rcx, rcx
+    mov $-EFAULT, %rax
+    ret
+END kw_cancellable_entry
+
 /* Trusted: nothing. A fault between the two labels resumes at the second, with eax still 0. */
 FUNCTION kw_copy_argument
     xor %eax, %eax

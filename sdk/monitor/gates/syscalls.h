@@ -7,6 +7,8 @@
 
 /* Acts like a "syscall" instruction that returns to rcx. */
 extern char kw_syscall_entry[];
+/* What struct kw_guard_table calls `cancellable`. It only watches, and diverts nothing. */
+extern char kw_cancellable_entry[];
 /* Just past the instruction that makes the calls that are passed on as they are. */
 extern char kw_syscall_passed[];
 

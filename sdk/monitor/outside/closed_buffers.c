@@ -15,25 +15,25 @@
 
 #define AT(argument) (1 << ((argument)-1))
 
-enum shape { PLAIN, VECTOR, MESSAGE };
+enum traits { PLAIN = 0, VECTOR = 1, MESSAGE = 2, CANCELLABLE = 4 };
 
 struct watched {
     uint16_t number;
     uint8_t read, written; /* A bit for each argument that leads to bytes for the kernel. */
-    uint8_t shape;         /* Of the second argument. */
+    uint8_t traits;        /* VECTOR and MESSAGE say what the second argument is. */
 };
 
 #define WATCHED_IN_ENFORCE_MODE 3
 
 static const struct watched calls[] = {
-    {SYS_write, AT(2), 0, PLAIN},
-    {SYS_pwrite64, AT(2), 0, PLAIN},
-    {SYS_sendto, AT(2) | AT(5), 0, PLAIN},
+    {SYS_write, AT(2), 0, CANCELLABLE},
+    {SYS_pwrite64, AT(2), 0, CANCELLABLE},
+    {SYS_sendto, AT(2) | AT(5), 0, CANCELLABLE},
     /* The rest only in audit mode: a diverted call is slower, and each adds to start-up. */
-    {SYS_writev, AT(2), 0, VECTOR},
-    {SYS_pwritev, AT(2), 0, VECTOR},
-    {SYS_sendmsg, AT(2), 0, MESSAGE},
-    {SYS_openat, AT(2), 0, PLAIN},
+    {SYS_writev, AT(2), 0, VECTOR | CANCELLABLE},
+    {SYS_pwritev, AT(2), 0, VECTOR | CANCELLABLE},
+    {SYS_sendmsg, AT(2), 0, MESSAGE | CANCELLABLE},
+    {SYS_openat, AT(2), 0, CANCELLABLE},
     {SYS_access, AT(1), 0, PLAIN},
     {SYS_faccessat2, AT(2), 0, PLAIN},
     {SYS_newfstatat, AT(2), AT(3), PLAIN},
@@ -43,16 +43,16 @@ static const struct watched calls[] = {
     {SYS_rename, AT(1) | AT(2), 0, PLAIN},
     {SYS_mkdir, AT(1), 0, PLAIN},
     {SYS_chdir, AT(1), 0, PLAIN},
-    {SYS_read, 0, AT(2), PLAIN},
-    {SYS_pread64, 0, AT(2), PLAIN},
-    {SYS_recvfrom, 0, AT(2), PLAIN},
-    {SYS_readv, 0, AT(2), VECTOR},
-    {SYS_preadv, 0, AT(2), VECTOR},
-    {SYS_preadv2, 0, AT(2), VECTOR},
-    {SYS_recvmsg, 0, AT(2), MESSAGE},
-    {SYS_pwritev2, AT(2), 0, VECTOR},
+    {SYS_read, 0, AT(2), CANCELLABLE},
+    {SYS_pread64, 0, AT(2), CANCELLABLE},
+    {SYS_recvfrom, 0, AT(2), CANCELLABLE},
+    {SYS_readv, 0, AT(2), VECTOR | CANCELLABLE},
+    {SYS_preadv, 0, AT(2), VECTOR | CANCELLABLE},
+    {SYS_preadv2, 0, AT(2), VECTOR | CANCELLABLE},
+    {SYS_recvmsg, 0, AT(2), MESSAGE | CANCELLABLE},
+    {SYS_pwritev2, AT(2), 0, VECTOR | CANCELLABLE},
     {SYS_bind, AT(2), 0, PLAIN},
-    {SYS_connect, AT(2), 0, PLAIN},
+    {SYS_connect, AT(2), 0, CANCELLABLE},
     {SYS_faccessat, AT(2), 0, PLAIN},
     {SYS_readlinkat, AT(2), AT(3), PLAIN},
     {SYS_unlinkat, AT(2), 0, PLAIN},
@@ -60,7 +60,7 @@ static const struct watched calls[] = {
     {SYS_renameat2, AT(2) | AT(4), 0, PLAIN},
     {SYS_mkdirat, AT(2), 0, PLAIN},
     {SYS_rmdir, AT(1), 0, PLAIN},
-    {SYS_creat, AT(1), 0, PLAIN},
+    {SYS_creat, AT(1), 0, CANCELLABLE},
     {SYS_truncate, AT(1), 0, PLAIN},
     {SYS_statfs, AT(1), AT(2), PLAIN},
     {SYS_link, AT(1) | AT(2), 0, PLAIN},
@@ -74,21 +74,22 @@ static const struct watched calls[] = {
     {SYS_fchownat, AT(2), 0, PLAIN},
     {SYS_utimensat, AT(2), 0, PLAIN},
 };
-_Static_assert(KW_COUNT(calls) <= KW_MAX_WATCHED_SYSCALLS, "the list's size");
+_Static_assert(KW_COUNT(calls) <= KW_MAX_DIVERTED_SYSCALLS / 2, "the list's size");
 
-size_t kw_list_watched_syscalls(uint16_t numbers[KW_MAX_WATCHED_SYSCALLS])
+void kw_add_watched_calls(struct kw_diversions *list, bool in_loader)
 {
     bool audit = kw_granted(KW_GRANT_AUDIT);
-    bool wanted = false;
     kw_each_domain (domain) {
-        wanted |= audit ? kw_holds_libraries(domain)
-                        : domain->rule->kind == KW_KIND_PROTECT &&
-                              domain->rule->outside == KW_OUTSIDE_NO_ACCESS;
+        list->watching |= audit ? kw_holds_libraries(domain)
+                                : domain->rule->kind == KW_KIND_PROTECT &&
+                                      domain->rule->outside == KW_OUTSIDE_NO_ACCESS;
     }
     size_t count = audit ? KW_COUNT(calls) : WATCHED_IN_ENFORCE_MODE;
-    for (size_t i = 0; i < count; i++)
-        numbers[i] = calls[i].number;
-    return wanted ? count : 0;
+    for (size_t i = 0; list->watching && i < count; i++) {
+        enum kw_site_need need =
+            calls[i].traits & CANCELLABLE ? KW_SITE_CANCELLABLE : KW_SITE_WATCHED;
+        kw_add_diversion(list, calls[i].number, in_loader ? KW_SITE_OPTIONAL : need);
+    }
 }
 
 /* Returns whether the address is to blame. */
@@ -132,9 +133,9 @@ static bool blame_argument(const struct kw_syscall_frame *frame, const struct wa
     enum kw_cause cause = call->written >> i & 1 ? KW_CAUSE_WRITE : KW_CAUSE_READ;
     const void *argument = (const void *)frame->arguments[i];
     const struct msghdr *message = argument;
-    if (call->shape == VECTOR)
+    if (call->traits & VECTOR)
         return blame_vector(argument, (uint32_t)frame->arguments[2], cause, frame->resume);
-    if (call->shape == MESSAGE)
+    if (call->traits & MESSAGE)
         return !can_follow(message, sizeof(*message), frame->resume) ||
                blame_vector(message->msg_iov, message->msg_iovlen, cause, frame->resume);
     return blame((uintptr_t)argument, cause, frame->resume);

@@ -4,11 +4,9 @@
 #ifndef KEYWALL_MONITOR_OUTSIDE_CLOSED_BUFFERS_H
 #define KEYWALL_MONITOR_OUTSIDE_CLOSED_BUFFERS_H
 
-#include "sdk/monitor/base/sys.h"
+#include "sdk/monitor/outside/syscalls.h"
 
-#define KW_MAX_WATCHED_SYSCALLS 64
-
-/* Lists the calls to divert for this, and returns how many. Most grants need none. */
-size_t kw_list_watched_syscalls(uint16_t numbers[KW_MAX_WATCHED_SYSCALLS]);
+/* The calls to divert for this. Most grants need none. */
+void kw_add_watched_calls(struct kw_diversions *list, bool in_loader);
 
 #endif

@@ -19,20 +19,25 @@
 #include <linux/seccomp.h>
 #include <linux/shm.h>
 
-static const uint16_t always_diverted[] = {
-    SYS_mmap,         SYS_mprotect,       SYS_pkey_mprotect, SYS_pkey_free, SYS_shmat,
-    SYS_rt_sigaction, SYS_rt_sigprocmask, SYS_sigaltstack,   SYS_clone,     SYS_clone3,
-    SYS_execve,       SYS_execveat,       SYS_prctl,         SYS_seccomp,   SYS_rseq,
-    SYS_exit,         SYS_exit_group, SYS_modify_ldt,
+static const uint16_t in_both[] = {SYS_mmap, SYS_mprotect};
+static const uint16_t in_libc[] = {
+    SYS_pkey_mprotect, SYS_pkey_free, SYS_shmat,      SYS_rt_sigaction, SYS_rt_sigprocmask,
+    SYS_sigaltstack,   SYS_clone,     SYS_execve,     SYS_execveat,     SYS_prctl,
+    SYS_rseq,          SYS_exit,      SYS_exit_group, SYS_modify_ldt,
 };
+static const uint16_t optional[] = {SYS_clone3, SYS_seccomp};
 
-size_t kw_list_diverted_syscalls(uint16_t numbers[KW_MAX_DIVERTED_SYSCALLS], bool in_loader)
+void kw_list_diversions(struct kw_diversions *list, bool in_loader)
 {
-    size_t count = KW_COUNT(always_diverted);
-    memcpy(numbers, always_diverted, sizeof(always_diverted));
+    for (size_t i = 0; i < KW_COUNT(in_both); i++)
+        kw_add_diversion(list, in_both[i], KW_SITE_REQUIRED);
+    for (size_t i = 0; i < KW_COUNT(in_libc); i++)
+        kw_add_diversion(list, in_libc[i], in_loader ? KW_SITE_OPTIONAL : KW_SITE_REQUIRED);
+    for (size_t i = 0; i < KW_COUNT(optional); i++)
+        kw_add_diversion(list, optional[i], KW_SITE_OPTIONAL);
     if (in_loader)
-        numbers[count++] = SYS_munmap;
-    return count + kw_list_watched_syscalls(numbers + count);
+        kw_add_diversion(list, SYS_munmap, KW_SITE_REQUIRED);
+    kw_add_watched_calls(list, in_loader);
 }
 
 static enum kw_disposal done(struct kw_syscall_frame *frame, long result)

@@ -10,7 +10,29 @@
 
 #define KW_MAX_DIVERTED_SYSCALLS 128
 
-/* Returns how many. */
-size_t kw_list_diverted_syscalls(uint16_t numbers[KW_MAX_DIVERTED_SYSCALLS], bool in_loader);
+/* What to do if a call has no site of its own. */
+enum kw_site_need {
+    KW_SITE_OPTIONAL,    /* Not every glibc makes the call. */
+    KW_SITE_REQUIRED,    /* Refuse: the call would bypass the monitor. */
+    KW_SITE_WATCHED,     /* Warn. */
+    KW_SITE_CANCELLABLE, /* Warn, unless it is watched at glibc's shared sites. */
+};
+
+struct kw_diversions {
+    size_t count;
+    uint16_t numbers[KW_MAX_DIVERTED_SYSCALLS];
+    uint8_t needs[KW_MAX_DIVERTED_SYSCALLS];
+    bool watching;
+};
+
+static inline void kw_add_diversion(struct kw_diversions *list, uint16_t number,
+                                    enum kw_site_need need)
+{
+    list->numbers[list->count] = number;
+    list->needs[list->count++] = (uint8_t)need;
+}
+
+/* Adds to an empty list. */
+void kw_list_diversions(struct kw_diversions *list, bool in_loader);
 
 #endif

@@ -163,6 +163,22 @@ static void patch(struct kw_loaded *object, const struct kw_a64_file *file,
         protect(object, (struct kw_range){(uintptr_t)object->stubs, size}, PROT_READ | PROT_EXEC);
 }
 
+/* Debian 13's start files sign in every program, so their functions show nothing. */
+static bool signs_own_code(const struct link_map *map, const struct kw_sites *sites)
+{
+    size_t own = sites->covered;
+    for (const Elf64_Dyn *entry = map->l_ld; entry->d_tag != DT_NULL; entry++) {
+        uintptr_t function = map->l_addr + entry->d_un.d_ptr;
+        if (entry->d_tag == DT_FINI_ARRAY) /* It isn't relocated yet. */
+            function = map->l_addr + *(const uintptr_t *)function;
+        else if (entry->d_tag != DT_INIT && entry->d_tag != DT_FINI)
+            continue;
+        for (const struct kw_site *site = sites->list; site < sites->list + sites->count; site++)
+            own -= own && site->kind == KW_SITE_SIGN && (uintptr_t)site->word == function;
+    }
+    return own;
+}
+
 void kw_object_open(const struct link_map *map, bool is_program, uintptr_t loader)
 {
     struct kw_a64_file file = file_of(map, is_program);
@@ -185,7 +201,7 @@ void kw_object_open(const struct link_map *map, bool is_program, uintptr_t loade
     struct kw_sites sites = {.list = allocate(room)};
     if (!kw_a64_find_sites(&file, &sites))
         kw_refuse("can't find the functions of %s: its unwind tables are damaged", kw_name_of(map));
-    if (is_program && !sites.covered)
+    if (is_program && !signs_own_code(map, &sites))
         kw_refuse("policy \"%s\" asks for \"return-addresses: sign\", and %s wasn't built for it; "
                   "compile it with -mbranch-protection=pac-ret, and keep its unwind tables",
                   kw_fixed.grant->policy, kw_name_of(map));

@@ -106,8 +106,10 @@ def disassembly(path):
 
 
 def signing_functions(path):
-    """By the disassembler's count."""
-    functions = disassembly(path).split("\n\n")
+    """By the disassembler's count, less two of the start files', which have no unwind data."""
+    functions = [
+        one for one in disassembly(path).split("\n\n") if not re.search("<_(init|fini)>:", one)
+    ]
     return sum(1 for function in functions if re.search(r"\tpaci[ab]sp", function))
 
 

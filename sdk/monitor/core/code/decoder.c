@@ -21,8 +21,9 @@ static _Noreturn void failed_check(void)
     kw_crash("Zydis failed one of its own checks");
 }
 
-static uintptr_t resolve(const char *name, const void *context)
+static uintptr_t resolve(const char *name, const Elf64_Sym *import, const void *context)
 {
+    (void)import;
     (void)context;
     if (kw_same(name, "__assert_fail") || kw_same(name, "__stack_chk_fail"))
         return (uintptr_t)failed_check;

@@ -4,6 +4,7 @@
 #include "sdk/inspect/plan.h"
 #include "sdk/monitor/base/format.h"
 #include "sdk/monitor/base/image.h"
+#include "sdk/monitor/base/messages.h"
 #include "sdk/monitor/base/string.h"
 #include "sdk/monitor/core/code/decoder.h"
 #include "sdk/monitor/gates/gate.h"
@@ -29,6 +30,7 @@ enum page_kind { CLEAN, PATCHED, DATA };
 struct job {
     const struct kw_source *source;
     struct kw_placement *placement;
+    const struct kw_diversions *diversions;
     struct kw_plan plan;
     /* The trampolines' pages, then each patched page in order. */
     struct kw_range staged;
@@ -163,6 +165,7 @@ static long stage(struct job *job)
             .xrstor = (uintptr_t)kw_guard_xrstor,
             .xrstor64 = (uintptr_t)kw_guard_xrstor64,
             .syscall = (uintptr_t)kw_syscall_entry,
+            .cancellable = (uintptr_t)kw_cancellable_entry,
         };
         out += trampolines.size;
     }
@@ -287,6 +290,25 @@ static long check_seams(const struct job *job)
     return 0;
 }
 
+static void check_diversions(const struct job *job)
+{
+    const struct kw_diversions *list = job->diversions;
+    bool shared = kw_plan_diverts_shared_sites(&job->plan);
+    for (size_t i = 0; i < list->count; i++) {
+        if (list->needs[i] == KW_SITE_OPTIONAL || kw_plan_diverts(&job->plan, list->numbers[i]) ||
+            (list->needs[i] == KW_SITE_CANCELLABLE && shared))
+            continue;
+        const char *file = kw_elf_soname(&job->source->elf);
+        unsigned long number = list->numbers[i];
+        if (list->needs[i] == KW_SITE_REQUIRED)
+            kw_refuse("can't find where %s makes system call %lu, which the monitor must divert",
+                      file, number);
+        kw_warn("can't find where %s makes system call %lu, so one that fails on a domain's memory "
+                "goes unreported",
+                file, number);
+    }
+}
+
 static long plan_and_map(struct job *job, const struct kw_plan_options *options,
                          struct kw_range scratch)
 {
@@ -296,6 +318,8 @@ static long plan_and_map(struct job *job, const struct kw_plan_options *options,
         result = place_trampolines(job);
     else if (!kw_failed(result) && job->plan.site_count)
         result = check(job, kw_plan_finish(&job->plan, 0, 0));
+    if (!kw_failed(result))
+        check_diversions(job);
     if (!kw_failed(result) && options->inspect)
         result = check_seams(job);
     if (!kw_failed(result) && job->plan.patch_count)
@@ -327,18 +351,23 @@ long kw_install(const struct kw_source *source, struct kw_placement *placement)
 {
     const char *soname = kw_elf_soname(&source->elf);
     bool divert = kw_same(soname, KW_LIBC_SONAME) || kw_same(soname, KW_LOADER_SONAME);
-    uint16_t diverted[KW_MAX_DIVERTED_SYSCALLS];
+    struct kw_diversions diversions = {0};
+    if (divert)
+        kw_list_diversions(&diversions, kw_same(soname, KW_LOADER_SONAME));
     struct kw_plan_options options = {
         .zydis = &kw_decoder,
         .scanner = kw_scanner(),
         .inspect = kw_fixed.back_end.guarded,
         .guards = true,
-        .syscalls = divert ? diverted : NULL,
-        .syscall_count =
-            divert ? kw_list_diverted_syscalls(diverted, kw_same(soname, KW_LOADER_SONAME)) : 0,
+        .syscalls = diversions.numbers,
+        .syscall_count = diversions.count,
+        .shared_sites = diversions.watching,
     };
-    struct job job = {
-        .source = source, .placement = placement, .frozen_file = -1, .may_retry = true};
+    struct job job = {.source = source,
+                      .placement = placement,
+                      .diversions = &diversions,
+                      .frozen_file = -1,
+                      .may_retry = true};
     if (!options.inspect && !divert)
         return map_all(&job);
     each_code (&job, code)

@@ -27,13 +27,10 @@ uintptr_t kw_loader_map(const struct kw_source *source, const char *path)
 {
     const struct kw_elf *elf = &source->elf;
     Elf64_Phdr tls;
-    uint64_t packed;
     if (elf->header.e_type != ET_DYN)
         kw_refuse("%s is not a shared library", path);
     if (kw_elf_find_segment(elf, PT_TLS, &tls))
         kw_refuse("%s has thread-local variables, which the private loader lacks", path);
-    if (kw_elf_dynamic(elf, DT_RELR, &packed))
-        kw_refuse("%s has packed relocations; link it with -z nopack-relative-relocs", path);
 
     size_t size = elf->end - elf->start;
     long result = kw_outside_zone(kw_map_anonymous(size, PROT_NONE), size);
@@ -67,10 +64,17 @@ static uintptr_t symbol_value(const struct relocator *relocator, size_t index)
         kw_refuse("%s: %s is an IFUNC, which the private loader lacks", relocator->path, name);
     if (symbol.st_shndx != SHN_UNDEF)
         return image->base + symbol.st_value;
-    uintptr_t value = relocator->resolve(name, relocator->context);
+    uintptr_t value = relocator->resolve(name, &symbol, relocator->context);
     if (!value && ELF64_ST_BIND(symbol.st_info) != STB_WEAK)
         kw_refuse("%s imports %s, which the private loader doesn't offer", relocator->path, name);
     return value;
+}
+
+static void *writable(const struct relocator *relocator, uintptr_t place)
+{
+    if (!kw_contains(relocator->image->relro, place) && !kw_contains(relocator->image->data, place))
+        kw_refuse("%s has text relocations; build it with -fPIC", relocator->path);
+    return (void *)place;
 }
 
 static void relocate(const struct relocator *relocator, struct kw_range table)
@@ -83,8 +87,6 @@ static void relocate(const struct relocator *relocator, struct kw_range table)
         unsigned long type = ELF64_R_TYPE(relocation.r_info);
         if (type == R_X86_64_NONE)
             continue;
-        if (!kw_contains(image->relro, place) && !kw_contains(image->data, place))
-            kw_refuse("%s has text relocations; build it with -fPIC", relocator->path);
         if (type == R_X86_64_RELATIVE)
             value += image->base;
         else if (type == R_X86_64_64 || type == R_X86_64_GLOB_DAT || type == R_X86_64_JUMP_SLOT)
@@ -92,7 +94,23 @@ static void relocate(const struct relocator *relocator, struct kw_range table)
         else
             kw_refuse("%s has a relocation of type %lu, which the private loader lacks",
                       relocator->path, type);
-        memcpy((void *)place, &value, sizeof(value));
+        memcpy(writable(relocator, place), &value, sizeof(value));
+    }
+}
+
+/* An even word is the offset of one place. An odd one has a bit for each of the next 63. */
+static void relocate_packed(const struct relocator *relocator)
+{
+    const struct kw_image *image = relocator->image;
+    uintptr_t next = 0;
+    kw_each (const Elf64_Relr, entry, image->packed_relocations) {
+        uint64_t word = KW_ONCE(*entry);
+        uintptr_t place = word & 1 ? next : image->base + word;
+        next = place + (word & 1 ? 63 : 1) * sizeof(word);
+        for (uint64_t bits = word & 1 ? word >> 1 : 1; bits; bits >>= 1, place += sizeof(word)) {
+            if (bits & 1)
+                *(uintptr_t *)writable(relocator, place) += image->base;
+        }
     }
 }
 
@@ -100,6 +118,7 @@ void kw_loader_relocate(const struct kw_image *image, const char *path, kw_resol
                         const void *context)
 {
     struct relocator relocator = {image, path, resolve, context};
+    relocate_packed(&relocator);
     relocate(&relocator, image->relocations);
     relocate(&relocator, image->plt_relocations);
     long result = kw_mprotect(image->relro, PROT_READ);

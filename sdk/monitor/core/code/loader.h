@@ -10,7 +10,7 @@
 #include "sdk/monitor/core/code/source.h"
 
 /* The address for an imported name, or 0. */
-typedef uintptr_t kw_resolver(const char *name, const void *context);
+typedef uintptr_t kw_resolver(const char *name, const Elf64_Sym *import, const void *context);
 
 /* Maps the segments, none of them executable yet, and returns the base. Refuses on failure. */
 uintptr_t kw_loader_map(const struct kw_source *source, const char *path);
