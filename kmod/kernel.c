@@ -13,13 +13,15 @@ DEFINE_CALL(insn_decode);
 DEFINE_CALL(search_exception_tables);
 DEFINE_CALL(find_module);
 DEFINE_CALL(ftrace_location);
-DEFINE_CALL(text_poke_bp);
+DEFINE_CALL(text_poke);
+DEFINE_CALL(cr4_update_irqsoff);
 
 /* clang-format off */
 static const char *const names[] = {
 	/* Called. */
 	"change_page_attr_set_clr", "arch_set_user_pkey_access", "insn_decode",
-	"search_exception_tables", "find_module", "ftrace_location", "text_poke_bp",
+	"search_exception_tables", "find_module", "ftrace_location", KW_TEXT_POKE,
+	"cr4_update_irqsoff",
 	/* Vetted. */
 	"modprobe_path", "core_pattern", "poweroff_cmd",
 	/* Hooked. */
@@ -159,7 +161,9 @@ static int bind_call(const char *name, struct static_call_key *key, void *trampo
 	return 0;
 }
 
-#define BIND(name) bind_call(#name, &STATIC_CALL_KEY(kw_##name), STATIC_CALL_TRAMP_ADDR(kw_##name))
+#define BIND_AS(name, symbol) \
+	bind_call(symbol, &STATIC_CALL_KEY(kw_##name), STATIC_CALL_TRAMP_ADDR(kw_##name))
+#define BIND(name) BIND_AS(name, #name)
 
 int kw_kernel_init(void)
 {
@@ -167,7 +171,8 @@ int kw_kernel_init(void)
 
 	error = error ?: BIND(change_page_attr_set_clr) ?: BIND(arch_set_user_pkey_access);
 	error = error ?: BIND(insn_decode) ?: BIND(search_exception_tables);
-	error = error ?: BIND(find_module) ?: BIND(ftrace_location) ?: BIND(text_poke_bp);
+	error = error ?: BIND(find_module) ?: BIND(ftrace_location) ?: BIND(cr4_update_irqsoff);
+	error = error ?: BIND_AS(text_poke, KW_TEXT_POKE);
 	if (error)
 		return error;
 

@@ -11,8 +11,8 @@
 #define KW_LINUX(major, minor) \
 	(LINUX_VERSION_MAJOR == (major) && LINUX_VERSION_PATCHLEVEL == (minor))
 
-#if !KW_LINUX(6, 1) && !KW_LINUX(6, 12)
-#error "keywall: unknown kernel; the module's hooks are vetted for Linux 6.1 and 6.12 only"
+#if !KW_LINUX(6, 1) && !KW_LINUX(6, 12) && !KW_LINUX(7, 3)
+#error "keywall: unknown kernel; the module's hooks are vetted for Linux 6.1, 6.12 and 7.3 only"
 #endif
 #if !defined(CONFIG_X86_64) || !defined(CONFIG_X86_INTEL_MEMORY_PROTECTION_KEYS)
 #error "keywall: the kernel must be for x86-64, with CONFIG_X86_INTEL_MEMORY_PROTECTION_KEYS"
@@ -22,7 +22,7 @@
 	!defined(CONFIG_DEBUG_BUGVERBOSE) || !defined(CONFIG_STRICT_MODULE_RWX)
 #error "keywall: the kernel lacks an option that docs/kernel.md lists"
 #endif
-#if defined(CONFIG_CFI_CLANG) || !defined(CONFIG_HAVE_STATIC_CALL)
+#if defined(CONFIG_CFI_CLANG) || defined(CONFIG_CFI) || !defined(CONFIG_HAVE_STATIC_CALL)
 #error "keywall: the module satisfies IBT by static calls, and can't satisfy FineIBT or kCFI"
 #endif
 
@@ -33,16 +33,25 @@
 DECLARE_STATIC_CALL(kw_change_page_attr_set_clr,
 		    int(unsigned long *address, int pages, pgprot_t set, pgprot_t clear, int split,
 			int flags, struct page **array));
+#if LINUX_VERSION_MAJOR < 7
 DECLARE_STATIC_CALL(kw_arch_set_user_pkey_access,
 		    int(struct task_struct *task, int pkey, unsigned long rights));
+#define kw_set_pkey_rights(pkey, rights) kw_call(arch_set_user_pkey_access)(current, pkey, rights)
+#define KW_TEXT_POKE "text_poke_bp"
+#else
+DECLARE_STATIC_CALL(kw_arch_set_user_pkey_access, int(int pkey, unsigned long rights));
+#define kw_set_pkey_rights(pkey, rights) kw_call(arch_set_user_pkey_access)(pkey, rights)
+#define KW_TEXT_POKE "smp_text_poke_single"
+#endif
 DECLARE_STATIC_CALL(kw_insn_decode,
 		    int(struct insn *insn, const void *bytes, int size, enum insn_mode mode));
 DECLARE_STATIC_CALL(kw_search_exception_tables,
 		    const struct exception_table_entry *(unsigned long ip));
 DECLARE_STATIC_CALL(kw_find_module, struct module *(const char *name));
 DECLARE_STATIC_CALL(kw_ftrace_location, unsigned long(unsigned long ip));
-DECLARE_STATIC_CALL(kw_text_poke_bp,
+DECLARE_STATIC_CALL(kw_text_poke,
 		    void(void *address, const void *bytes, size_t size, const void *meanwhile));
+DECLARE_STATIC_CALL(kw_cr4_update_irqsoff, void(unsigned long set, unsigned long clear));
 
 #define kw_call(name) static_call(kw_##name)
 

@@ -101,13 +101,16 @@ static int change_aliases(struct kw_range pages, pteval_t set, pteval_t clear)
 /* An alias stays a supervisor page, which PKRU doesn't govern: it loses the access itself. */
 static int set_user_pkey(struct kw_range pages, pteval_t key, bool read_only)
 {
+	/* A page that is dirty but not writable would be a shadow stack. */
+	const pteval_t writable = _PAGE_RW | _PAGE_DIRTY;
+
 	if (!key)
-		return change_aliases(pages, _PAGE_PRESENT | _PAGE_RW, 0) ?:
+		return change_aliases(pages, _PAGE_PRESENT | writable, 0) ?:
 			       change(pages.start, pages.end, 0, _PAGE_USER | _PAGE_PKEY_MASK,
 				      false);
 	return change(pages.start, pages.end, _PAGE_USER | key, _PAGE_PKEY_MASK, false) ?:
 		       change_aliases(pages, 0,
-				      _PAGE_USER | (read_only ? _PAGE_RW : _PAGE_PRESENT));
+				      _PAGE_USER | (read_only ? writable : _PAGE_PRESENT));
 }
 
 void kw_pages_set_pkey(struct kw_range pages, unsigned int pkey, bool read_only)

@@ -3,9 +3,13 @@
 #include <linux/cpuhotplug.h>
 #include <linux/smp.h>
 #include <linux/syscore_ops.h>
+#include <linux/version.h>
 #include <asm/processor.h>
-#include <asm/tlbflush.h>
+#if LINUX_VERSION_MAJOR >= 7
+#include <asm/cpuid/api.h>
+#endif
 
+#include "kernel.h"
 #include "pks.h"
 #include "rights.h"
 
@@ -27,7 +31,7 @@ void kw_pks_reset(void)
 
 	if (this_cpu_read(text_open))
 		rights = kw_rights_opened(rights, KW_KERNEL_TEXT_PKEY, false);
-	native_wrmsrl(KW_MSR_PKRS, rights);
+	native_wrmsr(KW_MSR_PKRS, rights, 0);
 }
 
 void kw_pks_open_text(bool open)
@@ -60,14 +64,14 @@ static int enable_cpu(unsigned int cpu)
 		return -ENODEV;
 	local_irq_save(flags);
 	kw_pks_reset();
-	cr4_set_bits_irqsoff(CR4_PKS);
+	kw_call(cr4_update_irqsoff)(CR4_PKS, 0);
 	local_irq_restore(flags);
 	return 0;
 }
 
 static void disable_cpu(void *unused)
 {
-	cr4_clear_bits_irqsoff(CR4_PKS);
+	kw_call(cr4_update_irqsoff)(0, CR4_PKS);
 }
 
 /* On resume the boot CPU gets its CR4 back, but not its rights. The others come by hotplug. */

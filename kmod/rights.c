@@ -36,7 +36,7 @@ void kw_rights_set(u32 rights)
 	/* No access may move across the change, and wrpkru() doesn't tell the compiler so. */
 	barrier();
 	if (kw_backend == KW_KERNEL_BACKEND_PKS)
-		native_wrmsrl(KW_MSR_PKRS, rights);
+		native_wrmsr(KW_MSR_PKRS, rights, 0);
 	else
 		wrpkru(rights);
 	barrier();

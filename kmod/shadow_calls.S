@@ -5,9 +5,11 @@
  * no register but the flags.
  */
 #include <linux/linkage.h>
+#include <linux/objtool.h>
 
 .macro SHADOW_CALL name, function
 SYM_FUNC_START(\name)
+	ANNOTATE_NOENDBR
 	.irp register, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11
 	push %\register
 	.endr

@@ -52,7 +52,7 @@ static long allocate(unsigned long flags, unsigned long rights)
 
 	mmap_write_lock(mm);
 	pkey = take_pkey(mm);
-	error = pkey < 0 ? -ENOSPC : kw_call(arch_set_user_pkey_access)(current, pkey, rights);
+	error = pkey < 0 ? -ENOSPC : kw_set_pkey_rights(pkey, rights);
 	if (error && pkey >= 0)
 		mm_set_pkey_free(mm, pkey);
 	mmap_write_unlock(mm);

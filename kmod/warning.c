@@ -24,7 +24,7 @@ static void patch_sites(const u8 *instruction)
 	cpus_read_lock();
 	mutex_lock(kw_text_mutex);
 	for (i = 0; i < site_count; i++)
-		kw_call(text_poke_bp)(sites[i], instruction, LEN_UD2, nop);
+		kw_call(text_poke)(sites[i], instruction, LEN_UD2, nop);
 	mutex_unlock(kw_text_mutex);
 	cpus_read_unlock();
 }

@@ -6,6 +6,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "daemon/base/architecture.h"
 #include "daemon/base/files.h"
 #include "daemon/doctor/findings.h"
 #include "daemon/policy/resolve.h"
@@ -18,7 +19,8 @@ constexpr unsigned long hwcap_paca = 1UL << 30;
 constexpr unsigned long hwcap2_bti = 1UL << 17;
 
 constexpr const char *lockdown = "/sys/kernel/security/lockdown";
-constexpr const char *known_kernel = "boot Linux 6.1 or 6.12";
+constexpr const char *known_kernel =
+    is_x86 ? "boot Linux 6.1, 6.12 or 7.3" : "boot Linux 6.1 or 6.12";
 
 bool exists(const std::string &path)
 {
@@ -40,7 +42,8 @@ std::string kernel_release()
 // As in kmod/kernel.h and dkms.conf.
 bool module_knows(const std::string &release)
 {
-    return release.starts_with("6.1.") || release.starts_with("6.12.");
+    return release.starts_with("6.1.") || release.starts_with("6.12.") ||
+           (is_x86 && release.starts_with("7.3."));
 }
 
 bool module_is_installed(const std::string &release)

@@ -6,7 +6,7 @@ import pytest
 from tests.support import ROOT, run
 
 SKIPPED = 77
-KNOWN = ["6.1.0-28-amd64", "6.12.43+deb12-amd64"]
+KNOWN = ["6.1.0-28-amd64", "6.12.43+deb12-amd64", "7.3.1+deb13-amd64"]
 OTHERS = ["5.10.0-33-amd64", "6.2.16", "6.10.11+bpo-amd64", "6.13.0", "6.120.0", "16.1.0", "7.0.0"]
 
 

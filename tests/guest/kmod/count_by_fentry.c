@@ -19,7 +19,7 @@ int main(void)
         {.code = BPF_ALU64 | BPF_MOV | BPF_K, .dst_reg = 0},
         {.code = BPF_JMP | BPF_EXIT},
     };
-    const struct bpf_prog_load_opts options = {
+    struct bpf_prog_load_opts options = {
         .sz = sizeof options,
         .expected_attach_type = BPF_TRACE_FENTRY,
         .attach_btf_id = (__u32)libbpf_find_vmlinux_btf_id("__x64_sys_getpgid", BPF_TRACE_FENTRY),

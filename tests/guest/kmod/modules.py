@@ -29,7 +29,7 @@ FINIT_MODULE, DELETE_MODULE = 313, 176
 
 MARKS = [
     # The documented warning: once per boot, at the module's first key fault.
-    pytest.mark.kernel_warning(r"at arch/x86/mm/fault\.c:\d+ (do_kern_addr|exc_page)"),
+    pytest.mark.kernel_warning(r"arch/x86/mm/fault\.c:\d+ (at )?(do_kern_addr|exc_page)"),
     pytest.mark.machine(boot="kmod"),
 ]
 ON_PKK = pytest.mark.machine(cpu="pks=off", cmdline="pti=on syscall.x32=y")

@@ -117,7 +117,9 @@ def test_pkk_refuses_what_needs_pks(device):
 
 
 def test_the_hooks_cannot_be_switched_off(device):
-    with pytest.raises(OSError, match=os.strerror(errno.EBUSY)):
+    # Linux 7 has retired the switch.
+    refusal = errno.EOPNOTSUPP if os.uname().release >= "7" else errno.EBUSY
+    with pytest.raises(OSError, match=os.strerror(refusal)):
         Path("/proc/sys/kernel/ftrace_enabled").write_text("0")
 
 
@@ -158,14 +160,14 @@ def test_a_kernel_that_lacks_a_symbol_is_refused(device, tmp_path):
     assert keyed_pages() == 0
 
 
-@pytest.mark.machine(kernel="6.1", cpu="pku=off,pks=off", boot="")
+@pytest.mark.machine(kernel="6.12", cpu="pku=off,pks=off", boot="")
 def test_a_cpu_without_keys_is_refused():
     with pytest.raises(OSError, match=os.strerror(errno.ENODEV)):
         load("keywall")
     assert "no protection keys" in last_words()
 
 
-@pytest.mark.machine(kernel="6.1", cpu="pks=off", cmdline="pti=off")
+@pytest.mark.machine(kernel="6.12", cpu="pks=off", cmdline="pti=off")
 def test_without_pks_or_pti_only_the_split_works(device):
     assert device.state().backend == NONE
     with pytest.raises(RefusedError, match=r"page-table isolation.*pti=on"):

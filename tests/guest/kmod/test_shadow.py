@@ -14,7 +14,7 @@ pytestmark = [*MARKS, ON_BOTH]
 EXAMPLE = "/dev/keywall-example"
 PARAMETERS = Path("/sys/module/keywall_shadowed/parameters")
 OOPSES = pytest.mark.kernel_warning(
-    r"kernel BUG at \S*shadow\.c", "invalid opcode", r"at kernel/exit\.c:\d+ do_exit"
+    r"kernel BUG at \S*shadow\.c", "invalid opcode", r"kernel/exit\.c:\d+ (at )?do_exit"
 )
 KEYS = Region(b"example-keys", b"keywall_example", 4096)
 
