@@ -52,6 +52,23 @@ static __always_inline bool keeps_policy(const struct kw_standing *standing, str
            BPF_CORE_READ(file, f_inode) == BPF_CORE_READ(current_task(), mm, exe_file, f_inode);
 }
 
+/* In a container or a chroot, the same words name another file. */
+static __always_inline bool has_root_of_init(struct task_struct *task)
+{
+    return BPF_CORE_READ(task, fs, root.dentry) ==
+           BPF_CORE_READ(task, thread_pid, numbers[0].ns, child_reaper, fs, root.dentry);
+}
+
+/* The path as execve got it. It still matches when a link has moved and the daemon hasn't yet. */
+static __noinline struct kw_hook_rule *
+find_spelling(struct rule_set *rules, struct kw_rule_key *key, const char *path, __u32 unit_number)
+{
+    if (!has_root_of_init(current_task()))
+        return NULL;
+    cut_name(key, bpf_probe_read_kernel_str(key->name, sizeof(key->name), path) - 1);
+    return find_program(rules, key, unit_number);
+}
+
 /* Leaves "next" alone if the new program is unmatched. */
 static __always_inline void choose(const struct linux_binprm *bprm, struct file *file,
                                    struct kw_standing *next)
@@ -81,6 +98,8 @@ static __always_inline void choose(const struct linux_binprm *bprm, struct file 
 
     name_after_file(&key, file);
     rule = find_program(rules, &key, unit_number);
+    if (!rule && !reached_interpreter(bprm))
+        rule = find_spelling(rules, &key, bprm->filename, unit_number);
     if (!rule && unit && unit->grant_id)
         rule = unit;
     if (rule) {

@@ -179,7 +179,25 @@ struct seccomp {
     int mode;
 };
 
+struct fs_struct {
+    struct path root;
+};
+
+struct pid_namespace {
+    struct task_struct *child_reaper;
+};
+
+struct upid {
+    struct pid_namespace *ns;
+};
+
+struct pid {
+    struct upid numbers[1];
+};
+
 struct task_struct {
+    struct fs_struct *fs;
+    struct pid *thread_pid;
     struct seccomp seccomp;
     int pid;
     int tgid;

@@ -223,6 +223,12 @@ HOOK("lsm/file_ioctl", kw_own_ioctl, struct file *file)
     return guard_use(file);
 }
 
+/* Older kernels ask the hook above for a 32-bit call too. */
+HOOK("?lsm/file_ioctl_compat", kw_own_ioctl_32, struct file *file)
+{
+    return guard_use(file);
+}
+
 HOOK("lsm/file_lock", kw_own_lock, struct file *file)
 {
     return guard_use(file);

@@ -62,13 +62,15 @@ add_library(keywall_hooks STATIC
   kernel/private_paths.cpp
   kernel/privileges.cpp
   kernel/privileges_trial.cpp
+  kernel/trial_calls.cpp
 )
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   target_sources(keywall_hooks PRIVATE
     kernel/hooks_load.cpp kernel/hooks_probes.cpp kernel/hooks_routes.cpp kernel/hooks_trial.cpp)
 endif()
 target_link_libraries(keywall_hooks PUBLIC keywall_base PRIVATE keywall_bpf)
-keywall_unit_test(hooks_test SOURCES kernel/hooks_rules_test.cpp LIBRARIES keywall_hooks)
+keywall_unit_test(hooks_test SOURCES kernel/hooks_rules_test.cpp kernel/trial_calls_test.cpp
+                  LIBRARIES keywall_hooks)
 
 add_library(keywall_service STATIC
   kernel/module.cpp

@@ -27,6 +27,8 @@ struct HookPolicy {
     // An absolute path, and the name of a domain that may use it and all below it.
     std::vector<std::pair<std::string, std::string>> private_files{};
     bool denies_syscalls = false; // Which ones, each process says when it enrols.
+    // Paths that lead to the programs through links. An exec by one matches if nothing else does.
+    std::vector<std::string> spellings{};
 };
 
 // A live process that matched a policy, or inherited its grant.

@@ -97,12 +97,14 @@ Result<std::vector<std::string>> HookPins::remove_other_versions() const
 
 Result<> HookPins::share_maps(const bpf_object_skeleton &skeleton) const
 {
-    for (const auto &entry : std::span(skeleton.maps, skeleton.map_cnt)) {
+    // The size of an entry of skeleton.maps differs with the version of bpftool.
+    bpf_map *map = nullptr;
+    bpf_object__for_each_map (map, *skeleton.obj) {
         // Constants belong to one build of the programs.
-        if (bpf_map__is_internal(*entry.map))
+        if (bpf_map__is_internal(map))
             continue;
-        const std::string path = directory_ + "/maps/" + entry.name;
-        if (bpf_map__set_pin_path(*entry.map, path.c_str()) != 0)
+        const std::string path = directory_ + "/maps/" + bpf_map__name(map);
+        if (bpf_map__set_pin_path(map, path.c_str()) != 0)
             return fail_errno("can't use {}", path);
     }
     return {};

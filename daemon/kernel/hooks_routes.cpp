@@ -184,14 +184,17 @@ bool try_madvise(Trial &trial)
     const Fd file(::open("/proc/self/exe", O_RDONLY | O_CLOEXEC));
     char *sealed = map_pages(1, PROT_READ, file.get());
     char *unsealed = map_pages(1, PROT_READ, file.get());
-    if (call(sys_mseal, sealed, page)() != 0)
+    // The advice leaves a flag of its own, which must not tell the two apart.
+    if (call(sys_mseal, sealed, page)() != 0 || ::madvise(unsealed, page, MADV_DONTFORK) != 0)
         return false;
     for (std::uint64_t flag = 1ULL << 63; flag != 0; flag >>= 1) {
         trial.counts().sealed_flag = flag;
-        if (!trial.allows(call(SYS_madvise, sealed, page, MADV_DONTFORK)))
-            return trial.allows(call(SYS_madvise, unsealed, page, MADV_DONTFORK)) &&
-                   trial.allows(call(SYS_madvise, sealed, page, MADV_NORMAL));
+        if (!trial.allows(call(SYS_madvise, sealed, page, MADV_DONTFORK)) &&
+            trial.allows(call(SYS_madvise, unsealed, page, MADV_DONTFORK)) &&
+            trial.allows(call(SYS_madvise, sealed, page, MADV_NORMAL)))
+            return true;
     }
+    trial.counts().sealed_flag = 0;
     return false;
 }
 

@@ -53,6 +53,21 @@ public:
         return {};
     }
 
+    // After every add(), since these give way to all other rules.
+    void add_spellings(const HookPolicy &policy)
+    {
+        const kw_hook_rule rule = rules_.at({KW_RULE_POLICY, policy_id(policy.name), {}});
+        std::vector<std::uint32_t> units(policy.units.empty() ? 1 : 0);
+        for (const auto &name : policy.units)
+            units.push_back(rules_.at({KW_RULE_UNIT, 0, name}).number);
+        for (const auto &path : policy.spellings) {
+            for (const std::uint32_t unit : units) {
+                if (check_name(path) && rules_.size() < max_hook_rules)
+                    rules_.emplace(Key{KW_RULE_PROGRAM, unit, path}, rule);
+            }
+        }
+    }
+
     [[nodiscard]] HookRules finish() const
     {
         HookRules result;
@@ -116,6 +131,8 @@ Result<HookRules> compile_hook_rules(const std::vector<HookPolicy> &policies,
         if (auto added = compiler.add(policy); !added)
             return fail(added.error(), "policy {}", quote(policy.name));
     }
+    for (const auto &policy : policies)
+        compiler.add_spellings(policy);
     return compiler.finish();
 }
 

@@ -7,6 +7,7 @@
 #include "daemon/api/words.h"
 #include "daemon/api/worker.h"
 #include "daemon/base/text.h"
+#include "daemon/kernel/trial_calls.h"
 #include "daemon/keywalld/event_journal.h"
 #include "daemon/keywalld/path_watcher.h"
 #include "daemon/service/monitor_file.h"
@@ -153,7 +154,7 @@ Result<> SystemDaemon::run(bool with_hooks, systemd::Listeners listeners)
 {
     api::raise_descriptor_limit();
     const EventJournal journal(state_.events());
-    auto loop = start(with_hooks).and_then([&] {
+    auto loop = start(with_hooks).and_then(give_up_trial_calls).and_then([&] {
         return api::Loop::open(state_, awaited_signals(), std::move(listeners));
     });
     if (!loop)

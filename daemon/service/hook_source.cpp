@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "daemon/service/hook_source.h"
 
+#include <algorithm>
 #include <map>
 
 #include "bpf/map_types.h"
@@ -54,8 +55,13 @@ void append_entries(const policy::LoadedPolicy &loaded, std::vector<HookPolicy> 
         programs_by_units[units].push_back(program);
     const uint32_t flags =
         loaded.grant.flags | (loaded.grant.min_level == KW_LEVEL_FULL ? KW_RULE_NEEDS_FULL : 0);
-    for (const auto &[units, programs] : programs_by_units)
+    for (const auto &[units, programs] : programs_by_units) {
         entries.push_back({loaded.policy.name, loaded.grant.id, flags, programs, units});
+        for (const policy::ResolvedPath &path : loaded.paths) {
+            if (path.is_program && std::ranges::binary_search(programs, path.target))
+                entries.back().spellings.push_back(path.name);
+        }
+    }
     if (!programs_by_units.empty())
         add_privileges(loaded.grant, entries.back());
 }

@@ -17,9 +17,10 @@ namespace {
 // Beside those that systemd always allows.
 constexpr const char *monitor_calls =
     "close fcntl fstat fstatfs ftruncate lseek madvise memfd_create mlock newfstatat openat "
-    "pkey_alloc pkey_free pkey_mprotect prctl pread64 read readlink readlinkat rt_sigaction "
+    "pkey_alloc pkey_free pkey_mprotect prctl pread64 pwrite64 read readlink readlinkat "
+    "rt_sigaction "
     "rt_sigprocmask seccomp sendfile sigaltstack tgkill write";
-constexpr const char *sdk_calls = " connect flock getsockopt poll recvfrom sendto socket";
+constexpr const char *sdk_calls = " connect flock ppoll recvfrom sendto setsockopt socket";
 
 constexpr size_t max_environment_file_size = 1 << 20;
 

@@ -53,6 +53,18 @@ def test_a_user_who_owns_the_link_moves_the_policy_only_to_its_own_files(link):
     assert run(link).returncode == NO_MONITOR
 
 
+def test_a_start_by_the_link_is_stopped_before_the_daemon_has_followed_it(system_daemon, link):
+    system_daemon.kill()
+    retarget(link, "new")
+    assert (run(link).returncode, run(link.with_name("new")).returncode) == (NO_MONITOR, 0)
+    # The same path under another root is another program.
+    jail = link.with_name("jail")
+    (jail / link.parent.relative_to("/")).mkdir(parents=True)
+    shutil.copy("/sbin/ldconfig", jail / link.relative_to("/").with_name("new"))
+    (jail / link.relative_to("/")).symlink_to("new")
+    assert run("chroot", jail, link, "--version").returncode == 0
+
+
 def test_doctor_sees_a_link_move_while_the_daemon_is_down(system_daemon, link):
     system_daemon.kill()
     installed = shutil.copytree(system_daemon.policies, Path("/etc/keywall/policies.d"))

@@ -84,7 +84,7 @@ def test_a_protected_process_cannot_debug_another_even_as_root(probe):
 def test_root_of_a_user_namespace_is_not_root(probe, control):
     for program, expected in ((control, "ok"), (probe, "EPERM")):
         with waiting("unshare", "-Ur", program, "canary", "wait", **AS_NOBODY) as (pid, _):
-            inside = ("nsenter", "-U", "--preserve-credentials", "-t", pid)
+            inside = ("nsenter", f"--user=/proc/{pid}/ns/user", "--preserve-credentials")
             assert results(*inside, control, f"vm-read={pid}", **AS_NOBODY) == [expected]
 
 
