@@ -35,8 +35,9 @@ struct Struct {
 struct Function {
     Position position;
     bool is_allocator = false;
-    bool is_callable = true; // In a confined library.
-    std::vector<Rule> rules;
+    bool is_optional = false; // The library need not export it.
+    bool is_callable = true;  // In a confined library.
+    std::vector<Rule> rules{};
 };
 
 struct Profile {

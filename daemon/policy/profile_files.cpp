@@ -49,6 +49,8 @@ void check_fit(const Profile &profile, const Library &library, Diagnostics &diag
                                             : "the profile is for another version"));
     };
     for (const auto &[name, function] : profile.functions) {
+        if (function.is_optional && !std::binary_search(names.begin(), names.end(), name))
+            continue;
         check(name, function.position);
         for (const Rule &rule : function.rules) {
             if (rule.measure == KW_MEASURE_CALL)

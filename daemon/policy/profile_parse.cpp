@@ -128,7 +128,7 @@ Struct read_struct(const Field &field)
 
 Function &function_named(Profile &profile, const std::string &name, Position position)
 {
-    return profile.functions.try_emplace(name, Function{position, false, true, {}}).first->second;
+    return profile.functions.try_emplace(name, Function{position}).first->second;
 }
 
 void read_function(const Field &field, Profile &profile)
@@ -146,11 +146,14 @@ void read_function(const Field &field, Profile &profile)
     }
 }
 
-void read_names(const Field &list, Profile &profile, bool are_allocators)
+void read_names(const Field &list, Profile &profile, bool Function::*mark)
 {
     for (const Field &item : list.items()) {
-        if (const auto name = item.text())
-            function_named(profile, *name, item.position()).is_allocator |= are_allocators;
+        if (const auto name = item.text()) {
+            Function &function = function_named(profile, *name, item.position());
+            if (mark)
+                function.*mark = true;
+        }
     }
 }
 
@@ -232,8 +235,11 @@ Profile parse_profile(std::string_view bytes, Diagnostics &diagnostics)
          [](const Field &field) {
              (void)field.choice({{"1", 1}});
          }},
-        {"entries", [&](const Field &field) { read_names(field, profile, false); }},
-        {"allocators", [&](const Field &field) { read_names(field, profile, true); }},
+        {"entries", [&](const Field &field) { read_names(field, profile, nullptr); }},
+        {"allocators",
+         [&](const Field &field) { read_names(field, profile, &Function::is_allocator); }},
+        {"optional",
+         [&](const Field &field) { read_names(field, profile, &Function::is_optional); }},
         {"structs", each_entry([&](const Field &field) {
              profile.structs[field.key()] = read_struct(field);
          })},

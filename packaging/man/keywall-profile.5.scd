@@ -16,7 +16,7 @@ A profile describes a library's callbacks, allocators, buffers and returned
 pointers, so that a program can go on using it under *protect* or *confine*;
 see *keywall-policy*(5). It is read as a policy is, with the same limits.
 *keywall check* checks it with each policy that names the library, which must
-export every function in it.
+export every function in it that is not *optional*.
 
 ```
 version: 1
@@ -42,10 +42,14 @@ functions:
 
 *entries:* _functions_
 	Those that need no rules. A confined library can be called at these, and
-	at those under the next two keys.
+	at those under the next three keys.
 
 *allocators:* _functions_
 	Under *protect*, what they allocate comes from the program's heap.
+
+*optional:* _functions_
+	Only some versions of the library export them. Each counts as an entry,
+	or has its rules under *functions*.
 
 *functions:*
 	For each, rules by argument number, and for *returns*. Arguments count from

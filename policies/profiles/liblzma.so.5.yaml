@@ -1,13 +1,15 @@
 # SPDX-License-Identifier: Apache-2.0
-# liblzma 5.4. A confined liblzma can't start threads, or build an index for xz --list.
+# liblzma 5.4 to 5.8. A confined liblzma can't start threads, or build an index for xz --list.
 version: 1
 
 entries: [lzma_check_is_supported, lzma_check_size, lzma_cputhreads, lzma_crc32, lzma_crc64,
           lzma_easy_decoder_memusage, lzma_easy_encoder_memusage, lzma_filter_decoder_is_supported,
           lzma_filter_encoder_is_supported, lzma_get_check, lzma_memlimit_get, lzma_memlimit_set,
-          lzma_memusage, lzma_mf_is_supported, lzma_mode_is_supported, lzma_physmem,
-          lzma_raw_decoder_memusage, lzma_raw_encoder_memusage, lzma_stream_buffer_bound,
-          lzma_stream_encoder_mt_memusage, lzma_version_number, lzma_version_string]
+          lzma_memusage, lzma_mf_is_supported, lzma_mode_is_supported,
+          lzma_physmem, lzma_raw_decoder_memusage, lzma_raw_encoder_memusage,
+          lzma_stream_buffer_bound, lzma_stream_encoder_mt_memusage, lzma_version_number,
+          lzma_version_string]
+optional: [lzma_mt_block_size]
 
 # These hand the caller filter options to read, change and free.
 allocators: [lzma_block_header_decode, lzma_filter_flags_decode, lzma_filters_copy,

@@ -152,9 +152,9 @@ def test_a_library_with_an_ifunc_is_refused(confined):
 
 def test_xz_round_trips(confined):
     original = compressible(300_000)
-    packed = confined("xz", "-0", domains=LZMA, input=original, text=False)
-    assert outcome(packed) == outcome(run("xz", "-0", input=original, text=False))
-    unpacked = confined("xz", "-d", domains=LZMA, input=packed.stdout, text=False)
+    packed = confined("xz", "-0T1", domains=LZMA, input=original, text=False)
+    assert outcome(packed) == outcome(run("xz", "-0T1", input=original, text=False))
+    unpacked = confined("xz", "-dT1", domains=LZMA, input=packed.stdout, text=False)
     assert outcome(unpacked) == (0, original, b"")
 
 
@@ -187,14 +187,14 @@ def test_it_holds_under_the_system_daemon_and_its_hooks():
         return keywall("run", "--", *command, **options)
 
     original = compressible(100_000)
-    control = run("xz", "-0", input=original, text=False)
+    control = run("xz", "-0T1", input=original, text=False)
     with running_daemon() as daemon:
         with_test_profiles(daemon.policies)
         policy = {"version": 1, "match": {"programs": [str(USER), "/usr/bin/xz"]}}
         daemon.install(json.dumps({**policy, "domains": {**DOMAINS, **LZMA}}))
         assert installed(USER, "call", "socket").stdout == REFUSED
         assert_died(installed(USER, "call", "heap"), "outside confined domain")
-        packed = installed("xz", "-0", input=original, text=False)
+        packed = installed("xz", "-0T1", input=original, text=False)
         assert outcome(packed) == outcome(control)
         wait_for(lambda: len(daemon.events()) >= 2)
         assert [event["cause"] for event in daemon.events()] == ["confined-call", "confined-write"]

@@ -62,7 +62,8 @@ def visitor():
 def test_sshd_accepts_a_login_in_which_sudo_gdb_and_a_static_binary_work(
     module_daemon, public_tmp, visitor
 ):
-    module_daemon.install((ROOT / "policies/sshd.yaml").read_text())
+    policy = "sshd-session" if Path("/usr/lib/openssh/sshd-auth").exists() else "sshd"
+    module_daemon.install((ROOT / f"policies/{policy}.yaml").read_text())
     for name in ("host", "user"):
         run("ssh-keygen", "-qt", "ed25519", "-N", "", "-f", public_tmp / name, check=True)
     Path("/run/sshd").mkdir(mode=0o755, exist_ok=True)

@@ -63,6 +63,12 @@ def test_the_policies_and_the_profile_load_and_hold(policies):
     assert_stopped_after(result, "no such table: gone\n", "db")
 
 
+def test_a_profile_with_optional_functions_loads(policies):
+    shutil.copyfile(HERE / "v2/libz.so.1.yaml", policies / "profiles.d/libz.so.1.yaml")
+    (policies / "z.yaml").write_text("version: 1\ndomains: {z: {confine: [libz.so.1]}}")
+    assert ask("check", policies / "z.yaml")["errors"] == []
+
+
 @pytest.mark.both_places
 @pytest.mark.machine(kernel="6.12")
 def test_the_monitor_enforces_the_grant():

@@ -3,6 +3,7 @@
 
 import re
 import textwrap
+from pathlib import Path
 
 from tests.support import ROOT
 
@@ -188,7 +189,10 @@ PARSER_ONLY = {
 
 
 def shipped():
-    return [path.read_text() for path in sorted(ROOT.glob("policies/*.yaml"))]
+    """But for one whose programs this Debian lacks."""
+    lacking = "" if Path("/usr/lib/openssh/sshd-auth").exists() else "sshd-session"
+    paths = sorted(ROOT.glob("policies/*.yaml"))
+    return [path.read_text() for path in paths if path.stem != lacking]
 
 
 def documented():

@@ -1,0 +1,3 @@
+version: 1
+entries: [crc32]
+optional: [zlibVersion, zlibOfAnotherVersion]
