@@ -2,6 +2,10 @@
 import pytest
 
 from tests.tools.package import package
+from tests.tools.paths import DEBIAN
+
+# The release was for Debian 12 alone.
+collect_ignore = [] if DEBIAN == "bookworm" else ["test_release_upgrade.py"]
 
 
 @pytest.fixture(scope="session")

@@ -3,11 +3,14 @@
 
 import json
 import shutil
+from contextlib import contextmanager
 
+from tests.guest.harness.machine import Machine
+from tests.guest.harness.systemd_guest import SystemdGuest
 from tests.support import run
 
 SET_UP = r"""
-rm /etc/apt/sources.list
+rm -f /etc/apt/sources.list /etc/apt/sources.list.d/*
 echo 'deb [trusted=yes] file:/run/job/repository ./' >/etc/apt/sources.list.d/local.list
 for name in nginx redis; do
     openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost \
@@ -34,6 +37,13 @@ ASK_NGINX = "curl -sSf --cacert /etc/nginx/site.crt https://localhost/ | grep -q
 ASK_REDIS = "redis-cli --tls --cacert /etc/redis/site.crt -p 6380 ping | grep -qx PONG"
 UNITS = {"nginx": "nginx.service", "redis": "redis-server.service"}
 APT = "apt-get -y -q -o Dpkg::Use-Pty=0 -o APT::Sandbox::User=root"
+# Loading the module provokes it.
+FIRST_KEY_FAULT = r"arch/x86/mm/fault\.c:\d+ (at )?(do_kern_addr|exc_page)"
+PROBE = "/usr/local/bin/probe"
+
+
+def zlib_policy(**match):
+    return {"version": 1, "match": match, "domains": {"z": {"protect": ["libz.so.1"]}}}
 
 
 def tls_policy(name):
@@ -109,3 +119,49 @@ class Server:
 
     def drop_ins(self):
         return self.sh("find /etc/systemd/system -name '*keywall-*.conf'").split()
+
+    def upgrade_under_traffic(self):
+        """To what is new in the repository. PROBE must be under a policy."""
+        self.publish()
+        daemon = self.property("keywalld", "MainPID")
+        services = [self.property(unit, "MainPID") for unit in UNITS.values()]
+        checks = {
+            "nginx": ASK_NGINX,
+            "redis": ASK_REDIS,
+            "refused": f"! {PROBE} 0 2>/dev/null",
+            # Under the hooks, it runs only if the monitor has enrolled.
+            "started": f"LD_AUDIT=/usr/lib/keywall/keywall-monitor.so {PROBE} 0",
+        }
+        turn = "; ".join(
+            f"if {check}; then echo ok; else echo failed; fi >>{name}"
+            for name, check in checks.items()
+        )
+        self.sh(f"""
+            mkdir /run/load; cd /run/load
+            trap 'touch done; wait' EXIT
+            until [ -e done ]; do {turn}; done &
+            {APT} upgrade
+            """)
+        for name in checks:
+            results = self.sh(f"cat /run/load/{name}").split()
+            print(f"{name}: {results.count('ok')} of {len(results)}")
+            assert set(results) == {"ok"} and len(results) >= 10, name
+
+        assert self.property("keywalld", "MainPID") not in (daemon, "0")
+        assert [self.property(unit, "MainPID") for unit in UNITS.values()] == services
+        self.assert_protected()
+
+
+@contextmanager
+def fresh_server(root, archives):
+    """Booted and serving. Its apt offers the archives, and nginx's own."""
+    with SystemdGuest(root, Machine(), [FIRST_KEY_FAULT]) as guest:
+        server = Server(guest)
+        for archive in archives:
+            shutil.copy(archive, server.repository)
+        root.copy_dependencies(archives, server.repository)
+        root.copy_archives("nginx", server.repository)
+        guest.boot()
+        server.sh(SET_UP)
+        server.publish()
+        yield server

@@ -2,50 +2,30 @@
 """A server's whole life with Keywall, in a fresh Debian. Each test goes on from the one before."""
 
 import json
-import shutil
 
 import pytest
 
-from tests.e2e.packaging.dkms import build_module
 from tests.e2e.packaging.server import (
     APT,
-    ASK_NGINX,
-    ASK_REDIS,
-    SET_UP,
+    PROBE,
     UNITS,
-    Server,
+    fresh_server,
     next_version,
     tls_policy,
+    zlib_policy,
 )
 from tests.guest.harness import debian_root, kernels
 from tests.guest.harness.machine import Machine
-from tests.guest.harness.systemd_guest import SystemdGuest
 
 pytestmark = [pytest.mark.long, pytest.mark.timeout(1800)]
 
 INSTALLED = ("keywall", "keywall-runtime", "libkeywall1", "libkeywall-dev", "keywall-dkms")
-# Loading the module provokes it.
-FIRST_KEY_FAULT = r"at arch/x86/mm/fault\.c:\d+ (do_kern_addr|exc_page)"
-PROBE = "/usr/local/bin/probe"
-
-
-def zlib_policy(**match):
-    return {"version": 1, "match": match, "domains": {"z": {"protect": ["libz.so.1"]}}}
 
 
 @pytest.fixture(scope="module")
 def server(packages):
-    root = debian_root.fetch()
-    with SystemdGuest(root, Machine(), [FIRST_KEY_FAULT]) as guest:
-        server = Server(guest)
-        archives = [packages[name] for name in INSTALLED]
-        for archive in archives:
-            shutil.copy(archive, server.repository)
-        root.copy_dependencies(archives, server.repository)
-        root.copy_archives("nginx", server.repository)
-        guest.boot()
-        server.sh(SET_UP)
-        server.publish()
+    root = debian_root.fetch("dkms", kernels.fetch(Machine().kernel).headers.name)
+    with fresh_server(root, [packages[name] for name in INSTALLED]) as server:
         yield server
 
 
@@ -152,18 +132,11 @@ def test_systemd_reloads_and_watches_the_daemon(server):
     server.assert_protected()
 
 
-def test_the_hardened_daemon_drives_the_packaged_module(server, packages, tmp_path):
-    module = build_module(packages["keywall-dkms"], kernels.fetch(Machine().kernel), tmp_path)
-    shutil.copy(module, server.guest.directory)
-    # The guest has no headers, so there DKMS only takes note of the source.
+@pytest.mark.timeout(3600)
+def test_dkms_builds_the_module_and_the_hardened_daemon_drives_it(server):
     server.sh(f"{APT} install keywall-dkms")
-    assert server.sh("dkms status").endswith(": added")
-    assert server.property("keywall-module", "ActiveState") == "inactive"
-    server.sh(f"""
-        install -D -t /lib/modules/$(uname -r)/updates/dkms /run/job/{module.name}
-        depmod
-        systemctl start keywall-module
-        """)
+    assert server.sh("dkms status -k $(uname -r)").endswith(": installed")
+    server.sh("[ -e /sys/module/keywall ]")
     server.install_policy("kernel", {"version": 1, "kernel": {"reserved-pkeys": "1-3"}})
     server.keywall("enable kernel")
     assert server.keywall("status")["kernel"]["policy"] == "kernel"
@@ -180,36 +153,10 @@ def test_services_start_after_the_daemon_at_boot(server):
 
 
 def test_an_upgrade_fails_no_request_and_leaves_no_gap(server, packages):
-    for name in INSTALLED:
+    for name in set(INSTALLED) - {"keywall-dkms"}:  # One emulated build of the module is enough.
         next_version(packages[name], server.repository)
-    server.publish()
-    daemon = server.property("keywalld", "MainPID")
-    services = [server.property(unit, "MainPID") for unit in UNITS.values()]
-    checks = {
-        "nginx": ASK_NGINX,
-        "redis": ASK_REDIS,
-        "refused": f"! {PROBE} 0 2>/dev/null",
-        # Under the hooks, it runs only if the monitor has enrolled.
-        "started": f"LD_AUDIT=/usr/lib/keywall/keywall-monitor.so {PROBE} 0",
-    }
-    turn = "; ".join(
-        f"if {check}; then echo ok; else echo failed; fi >>{name}" for name, check in checks.items()
-    )
-    server.sh(f"""
-        mkdir /run/load; cd /run/load
-        trap 'touch done; wait' EXIT
-        until [ -e done ]; do {turn}; done &
-        {APT} upgrade
-        """)
-    for name in checks:
-        results = server.sh(f"cat /run/load/{name}").split()
-        print(f"{name}: {results.count('ok')} of {len(results)}")
-        assert set(results) == {"ok"} and len(results) >= 10, name
-
+    server.upgrade_under_traffic()
     assert server.sh("tail -c 4 /usr/lib/keywall/keywall-monitor.so") == "next"
-    assert server.property("keywalld", "MainPID") not in (daemon, "0")
-    assert [server.property(unit, "MainPID") for unit in UNITS.values()] == services
-    server.assert_protected()
 
 
 def test_nginx_stays_protected_through_its_own_reinstall(server):
@@ -268,7 +215,7 @@ def test_purging_leaves_nothing_behind_and_the_services_working(server):
     server.sh(f"{APT} purge {' '.join(INSTALLED)}")
     server.assert_serving()
     assert not any(map(server.has_monitor, UNITS.values()))
-    server.sh("[ ! -e /sys/module/keywall ] || rmmod keywall; rm -r /lib/modules")
+    server.sh("[ ! -e /sys/module/keywall ] || rmmod keywall")
     leftovers = "find / /run /sys/fs/bpf -xdev -iname '*keywall*' -not -path '/run/job/*'"
     assert server.sh(leftovers) == ""
     assert server.sh("find /etc/systemd/system -type d -empty") == ""
