@@ -66,20 +66,33 @@ SCENARIO(signals)
     printf("%d\n", ticks);
 }
 
-static void *keep_trading(void *stop)
+static pthread_t threads[THREADS];
+static int stop;
+
+static void *keep_trading(void *unused)
 {
-    for (unsigned seed = (unsigned)gettid(); !__atomic_load_n((int *)stop, __ATOMIC_RELAXED);)
+    for (unsigned seed = (unsigned)gettid(); !__atomic_load_n(&stop, __ATOMIC_RELAXED);)
         trader_trade(seed++, 5000);
-    return NULL;
+    return unused;
+}
+
+static void start_traders(void)
+{
+    for (int i = 0; i < THREADS; i++)
+        REQUIRE(pthread_create(&threads[i], NULL, keep_trading, NULL) == 0);
+}
+
+static void stop_traders(void)
+{
+    __atomic_store_n(&stop, 1, __ATOMIC_RELAXED);
+    for (int i = 0; i < THREADS; i++)
+        REQUIRE(pthread_join(threads[i], NULL) == 0);
 }
 
 SCENARIO(forks)
 {
-    pthread_t threads[THREADS];
-    int stop = 0;
     int children = 0;
-    for (int i = 0; i < THREADS; i++)
-        REQUIRE(pthread_create(&threads[i], NULL, keep_trading, &stop) == 0);
+    start_traders();
     for (int status; children < 20; children++) {
         pid_t child = fork();
         if (child == 0) {
@@ -88,26 +101,19 @@ SCENARIO(forks)
         }
         REQUIRE(waitpid(child, &status, 0) == child && status == 0);
     }
-    __atomic_store_n(&stop, 1, __ATOMIC_RELAXED);
-    for (int i = 0; i < THREADS; i++)
-        REQUIRE(pthread_join(threads[i], NULL) == 0);
+    stop_traders();
     printf("%d\n", children);
 }
 
 /* Each hoard that is freed makes the heap look for caches to empty. */
 SCENARIO(purges)
 {
-    pthread_t threads[THREADS];
-    int stop = 0;
     int rounds = 0;
-    for (int i = 0; i < THREADS; i++)
-        REQUIRE(pthread_create(&threads[i], NULL, keep_trading, &stop) == 0);
+    start_traders();
     for (; rounds < 40; rounds++) {
         trader_hoard(70000, HOARD);
         trader_free_hoard();
     }
-    __atomic_store_n(&stop, 1, __ATOMIC_RELAXED);
-    for (int i = 0; i < THREADS; i++)
-        REQUIRE(pthread_join(threads[i], NULL) == 0);
+    stop_traders();
     printf("%d\n", rounds);
 }
