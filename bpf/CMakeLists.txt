@@ -38,14 +38,14 @@ foreach(name calls code exec processes routes guards memory min_level probes)
 endforeach()
 link_skeleton(kw_hooks ${objects})
 
-# The hooks of private-files and allow-syscalls are attached apart, each only when it is needed.
-foreach(name private_files syscall_classes)
+# These are attached apart, each only when it is needed.
+foreach(name notice private_files syscall_classes)
   compile_for_bpf(${name})
   link_skeleton(kw_${name} ${CMAKE_CURRENT_BINARY_DIR}/${name}.o)
 endforeach()
 
 add_custom_target(keywall_skeleton
-  DEPENDS kw_hooks.skel.h kw_private_files.skel.h kw_syscall_classes.skel.h)
+  DEPENDS kw_hooks.skel.h kw_notice.skel.h kw_private_files.skel.h kw_syscall_classes.skel.h)
 
 add_library(keywall_bpf INTERFACE)
 add_dependencies(keywall_bpf keywall_skeleton)

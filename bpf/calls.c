@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The monitor's calls (sdk/abi/hook_calls.h), and the daemon's canary. */
 #include "bpf/events.h"
+#include "bpf/filters.h"
 #include "sdk/abi/hook_calls.h"
 
 /* Chosen afresh for each load, so that an earlier daemon's hooks can't answer for these. */
@@ -24,7 +25,7 @@ static __always_inline int accept_draft(struct task_struct *task, struct kw_stan
         draft->witness = standing->witness;
         draft->guards = keyed(standing)->guards;
     } else {
-        draft->guards.started_filtered = task->seccomp.mode != 0;
+        draft->guards.started_filtered = !has_trusted_filters(task);
         keyed(standing)->guards = draft->guards;
     }
     if (!has_header(&draft->header, KW_REPORT_ENROLMENT, sizeof(*draft)) ||
@@ -49,6 +50,10 @@ static __always_inline int enrol(struct task_struct *task, struct kw_standing *s
     int answer = -EFAULT;
 
     if (standing->stage != KW_STAGE_PENDING && !in_monitor(standing))
+        return -EPERM;
+    /* It has been refused a file already, and notice.c may have written over its arguments. */
+    if (standing->stage == KW_STAGE_PENDING && !(standing->grant_flags & KW_GRANT_AUDIT) &&
+        (standing->reported & 1U << KW_CAUSE_NO_MONITOR))
         return -EPERM;
     draft = bpf_task_storage_get(&kw_drafts, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
     if (!draft)
@@ -75,6 +80,7 @@ static __always_inline int pass_on_event(const struct kw_standing *standing, con
 
 static __always_inline int answer_byte(__u64 value, unsigned long byte)
 {
+    barrier_var(value); /* Or the compiler drops a mask that the verifier needs. */
     return byte < sizeof(value) ? -(KW_ANSWER_BYTE + (int)((value >> (8 * byte)) & 0xff)) : 0;
 }
 
@@ -101,6 +107,10 @@ HOOK("lsm/task_prctl", kw_call, int option, unsigned long call, unsigned long ar
     case KW_CALL_MISSING_GUARDS:
         /* Until the trials have finished, an earlier daemon's hooks answer. */
         return kw_trial.finished ? answer_byte(kw_trial.open_guards, argument) : 0;
+    case KW_CALL_START_FACTS:
+        return answer_byte((standing->origin == KW_ORIGIN_HELPER ? KW_STARTS_AS_HELPER : 0) |
+                               (has_trusted_filters(task) ? KW_STARTS_WITH_TRUSTED_FILTERS : 0),
+                           argument);
     case KW_CALL_ENROL:
         return enrol(task, standing, (const void *)argument);
     case KW_CALL_EVENT:

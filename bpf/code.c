@@ -76,20 +76,6 @@ static __always_inline int judge(struct kw_standing *standing, const struct requ
     return refuse(standing, what);
 }
 
-/* The owner counts too: in a mount namespace of their own, users can put any file at any path. */
-static __always_inline bool is_monitor(struct file *file)
-{
-    struct rule_set *rules = current_rules();
-    const struct kw_hook_rule *rule;
-    struct kw_rule_key key = {};
-
-    if (!rules)
-        return false;
-    name_after_file(&key, file);
-    rule = find_rule(rules, &key, KW_RULE_MONITOR, 0);
-    return rule && rule->number == file->f_inode->i_uid.val;
-}
-
 /*
  * "ld.so PROGRAM" runs a program without executing it. The mapping can't be denied, because ldd
  * makes the same one. So note it, and stop the loader when it relocates, which ldd doesn't do.
@@ -135,6 +121,16 @@ static __always_inline bool applies_our_key(const struct kw_standing *standing)
            (keyed(standing)->guards.rights >> 2 * pkey & 1) && !in_monitor(standing);
 }
 
+/* Only glibc's maps the monitor before it runs anything of the program's. */
+static __always_inline bool is_other_loader(struct task_struct *task, struct file *file)
+{
+    const char *name = (const char *)BPF_CORE_READ(file, f_path.dentry, d_name.name);
+    const long length = sizeof("ld-linux-x86-64.so.2") - 1;
+
+    return BPF_CORE_READ(file, f_inode) != BPF_CORE_READ(task, mm, exe_file, f_inode) &&
+           !ENDS_WITH(name, length, "nux-x86-64.so.2");
+}
+
 /* Also sees shmat. "prot" includes what READ_IMPLIES_EXEC adds. */
 HOOK("lsm/mmap_file", kw_mmap, struct file *file, unsigned long asked, unsigned long prot,
      unsigned long flags)
@@ -153,8 +149,13 @@ HOOK("lsm/mmap_file", kw_mmap, struct file *file, unsigned long asked, unsigned 
     if (standing->stage == KW_STAGE_STARTING) {
         if ((prot & PROT_EXEC) && request.writable)
             standing->writable_code = true;
+        if (standing->origin == KW_ORIGIN_HELPER && is_given(file) && is_other_loader(task, file))
+            release(standing);
         return 0;
     }
+    if (standing->stage == KW_STAGE_PENDING && standing->origin == KW_ORIGIN_HELPER &&
+        (is_given(file) ? !is_monitor(file) : prot & PROT_EXEC) && release(standing))
+        return 0;
     if (!is_given(file))
         return prot & PROT_EXEC ? judge(standing, &request) : 0;
     request.file = file;

@@ -62,7 +62,9 @@ static __noinline void report(const struct kw_standing *standing, const struct v
     if (!record)
         return;
     __builtin_memset(&record->event, 0, sizeof(record->event));
-    if (standing->grant_flags & KW_GRANT_AUDIT) {
+    if (what->cause == KW_CAUSE_EXPOSED_KEY) {
+        record->event.outcome = KW_OUTCOME_EXPOSURE;
+    } else if (standing->grant_flags & KW_GRANT_AUDIT) {
         record->event.outcome = KW_OUTCOME_AUDIT;
     } else {
         record->event.outcome = what->error ? KW_OUTCOME_DENIAL : KW_OUTCOME_KILL;

@@ -3,6 +3,7 @@
 #include <linux/sched.h>
 
 #include "bpf/events.h"
+#include "bpf/filters.h"
 #include "bpf/privilege.h"
 #include "bpf/rules.h"
 
@@ -75,6 +76,7 @@ static __always_inline void choose(const struct linux_binprm *bprm, struct file 
 {
     struct task_struct *task = current_task();
     struct rule_set *rules = current_rules();
+    const struct kw_task *record;
     const struct kw_standing *now;
     const struct kw_hook_rule *unit;
     const struct kw_hook_rule *rule;
@@ -108,18 +110,29 @@ static __always_inline void choose(const struct linux_binprm *bprm, struct file 
         return;
     }
 
-    now = standing_of(task);
-    if (!now)
-        return;
+    record = record_of(task);
+    now = record && (record->now.stage >= KW_STAGE_STARTING || is_followed(&record->now))
+              ? &record->now
+              : NULL;
     __builtin_memset(key.name, 0, sizeof(key.name));
-    rule = find_rule(rules, &key, KW_RULE_POLICY, now->policy_id);
+    rule = now ? find_rule(rules, &key, KW_RULE_POLICY, now->policy_id) : NULL;
+    if (now && rule && keeps_policy(now, file)) {
+        *next = standing_from(rule, KW_STAGE_STARTING, now->origin);
+        next->vouched_for = next->origin == KW_ORIGIN_PROGRAM && now->vouched_for;
+        return;
+    }
+    if (now && rule && !is_followed(now) && (rule->grant_flags & KW_GRANT_CHILDREN_INHERIT)) {
+        *next = standing_from(rule, KW_STAGE_STARTING, KW_ORIGIN_INHERITED);
+        return;
+    }
+    if (!rule || !(rule->grant_flags & KW_RULE_HAS_KEYS))
+        rule = unit_number ? find_rule(rules, &key, KW_RULE_KEYS, unit_number) : NULL;
     if (!rule)
         return;
-    if (keeps_policy(now, file))
-        *next = standing_from(rule, KW_STAGE_STARTING, now->origin);
-    else if (rule->grant_flags & KW_GRANT_CHILDREN_INHERIT)
-        *next = standing_from(rule, KW_STAGE_STARTING, KW_ORIGIN_INHERITED);
-    next->vouched_for = next->origin == KW_ORIGIN_PROGRAM && now->vouched_for;
+    *next = standing_from(rule, KW_STAGE_STARTING, KW_ORIGIN_HELPER);
+    next->grant_flags &= ~KW_RULE_NEEDS_FULL;
+    if (!(rule->grant_flags & KW_GRANT_HELPERS))
+        release(next);
 }
 
 /* In a secure exec, ld.so ignores LD_AUDIT. */
@@ -140,7 +153,8 @@ HOOK("lsm/bprm_creds_from_file", kw_match, struct linux_binprm *bprm, struct fil
 
     note_exec_step();
     choose(bprm, file, &next);
-    if (next.stage == KW_STAGE_UNMATCHED) {
+    judge_filters(task, next.stage != KW_STAGE_UNMATCHED);
+    if (next.stage == KW_STAGE_UNMATCHED && !is_followed(&next)) {
         record = record_of(task);
         if (record)
             record->next = next;
@@ -154,17 +168,30 @@ HOOK("lsm/bprm_creds_from_file", kw_match, struct linux_binprm *bprm, struct fil
     next.vouched_for = (next.vouched_for || is_roots_file(file->f_inode)) &&
                        is_roots_namespace(BPF_CORE_READ(task, real_cred, user_ns));
 
-    if (is_privileged(bprm, file) &&
+    /* Otherwise a process that is taken over could start a monitor that a filter lies to. */
+    if (!has_trusted_filters(task) && record_of(task)) {
+        next.vouched_for = false;
+        release(&next);
+    }
+
+    if (is_privileged(bprm, file) && !release(&next) &&
         deny(&next, KW_CAUSE_NO_MONITOR, "a set-uid or otherwise privileged program"))
         return -EPERM;
     if ((bprm->unsafe & LSM_UNSAFE_PTRACE) && !may_debug_anything(task->ptracer_cred) &&
-        deny(&next, KW_CAUSE_KERNEL_ROUTE, "ptrace"))
+        !release(&next) && deny(&next, KW_CAUSE_KERNEL_ROUTE, "ptrace"))
         return -EPERM;
 
     record = make_record(task);
     if (!record)
         return -ENOMEM;
     record->next = next;
+    return 0;
+}
+
+HOOK("lsm/task_fix_setuid", kw_leave_root, struct cred *wanted, const struct cred *old)
+{
+    if (old->euid.val == 0 && wanted->euid.val != 0)
+        note_leaving_root(current_task());
     return 0;
 }
 
@@ -178,12 +205,13 @@ HOOK("lsm/bprm_committed_creds", kw_commit)
         return 0;
     bpf_task_storage_delete(&kw_scripts, task);
     bpf_task_storage_delete(&kw_enrolments, task);
+    forget_root(task);
     record = record_of(task);
     if (!record)
         return 0;
     record->now = record->next;
     __builtin_memset(&record->keyed, 0, sizeof(record->keyed));
-    if (record->now.stage == KW_STAGE_UNMATCHED)
+    if (record->now.stage == KW_STAGE_UNMATCHED && !is_followed(&record->now))
         bpf_task_storage_delete(&kw_tasks, task);
     return 0;
 }
@@ -196,19 +224,25 @@ static __always_inline int check_image(const struct linux_binprm *bprm)
 {
     struct task_struct *task = current_task();
     struct kw_standing *standing = standing_of(task);
+    const char *problem = NULL;
+    enum kw_cause cause = KW_CAUSE_WRITABLE_CODE;
 
     if (!standing || standing->stage != KW_STAGE_STARTING)
         return 0;
     standing->stage = KW_STAGE_PENDING;
 
-    if (in_executable(task))
-        kill_process(standing, KW_CAUSE_NO_MONITOR, "a static program");
-    else if (standing->grant_flags & KW_GRANT_WRITABLE_CODE)
+    if (in_executable(task)) {
+        cause = KW_CAUSE_NO_MONITOR;
+        problem = "a static program";
+    } else if (standing->grant_flags & KW_GRANT_WRITABLE_CODE) {
         return 0;
-    else if (BPF_CORE_READ(bprm, vma, vm_flags) & VM_EXEC)
-        kill_process(standing, KW_CAUSE_WRITABLE_CODE, "an executable stack");
-    else if (standing->writable_code)
-        kill_process(standing, KW_CAUSE_WRITABLE_CODE, "a writable code segment");
+    } else if (BPF_CORE_READ(bprm, vma, vm_flags) & VM_EXEC) {
+        problem = "an executable stack";
+    } else if (standing->writable_code) {
+        problem = "a writable code segment";
+    }
+    if (problem && !release(standing))
+        kill_process(standing, cause, problem);
     return 0;
 }
 
@@ -242,7 +276,10 @@ HOOK("lsm/task_alloc", kw_inherit, struct task_struct *child, unsigned long clon
     struct kw_enrolment *enrolment;
     struct kw_task *to;
 
-    if (!from || from->now.stage == KW_STAGE_UNMATCHED)
+    if (!parent->bpf_storage)
+        return 0;
+    pass_on_filters(parent, child);
+    if (!from || (from->now.stage == KW_STAGE_UNMATCHED && !is_followed(&from->now)))
         return 0;
     if (keyed_standing() && shares_too_much(clone_flags) && !in_monitor(&from->now)) {
         int answer = deny(&from->now, KW_CAUSE_KERNEL_ROUTE, "clone or vfork, not through libc");

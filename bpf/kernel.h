@@ -24,6 +24,7 @@
 #define S_IWGRP 00020
 #define S_IXGRP 00010
 #define S_IWOTH 00002
+#define FMODE_READ 1
 #define VM_EXEC 0x04
 #define VM_MAYSHARE 0x80
 #define PTRACE_MODE_ATTACH 0x02
@@ -73,6 +74,7 @@ struct hlist_head {
 struct inode {
     unsigned short i_mode;
     kuid_t i_uid;
+    unsigned int i_nlink;
     unsigned long i_ino;
     struct super_block *i_sb;
     struct hlist_head i_dentry;
@@ -127,6 +129,8 @@ struct path {
 struct file {
     struct path f_path;
     struct inode *f_inode;
+    unsigned int f_mode;
+    const struct cred *f_cred;
 };
 
 struct vm_area_struct {
@@ -144,6 +148,8 @@ struct madvise_behavior {
 struct mm_struct {
     unsigned long start_code;
     unsigned long end_code;
+    unsigned long arg_start;
+    unsigned long env_end;
     struct file *exe_file;
 };
 
@@ -177,6 +183,7 @@ struct signal_struct {
 
 struct seccomp {
     int mode;
+    struct seccomp_filter *filter;
 };
 
 struct fs_struct {

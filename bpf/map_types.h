@@ -23,6 +23,7 @@ enum kw_hook_rule_kind {
     KW_RULE_UNIT,        /* name: a unit. Has a grant only if all its programs match. */
     KW_RULE_POLICY,      /* scope: a policy's id. Gives the policy's present grant. */
     KW_RULE_MONITOR,     /* name: the monitor's path. */
+    KW_RULE_KEYS, /* scope: a unit's number. Gives the policy that has the unit's TLS keys. */
 };
 
 /* Compared as bytes, so the name is padded with zeros. */
@@ -34,6 +35,8 @@ struct kw_rule_key {
 
 /* In grant_flags, beside the grant's own: the policy has "min-level: full". */
 #define KW_RULE_NEEDS_FULL (1U << 31)
+/* Likewise: it has tls-keys, so the hooks follow all that its service starts. */
+#define KW_RULE_HAS_KEYS (1U << 29)
 
 /* With any other capability, a process counts as root. */
 #define KW_HARMLESS_CAPABILITIES                                                                   \
@@ -56,7 +59,13 @@ enum kw_stage {
 };
 
 /* Why a task is under its grant, which decides what its next exec keeps. */
-enum kw_origin { KW_ORIGIN_INHERITED, KW_ORIGIN_PROGRAM, KW_ORIGIN_SCRIPT };
+enum kw_origin {
+    KW_ORIGIN_INHERITED,
+    KW_ORIGIN_PROGRAM,
+    KW_ORIGIN_SCRIPT,
+    /* Started by a service that has TLS keys, or in its unit. It keeps its ids when unmatched. */
+    KW_ORIGIN_HELPER,
+};
 
 struct kw_standing {
     __u64 grant_id;

@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* private-files: open only to a domain that owns them, and to root outside any policy. */
+/*
+ * private-files: open only to a domain that owns them, and to root outside any policy. A TLS key
+ * that a group shares stays open to that group's other services.
+ */
 #include "bpf/events.h"
+#include "bpf/key_readers.h"
 #include "bpf/private_keys.h"
 #include "bpf/privilege.h"
 #include "bpf/witness.h"
@@ -152,59 +156,151 @@ __noinline int kw_owns(__u64 path)
     return false;
 }
 
-static __always_inline bool is_exempt(void)
+/* USE is of a descriptor that the task's own user opened. */
+enum access { OPEN_TO_READ, USE, USE_OF_ANOTHERS, CHANGE };
+
+static __always_inline bool has_private_files(void)
 {
-    struct task_struct *task = current_task();
     const __u32 first = 0;
 
-    return !bpf_map_lookup_elem(&kw_private, &first) ||
-           (!standing_of(task) && may_debug_anything(task->real_cred));
+    return bpf_map_lookup_elem(&kw_private, &first);
+}
+
+/* A helper matches no policy, so it may renew a key as it could without Keywall. */
+static __always_inline bool is_free_root(void)
+{
+    struct task_struct *task = current_task();
+    const struct kw_standing *standing = standing_of(task);
+
+    return (!standing || is_followed(standing)) && may_debug_anything(task->real_cred);
+}
+
+static __always_inline bool lists(__u64 policy_id, __u64 path)
+{
+    return marks_of(kw_policy_key(path, policy_id)) & KW_PATH_OWNER;
+}
+
+/* Otherwise a process of the service could have cron, say, read the key for it. */
+static __always_inline bool is_user_of_service(__u64 path)
+{
+    const struct key_user user = this_user(path);
+    const __u64 *policy_id = bpf_map_lookup_elem(&kw_key_users, &user);
+
+    return policy_id && lists(*policy_id, path);
 }
 
 /* The mode that counts is that of the file's policy, not of the caller's. */
-static __always_inline int judge(__u64 path, const struct dentry *dentry, __u32 also)
+static __always_inline int refuse_file(struct kw_task *record, __u64 path, const void *name,
+                                       bool audited)
 {
-    struct kw_standing *standing;
-    struct kw_standing judged;
-    bool audited;
-    int answer;
+    const bool has_grant = record && record->now.stage >= KW_STAGE_STARTING;
+    struct kw_standing judged = {
+        .grant_id = has_grant ? record->now.grant_id
+                              : (__u64)marks_of(kw_grant_key(path, 1)) << 32 |
+                                    marks_of(kw_grant_key(path, 0)),
+        .grant_flags = audited ? KW_GRANT_AUDIT : 0,
+        .reported = has_grant ? record->now.reported : 0,
+    };
+    const int answer =
+        refuse(&judged,
+               (struct violation){.cause = KW_CAUSE_PRIVATE_FILE, .error = EACCES, .detail = name});
 
-    if (!path || kw_owns(path))
-        return 0;
-    audited = (marks_of(path) & (KW_PATH_AUDITED | also)) == KW_PATH_AUDITED;
-    standing = standing_of(current_task());
-    if (!standing)
-        return audited ? 0 : -EACCES;
-    judged = *standing;
-    judged.grant_flags = audited ? KW_GRANT_AUDIT : 0;
-    answer = refuse(&judged, (struct violation){.cause = KW_CAUSE_PRIVATE_FILE,
-                                                .error = EACCES,
-                                                .detail = BPF_CORE_READ(dentry, d_name.name)});
-    standing->reported = judged.reported;
+    if (has_grant)
+        record->now.reported = judged.reported;
     return answer;
+}
+
+/* Whether the current task may go on. Global, as above. */
+__noinline int kw_allows(__u64 path, __u64 entry, __u32 also, __u32 access)
+{
+    const struct dentry *dentry = (const void *)entry;
+    const void *name = BPF_CORE_READ(dentry, d_name.name);
+    struct kw_task *record = record_of(current_task());
+    const __u32 marks = marks_of(path);
+    const bool audited = (marks & (KW_PATH_AUDITED | also)) == KW_PATH_AUDITED;
+    const bool reads_key = access == OPEN_TO_READ && (marks & KW_PATH_TLS_KEY);
+    const __u64 service = record && lists(record->now.policy_id, path) ? record->now.policy_id : 0;
+    bool allowed;
+
+    if (kw_owns(path)) {
+        if (reads_key)
+            note_user(path, service);
+        return true;
+    }
+    allowed = is_free_root() ||
+              (access <= USE && (marks & (KW_PATH_TLS_KEY | KW_PATH_CLOSED)) == KW_PATH_TLS_KEY &&
+               !service && is_shared(BPF_CORE_READ(dentry, d_inode)) && !is_user_of_service(path));
+    if (reads_key && (allowed || audited))
+        note_read(path, service);
+    if (allowed && reads_key && service && record)
+        report(&record->now, &(struct violation){.cause = KW_CAUSE_EXPOSED_KEY, .detail = name});
+    /* Nothing remembers that a task under no grant has had its event in audit mode. */
+    if (allowed ||
+        (audited && (access == USE || access == USE_OF_ANOTHERS) && !standing_of(current_task())))
+        return true;
+    return refuse_file(record, path, name, audited) == 0;
+}
+
+static __always_inline int judge(__u64 path, const struct dentry *dentry, __u32 also,
+                                 enum access access)
+{
+    return !path || kw_allows(path, as_number(dentry), also, access) ? 0 : -EACCES;
 }
 
 static __always_inline int guard_entry(const struct dentry *dentry, __u32 also)
 {
-    return is_exempt() ? 0 : judge(find_private(dentry, also), dentry, also);
+    if (!has_private_files() || is_free_root())
+        return 0;
+    return judge(find_private(dentry, also), dentry, also, CHANGE);
+}
+
+static __always_inline bool may_be_key(const struct inode *inode)
+{
+    return marks_of(kw_hint_key(inode->i_ino));
+}
+
+static __always_inline __u64 find_file(const struct file *file, const struct dentry *dentry)
+{
+    const struct inode *inode = file->f_inode;
+    const __u64 path = find_private(dentry, 0);
+    __u64 linked;
+
+    if (path || BPF_CORE_READ(inode, i_nlink) < 2)
+        return path;
+    linked = kw_inode_key(inode->i_sb->s_dev, inode->i_ino);
+    return marks_of(linked) & KW_PATH_PRIVATE ? linked : 0;
 }
 
 static __always_inline int guard_use(struct file *file)
 {
-    if (!bpf_inode_storage_get(&kw_opened, file->f_inode, NULL, 0))
+    const struct dentry *dentry;
+    bool is_own;
+
+    if (!bpf_inode_storage_get(&kw_opened, file->f_inode, NULL, 0) || !has_private_files() ||
+        is_free_root())
         return 0;
-    return guard_entry(real_entry(file), 0);
+    dentry = real_entry(file);
+    is_own = BPF_CORE_READ(file, f_cred, uid.val) == (__u32)bpf_get_current_uid_gid();
+    return judge(find_file(file, dentry), dentry, 0, is_own ? USE : USE_OF_ANOTHERS);
 }
 
 HOOK("lsm/file_open", kw_own_open, struct file *file)
 {
-    const struct dentry *dentry = real_entry(file);
-    const __u64 path = is_exempt() ? 0 : find_private(dentry, 0);
+    const struct dentry *dentry;
+    bool is_free;
+    __u64 path;
 
-    if (path &&
+    if (!has_private_files())
+        return 0;
+    is_free = is_free_root();
+    if (is_free && !record_of(current_task()) && !may_be_key(file->f_inode))
+        return 0;
+    dentry = real_entry(file);
+    path = find_file(file, dentry);
+    if (path && !is_free &&
         !bpf_inode_storage_get(&kw_opened, file->f_inode, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE))
         return -ENOMEM;
-    return judge(path, dentry, 0);
+    return judge(path, dentry, 0, file->f_mode & FMODE_READ ? OPEN_TO_READ : CHANGE);
 }
 
 /* A descriptor belongs to the whole process, and can be inherited or passed on. */

@@ -20,6 +20,8 @@ enum kw_path_mark {
     KW_PATH_ANCESTOR = 1 << 1, /* Of a private path, which renaming it would change. */
     KW_PATH_OWNER = 1 << 2,    /* Under a key from kw_owner_key(). */
     KW_PATH_AUDITED = 1 << 3,  /* Private only to policies in audit mode. */
+    KW_PATH_TLS_KEY = 1 << 4,
+    KW_PATH_CLOSED = 1 << 5, /* A policy names it as a private file, so no group shares it. */
 };
 
 /* The first 63 bytes of a file's or a domain's name, padded with zeros. */
@@ -52,5 +54,42 @@ static inline __u64 kw_owner_key(__u64 path, __u64 policy_id, __u64 domain)
 {
     return kw_mix(kw_mix(kw_mix(3, path), policy_id), domain);
 }
+
+/* Has KW_PATH_OWNER if any domain of the policy owns the path. */
+static inline __u64 kw_policy_key(__u64 path, __u64 policy_id)
+{
+    return kw_mix(kw_mix(4, path), policy_id);
+}
+
+/* These two hold the halves of the id of an owner's grant, for events. */
+static inline __u64 kw_grant_key(__u64 path, __u32 half)
+{
+    return kw_mix(kw_mix(5, path), half);
+}
+
+/* Has KW_PATH_TLS_KEY if a key has that inode number, on any device. It only saves walks. */
+static inline __u64 kw_hint_key(__u64 inode)
+{
+    return kw_mix(6, inode);
+}
+
+/* Serves as the path's key for a TLS key that has hard links. */
+static inline __u64 kw_inode_key(__u32 device, __u64 inode)
+{
+    return kw_mix(kw_mix(7, device), inode);
+}
+
+/* A program that has read a TLS key's real file. */
+struct kw_key_reader {
+    __u64 path;
+    __u64 policy_id; /* Of its own service, if that lists the key; or else 0. */
+    __u64 uid;
+    char program[16];
+};
+
+struct kw_key_read {
+    __u64 boot_nanos;
+    __u64 pid;
+};
 
 #endif

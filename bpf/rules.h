@@ -82,11 +82,44 @@ static __always_inline void name_after_file(struct kw_rule_key *key, struct file
     cut_name(key, length);
 }
 
+struct search {
+    const char *name;
+    long at;
+};
+
+static long find_at_sign(__u32 index, struct search *search)
+{
+    char letter = 0;
+
+    bpf_probe_read_kernel(&letter, sizeof(letter), search->name + index);
+    search->at = letter == '@' ? (long)index : -1;
+    return !letter || letter == '@';
+}
+
+/* Renames the key from "a@b.service" to "a@.service". False if it names no instance. */
+static __always_inline bool name_after_template(struct kw_rule_key *key, const char *name)
+{
+    static const char ending[] = "@.service";
+    struct search search = {name, -1};
+    long at;
+
+    bpf_loop(KW_RULE_NAME_MAX, find_at_sign, &search, 0);
+    at = search.at;
+    barrier_var(at);
+    if (at < 0 || at > KW_RULE_NAME_MAX)
+        return false;
+    bpf_probe_read_kernel(key->name + at, sizeof(ending), ending);
+    cut_name(key, at + (long)sizeof(ending));
+    return true;
+}
+
 /*
- * The rule of the current task's unit. As in systemd, that is the first cgroup from the top that
+ * The rule of the current task's unit, or else of its template.
+ * As in systemd, that is the first cgroup from the top that
  * is not a slice: names below it are the unit's own to choose, so they must not count.
  */
-static __noinline struct kw_hook_rule *find_unit(struct rule_set *rules, struct kw_rule_key *key)
+static __noinline __attribute__((unused)) struct kw_hook_rule *find_unit(struct rule_set *rules,
+                                                                         struct kw_rule_key *key)
 {
     struct task_struct *task = current_task();
     const struct cgroup *cgroup = BPF_CORE_READ(task, cgroups, dfl_cgrp);
@@ -94,23 +127,29 @@ static __noinline struct kw_hook_rule *find_unit(struct rule_set *rules, struct 
     struct cgroup *const *ancestors =
         (const void *)cgroup + bpf_core_field_offset(struct cgroup, ancestors);
 
-    for (int level = 1; level <= MAX_UNIT_LEVEL && level <= depth; level++) {
+    struct kw_hook_rule *rule;
+    const char *name = NULL;
+    long length = 0;
+
+    for (int level = 1; !name && level <= MAX_UNIT_LEVEL && level <= depth; level++) {
         const struct cgroup *ancestor = NULL;
-        const char *name;
-        long length;
 
         bpf_probe_read_kernel(&ancestor, sizeof(void *), ancestors + level);
         name = BPF_CORE_READ(ancestor, kn, name);
         length = bpf_probe_read_kernel_str(key->name, sizeof(key->name), name) - 1;
         if (ENDS_WITH(name, length, ".slice"))
-            continue;
-        /* systemd puts this before a name that could clash with a controller's files. */
-        if (key->name[0] == '_')
-            length = bpf_probe_read_kernel_str(key->name, sizeof(key->name), name + 1) - 1;
-        cut_name(key, length);
-        return find_rule(rules, key, KW_RULE_UNIT, 0);
+            name = NULL;
     }
-    return NULL;
+    if (!name)
+        return NULL;
+    /* systemd puts this before a name that could clash with a controller's files. */
+    if (key->name[0] == '_')
+        length = bpf_probe_read_kernel_str(key->name, sizeof(key->name), ++name) - 1;
+    cut_name(key, length);
+    rule = find_rule(rules, key, KW_RULE_UNIT, 0);
+    if (rule || !ENDS_WITH(name, length, ".service") || !name_after_template(key, name))
+        return rule;
+    return find_rule(rules, key, KW_RULE_UNIT, 0);
 }
 
 /* The rule for the program that the key is named after, in the given unit or anywhere. */
@@ -121,6 +160,20 @@ static __always_inline struct kw_hook_rule *find_program(struct rule_set *rules,
         unit_number ? find_rule(rules, key, KW_RULE_PROGRAM, unit_number) : NULL;
 
     return rule ? rule : find_rule(rules, key, KW_RULE_PROGRAM, 0);
+}
+
+/* The owner counts too: in a mount namespace of their own, users can put any file at any path. */
+static __always_inline bool is_monitor(struct file *file)
+{
+    struct rule_set *rules = current_rules();
+    const struct kw_hook_rule *rule;
+    struct kw_rule_key key = {};
+
+    if (!rules)
+        return false;
+    name_after_file(&key, file);
+    rule = find_rule(rules, &key, KW_RULE_MONITOR, 0);
+    return rule && rule->number == file->f_inode->i_uid.val;
 }
 
 static __always_inline struct kw_standing standing_from(const struct kw_hook_rule *rule,

@@ -79,6 +79,20 @@ static __always_inline struct kw_standing *standing_of(struct task_struct *task)
     return record && record->now.stage >= KW_STAGE_STARTING ? &record->now : NULL;
 }
 
+/* Whether the task keeps a record though it is under no grant. */
+static __always_inline bool is_followed(const struct kw_standing *standing)
+{
+    return standing->origin == KW_ORIGIN_HELPER;
+}
+
+/* A helper that won't have the monitor goes on as if unmatched. False for any other task. */
+static __always_inline bool release(struct kw_standing *standing)
+{
+    if (standing->origin == KW_ORIGIN_HELPER)
+        standing->stage = KW_STAGE_UNMATCHED;
+    return standing->origin == KW_ORIGIN_HELPER;
+}
+
 /* Only for the standing that a task has now, which starts its record. */
 static __always_inline struct kw_keyed *keyed(const struct kw_standing *standing)
 {

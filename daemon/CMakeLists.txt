@@ -16,6 +16,7 @@ add_library(keywall_base STATIC
   base/json.cpp
   base/open_elf.cpp
   base/path_walk.cpp
+  base/proc.cpp
   base/subprocess.cpp
   base/text.cpp
   base/unix_socket.cpp
@@ -28,6 +29,7 @@ add_library(keywall_policy STATIC
   policy/architecture.cpp
   policy/diagnostics.cpp
   policy/domain_privileges.cpp
+  policy/draft_text.cpp
   policy/encoding.cpp
   policy/field.cpp
   policy/grant.cpp
@@ -59,6 +61,7 @@ add_library(keywall_hooks STATIC
   kernel/hooks_pins.cpp
   kernel/hooks_rules.cpp
   kernel/hooks_targets.cpp
+  kernel/mounts.cpp
   kernel/private_paths.cpp
   kernel/privileges.cpp
   kernel/privileges_trial.cpp
@@ -77,6 +80,7 @@ add_library(keywall_service STATIC
   service/claims.cpp
   service/event_log.cpp
   service/holdings.cpp
+  service/key_marks.cpp
   service/monitor_file.cpp
   service/moved_paths.cpp
   service/off_switch.cpp
@@ -101,6 +105,7 @@ add_library(keywall_api STATIC
   api/client.cpp
   api/explain.cpp
   api/kernel_replies.cpp
+  api/key_replies.cpp
   api/loop.cpp
   api/metrics.cpp
   api/peers.cpp
@@ -120,23 +125,40 @@ add_library(keywall_drop_in STATIC systemd/drop_in.cpp)
 target_link_libraries(keywall_drop_in PUBLIC keywall_policy)
 keywall_unit_test(drop_in_test SOURCES systemd/drop_in_test.cpp LIBRARIES keywall_drop_in)
 
+find_package(OpenSSL 3.0 REQUIRED)
+add_library(keywall_keys STATIC
+  discover/survey.cpp
+  keys/key_file.cpp
+  keys/tls_library.cpp
+  keys/warnings.cpp
+  verify/memory.cpp
+  verify/secrets.cpp
+)
+target_link_libraries(keywall_keys PUBLIC keywall_service OpenSSL::Crypto)
+
 add_library(keywall_rollout STATIC
   rollout/daemon.cpp
   rollout/disable.cpp
   rollout/enable.cpp
+  rollout/keys.cpp
+  rollout/knock.cpp
+  rollout/members.cpp
   rollout/plan.cpp
   rollout/switches.cpp
   systemd/bus.cpp
   systemd/manager.cpp
 )
-target_link_libraries(keywall_rollout PRIVATE keywall_api keywall_drop_in PkgConfig::LIBSYSTEMD)
+target_link_libraries(keywall_rollout PRIVATE keywall_api keywall_drop_in keywall_keys
+                                              PkgConfig::LIBSYSTEMD)
 
 add_executable(keywall
   cli/check.cpp
+  cli/discover.cpp
   cli/doctor.cpp
   cli/domains.cpp
   cli/events.cpp
   cli/kernel.cpp
+  cli/keys.cpp
   cli/learn.cpp
   cli/main.cpp
   cli/message_json.cpp
@@ -153,6 +175,9 @@ add_executable(keywall
   cli/verify.cpp
   cli/version.cpp
   cli/why.cpp
+  discover/draft.cpp
+  discover/key_places.cpp
+  discover/offers.cpp
   doctor/daemon.cpp
   doctor/drop_ins.cpp
   doctor/host.cpp
@@ -164,19 +189,16 @@ add_executable(keywall
   run/command.cpp
   run/embedded.cpp
   run/installed.cpp
-  verify/memory.cpp
-  verify/secrets.cpp
 )
 target_link_libraries(keywall PRIVATE keywall_command_line keywall_api)
 if(TARGET keywall_inspect)
   target_link_libraries(keywall PRIVATE keywall_inspect Zydis)
 else()
   get_target_property(sources keywall SOURCES)
-  list(FILTER sources EXCLUDE REGEX "^(cli/)?(learn|rewrite|scan|verify)")
+  list(FILTER sources EXCLUDE REGEX "^(cli/)?(discover|learn|rewrite|scan|verify)")
   set_property(TARGET keywall PROPERTY SOURCES ${sources} cli/x86_verbs.cpp)
 endif()
-find_package(OpenSSL 3.0 REQUIRED)
-target_link_libraries(keywall PRIVATE keywall_rollout OpenSSL::Crypto)
+target_link_libraries(keywall PRIVATE keywall_rollout keywall_keys)
 
 add_executable(keywalld
   keywalld/event_journal.cpp
@@ -185,6 +207,7 @@ add_executable(keywalld
   keywalld/system_daemon.cpp
   service/hook_source.cpp
   service/installer.cpp
+  service/key_tracker.cpp
   service/policy_reader.cpp
   service/unload.cpp
   systemd/activation.cpp

@@ -1,7 +1,9 @@
-# The commands look for the shipped profiles relative to themselves, in the build tree too.
+# The commands look for the shipped profiles and policies relative to themselves, in the build tree too.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/keywall)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/profiles ${PROJECT_BINARY_DIR}/share/keywall/profiles
      SYMBOLIC)
+
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/share/keywall/policies SYMBOLIC)
 
 file(GLOB ready CONFIGURE_DEPENDS *.yaml)
 install(DIRECTORY profiles DESTINATION share/keywall)

@@ -1,13 +1,15 @@
-# Debian's nginx, with its private keys where nginx itself can't read them. See docs/tls.md.
-# nginx is refused any key that is not listed here. Only root can open one that is.
+# Debian's nginx, with its private keys where it can't read them. See docs/servers.md.
+# A key that is not listed here is refused, or for a helper program left unprotected.
 version: 1
 match:
   units: [nginx.service]
+jit: inspect
 domains:
   tls:
     tls-keys:
       - /etc/nginx/ssl/*.key
       - /etc/ssl/private/nginx*
+      - /etc/ssl/private/ssl-cert-snakeoil.key
       - /etc/letsencrypt/live/*/privkey.pem
     # Also keeps session secrets and ticket keys there. Allows only ECDHE with AES-GCM or ChaCha20.
     session-keys: false

@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "daemon/api/advice.h"
 
+#include <fnmatch.h>
+
+#include <algorithm>
+
+#include "daemon/base/files.h"
 #include "daemon/base/text.h"
 #include "kmod/uapi/keywall.h"
 
@@ -8,8 +13,8 @@ namespace keywall::api {
 namespace {
 
 constexpr const char *writable_code =
-    "If the program needs that, as most JIT compilers do, add \"unsafe: [writable-code]\". It caps "
-    "the level at basic.";
+    "If the memory is shared or moved, or its code writes to its own page, add \"unsafe: "
+    "[writable-code]\". It caps the level at basic.";
 constexpr const char *maybe_a_bug = "If the program has no business there, this is a bug or an "
                                     "attack, and the policy did its job. Report it to its authors.";
 
@@ -41,11 +46,9 @@ public:
             return no_monitor();
         case v1::CAUSE_WRITABLE_CODE:
             return {{},
-                    "The program wanted memory that is writable and executable at once. Such code "
-                    "can't be inspected, so it could open every domain.",
-                    {"If it can write its code first and make it executable afterwards, configure "
-                     "it so, and add \"jit: inspect\".",
-                     writable_code}};
+                    "The program wanted memory that is writable and executable at once. Unless it "
+                    "is inspected, such code could open every domain.",
+                    {"Add \"jit: inspect\", which serves private memory by turns.", writable_code}};
         case v1::CAUSE_UNVETTED_CODE:
             return unvetted_code();
         case v1::CAUSE_KEY_SWITCH:
@@ -105,6 +108,8 @@ public:
                      maybe_a_bug}};
         case v1::CAUSE_PRIVATE_FILE:
             return private_file();
+        case v1::CAUSE_EXPOSED_KEY:
+            return exposed_key();
         case v1::CAUSE_RETURN_ADDRESS:
             return {{"return-addresses"},
                     "A function's return address, or its saved frame pointer, changed while the "
@@ -174,14 +179,51 @@ private:
         return advice;
     }
 
+    // The hooks know only the file's name, and not its domain.
+    [[nodiscard]] std::vector<std::string> file_rules() const
+    {
+        std::vector<std::string> named;
+        std::vector<std::string> possible;
+        const auto names_file = [&](const std::string &pattern) {
+            return ::fnmatch(base_name(pattern).c_str(), event_.detail().c_str(), 0) == 0;
+        };
+        for (const auto &domain :
+             grant_ != nullptr ? grant_->domains : std::vector<policy::GrantDomain>()) {
+            for (const auto &[key, paths] : {std::pair{"tls-keys", &domain.tls_keys},
+                                             {"shared-file", &domain.shared_file},
+                                             {"private-files", &domain.private_files}})
+                (std::ranges::any_of(*paths, names_file) ? named : possible)
+                    .push_back(fmt::format("domains.{}.{}", field_text(domain.record.name), key));
+        }
+        named.insert(named.end(), possible.begin(), possible.end());
+        return named;
+    }
+
     [[nodiscard]] Advice private_file() const
     {
+        Advice advice{file_rules(),
+                      "A file that is private to a domain was used from outside that domain.",
+                      {"If other code needs the file, take it out of \"private-files\", or move it "
+                       "out of the private directory.",
+                       "Run backups and key renewal as root, outside any policy.", maybe_a_bug}};
+        if (grant_ != nullptr && policy::tls_domain_of(*grant_) != nullptr)
+            advice.remedies.insert(
+                advice.remedies.begin(),
+                "If another service needs a TLS key, give it a policy that lists "
+                "the key; or share the key with a group of its, by mode 0640.");
+        return advice;
+    }
+
+    [[nodiscard]] Advice exposed_key() const
+    {
         return {
-            {key_ + ".private-files", key_ + ".tls-keys", key_ + ".shared-file", key_},
-            "A file that is private to a domain was used from outside that domain.",
-            {"If other code needs the file, take it out of \"private-files\", or move it out of "
-             "the private directory.",
-             "Run backups and key renewal as root, outside any policy.", maybe_a_bug}};
+            file_rules(),
+            "A program that the service started as root read the real file of a TLS key, so the "
+            "key may lie outside its domain.",
+            {"If the policy says \"children: release\", remove that line.",
+             "A static, set-uid or Go program can't have the monitor, and nor can one that is "
+             "started with a cleared environment by such a program. Run it from another unit.",
+             "Then restart the service, and check it with \"keywall verify\"."}};
     }
 
     [[nodiscard]] Advice kernel_access() const

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "daemon/api/metrics.h"
 
+#include <algorithm>
 #include <map>
+#include <set>
 
 #include "daemon/api/replies.h"
 #include "daemon/api/words.h"
@@ -94,6 +96,38 @@ std::string of_processes(const v1::StatusReply &status)
     return processes.text() + outdated.text() + unprotected.text() + sizes.text();
 }
 
+std::string of_keys(const v1::StatusReply &status)
+{
+    Family loaded("keys_loaded",
+                  "Listed TLS keys that a living process has loaded into its domain.");
+    Family exposed("keys_exposed", "Listed TLS keys that the service has read outside its domain.");
+    for (const v1::Key &key : status.keys()) {
+        loaded.add({{"policy", key.policy()}}, !key.loaded_by().empty());
+        exposed.add({{"policy", key.policy()}}, key.exposed());
+    }
+    // A service may load its keys only for a connection, so a key counts once its file is there.
+    std::set<std::string> busy;
+    for (const v1::Process &process : status.processes()) {
+        const auto protects = [&](const v1::Domain &domain) {
+            if (domain.kind() == v1::KIND_TLS_KEYS)
+                return std::ranges::any_of(status.keys(), [&](const v1::Key &key) {
+                    return key.policy() == process.policy();
+                });
+            return domain.libraries_loaded() != 0 || domain.requested();
+        };
+        if (process.enrolled() && !busy.contains(process.policy()) &&
+            (process.domains().empty() || std::ranges::any_of(process.domains(), protects)))
+            busy.insert(process.policy());
+    }
+    Family idle("policy_protects_nothing",
+                "1 if the policy only audits, or no process has anything in its domains.");
+    for (const v1::Policy &policy : status.policies()) {
+        if (!policy.grant().empty())
+            idle.add({{"policy", policy.name()}}, policy.audit() || !busy.contains(policy.name()));
+    }
+    return loaded.text() + exposed.text() + idle.text();
+}
+
 std::string of_events(const service::EventTotals &totals)
 {
     Family events("events_total", "Events since the daemon started. An audited site counts once.");
@@ -118,7 +152,7 @@ Result<> answer(service::State &state, service::Viewer viewer,
     v1::StatusReply status;
     return answer(state, viewer, v1::StatusRequest(), status).map([&] {
         reply.set_text(of_daemon(status, state.reload_counts()) + of_processes(status) +
-                       of_events(state.events().totals()));
+                       of_keys(status) + of_events(state.events().totals()));
     });
 }
 

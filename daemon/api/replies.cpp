@@ -6,6 +6,7 @@
 #include <set>
 
 #include "daemon/api/kernel_replies.h"
+#include "daemon/api/key_replies.h"
 #include "daemon/base/text.h"
 #include "daemon/service/moved_paths.h"
 #include "daemon/service/unprotected.h"
@@ -55,7 +56,7 @@ void fill(v1::Policy &message, const service::InstalledPolicy &loaded)
 void fill_level(v1::Domain &message, kw_enrolled_domain domain, const Process &process)
 {
     if (process.record.enrolment->guards.started_filtered != 0)
-        domain.open_guards[KW_OPEN_FILTER] = KW_GUARD_BIT(SECCOMP);
+        domain.open_guards[KW_OPEN_FILTER] |= KW_GUARD_BIT(SECCOMP);
     static_assert(int{v1::OPEN_ROOT} == KW_OPEN_ROOT && int{v1::OPEN_APX} == KW_OPEN_CAUSES);
     // Root can change inspected files, and read any process.
     domain.open_guards[KW_OPEN_ROOT] =
@@ -90,9 +91,11 @@ void fill(v1::Domain &message, const Process &process, size_t index)
     message.set_requested((process.requested >> index & 1) != 0);
     if (index < process.sizes.size())
         message.set_size(process.sizes[index]);
-    if (process.grant && index < process.grant->domains.size()) {
-        for (const std::string &library : process.grant->domains[index].libraries)
-            message.add_libraries(library);
+    if (!process.grant)
+        return;
+    for (const policy::GrantDomain &granted : process.grant->domains) {
+        if (field_text(granted.record.name) == field_text(domain.name))
+            message.mutable_libraries()->Add(granted.libraries.begin(), granted.libraries.end());
     }
 }
 
@@ -212,10 +215,13 @@ Result<> answer(service::State &state, service::Viewer viewer, const v1::StatusR
     auto matching = state.is_embedded() ? std::vector<service::MatchingProcess>()
                                         : service::find_matching(*policies);
     std::set<pid_t> known;
-    auto added = add_processes(reply, state.processes(viewer, [&](const Process &process) {
+    const auto processes = state.processes(viewer, [&](const Process &process) {
         known.insert(process.record.pid);
         return name.empty() || name == policy_name(process);
-    }));
+    });
+    auto added = add_processes(reply, processes).map([&] {
+        add_keys(reply, state, viewer, name, *processes);
+    });
     for (service::MatchingProcess &process : matching) {
         if (!known.contains(process.pid) && (name.empty() || name == process.policy) &&
             service::observe(process, viewer))

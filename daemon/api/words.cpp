@@ -56,14 +56,19 @@ std::string describe(v1::Origin origin)
     }
 }
 
-std::string time_of(const v1::Event &event)
+std::string time_text(int64_t unix_nanos)
 {
-    const std::time_t seconds = event.unix_nanos() / 1'000'000'000;
+    const std::time_t seconds = unix_nanos / 1'000'000'000;
     std::tm parts{};
     std::array<char, 32> text{};
     gmtime_r(&seconds, &parts);
     (void)std::strftime(text.data(), text.size(), "%FT%T", &parts);
-    return fmt::format("{}.{:03}Z", text.data(), event.unix_nanos() / 1'000'000 % 1000);
+    return fmt::format("{}.{:03}Z", text.data(), unix_nanos / 1'000'000 % 1000);
+}
+
+std::string time_of(const v1::Event &event)
+{
+    return time_text(event.unix_nanos());
 }
 
 std::string describe(const v1::Event &event)
@@ -86,6 +91,21 @@ std::string describe(const v1::Event &event)
     if (event.error() != 0)
         text += ": " + std::generic_category().message(static_cast<int>(event.error()));
     return printable(text);
+}
+
+std::vector<std::string> exposures(const v1::StatusReply &reply)
+{
+    std::vector<std::string> lines;
+    for (const v1::Key &key : reply.keys()) {
+        for (const v1::KeyReader &reader : key.read_by()) {
+            if (reader.exposes())
+                lines.push_back(fmt::format("{}[{}], of the service of policy {}, read {} outside "
+                                            "the domain at {}",
+                                            reader.program(), reader.pid(), quote(key.policy()),
+                                            key.path(), reader.time()));
+        }
+    }
+    return lines;
 }
 
 } // namespace keywall::api

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "keywall/v1/keywall.pb.h"
 
@@ -19,8 +20,12 @@ std::string describe(v1::Origin origin);
 
 // RFC 3339, in UTC.
 std::string time_of(const v1::Event &event);
+std::string time_text(int64_t unix_nanos);
 
 // One printable line, without the time.
 std::string describe(const v1::Event &event);
+
+// A sentence for each read that exposes a key.
+std::vector<std::string> exposures(const v1::StatusReply &reply);
 
 } // namespace keywall::api

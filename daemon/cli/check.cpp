@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <cstdio>
 
 #include "daemon/base/json.h"
 #include "daemon/cli/verbs.h"
+#include "daemon/keys/warnings.h"
 #include "daemon/policy/load.h"
 #include "daemon/policy/policy_files.h"
 
@@ -29,6 +31,8 @@ struct Findings {
         policies += set.policies.size();
         errors.insert(errors.end(), set.errors.begin(), set.errors.end());
         notes.insert(notes.end(), set.notes.begin(), set.notes.end());
+        for (const policy::LoadedPolicy &loaded : set.policies)
+            std::ranges::move(keys::warnings_for(loaded), std::back_inserter(notes));
     }
 };
 

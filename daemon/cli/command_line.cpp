@@ -25,6 +25,14 @@ std::string show_bracket(std::string argument)
     return argument;
 }
 
+CLI::callback_t append_to(std::vector<std::string> &values)
+{
+    return [&values](const CLI::results_t &results) {
+        std::transform(results.begin(), results.end(), std::back_inserter(values), show_bracket);
+        return true;
+    };
+}
+
 } // namespace
 
 struct CommandLine::State {
@@ -56,6 +64,14 @@ void CommandLine::option(const std::string &names, std::string &value, const std
         ->check([](const std::string &text) { return text.empty() ? "the value is empty" : ""; });
 }
 
+void CommandLine::options(const std::string &names, std::vector<std::string> &values,
+                          const std::string &help)
+{
+    state_->app.add_option(names, append_to(values), help)
+        ->expected(1)
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+}
+
 void CommandLine::operand(const std::string &name, std::string &value, const std::string &help,
                           Need need)
 {
@@ -65,11 +81,7 @@ void CommandLine::operand(const std::string &name, std::string &value, const std
 void CommandLine::operands(const std::string &name, std::vector<std::string> &values,
                            const std::string &help, Need need)
 {
-    const auto take = [&values](const CLI::results_t &results) {
-        std::transform(results.begin(), results.end(), std::back_inserter(values), show_bracket);
-        return true;
-    };
-    state_->app.add_option(name, take, help)
+    state_->app.add_option(name, append_to(values), help)
         ->expected(1, -1)
         ->allow_extra_args()
         ->required(need == Need::required);

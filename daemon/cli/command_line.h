@@ -27,6 +27,9 @@ public:
     void flag(const std::string &names, bool &value, const std::string &help);
     void option(const std::string &names, std::string &value, const std::string &help,
                 Need need = Need::optional);
+    // One that may be repeated, with one value each time.
+    void options(const std::string &names, std::vector<std::string> &values,
+                 const std::string &help);
     void operand(const std::string &name, std::string &value, const std::string &help,
                  Need need = Need::optional);
     void operands(const std::string &name, std::vector<std::string> &values,

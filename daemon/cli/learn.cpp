@@ -124,8 +124,9 @@ int learn_command(CommandLine &line)
     json ? print_json(policy, *trial, verdicts) : fmt::print("{}", policy);
 
     Result<> done = check_ending(trial->wait_status);
-    if (done && std::all_of(verdicts.begin(), verdicts.end(),
-                            [](const Verdict &verdict) { return verdict.mode.empty(); }))
+    if (done && trial->keys.empty() &&
+        std::all_of(verdicts.begin(), verdicts.end(),
+                    [](const Verdict &verdict) { return verdict.mode.empty(); }))
         done = fail("no library can go in a domain as it is; the draft's comments say why");
     if (done && !output.empty())
         done = write_drafts(output, base_name(command.file), policy, verdicts);

@@ -22,6 +22,7 @@ const std::initializer_list<Verb> verbs = {
     {"status", status, "Show the daemon, its policies and the protected processes"},
     {"domains", domains, "Show the domains of protected processes"},
     {"events", events, "Show violations"},
+    {"discover", discover_command, "List the processes that hold keys, and their policies"},
     {"enable", enable, "Restart a policy's services under it, or roll back"},
     {"disable", disable, "Take a policy out of force, and restart its services without it"},
     {"why", why, "Explain the latest violation, with its rule and a remedy"},

@@ -17,9 +17,14 @@ void print_json(const rollout::Outcome &outcome)
     json.begin_object().key("ok").boolean(outcome.errors.empty());
     json.key("policies").strings(outcome.policies);
     json.key("rolled_back").boolean(outcome.was_rolled_back);
+    outcome.installed.empty() ? json.key("installed").null()
+                              : json.key("installed").string(outcome.installed);
+    json.key("warnings").strings(outcome.warnings);
     json.key("drop_ins").strings(outcome.drop_ins).key("units").begin_array();
-    for (const auto &[unit, was_restarted, protection] : outcome.units) {
+    for (const auto &[unit, was_restarted, protection, is_due] : outcome.units) {
         json.begin_object().key("unit").string(unit).key("restarted").boolean(was_restarted);
+        json.key("restart_due").boolean(is_due);
+        json.key("keys").strings({protection.keys.begin(), protection.keys.end()});
         json.key("pids").begin_array();
         for (const pid_t pid : protection.pids)
             json.number(pid);
@@ -33,6 +38,8 @@ void print_json(const rollout::Outcome &outcome)
 std::string describe(const rollout::UnitOutcome &unit)
 {
     const size_t count = unit.protection.pids.size();
+    if (unit.is_due)
+        return "running; the change applies once it is restarted";
     if (!unit.was_restarted)
         return "not running; the change applies from its next start";
     if (count == 0)
@@ -47,12 +54,19 @@ int conclude(const rollout::Outcome &outcome, bool json, const char *state)
         print_json(outcome);
         return outcome.errors.empty() ? 0 : exit_failure;
     }
+    for (const std::string &warning : outcome.warnings)
+        log_line(warning);
     for (const std::string &note : outcome.notes)
         log_line("note: " + note);
     for (const std::string &error : outcome.errors)
         log_line(error);
-    for (const rollout::UnitOutcome &unit : outcome.units)
+    if (!outcome.installed.empty())
+        fmt::print("Installed the ready policy as {}\n", outcome.installed);
+    for (const rollout::UnitOutcome &unit : outcome.units) {
         fmt::print("{}: {}\n", printable(unit.unit), describe(unit));
+        for (const std::string &key : unit.protection.keys)
+            fmt::print("{}: {} is in its domain\n", printable(unit.unit), printable(key));
+    }
     if (!outcome.errors.empty())
         return exit_failure;
     for (const std::string &policy : outcome.policies)
@@ -60,20 +74,45 @@ int conclude(const rollout::Outcome &outcome, bool json, const char *state)
     return 0;
 }
 
+void print_rehearsal(const rollout::Outcome &outcome, bool restarts)
+{
+    for (const std::string &warning : outcome.warnings)
+        log_line(warning);
+    for (const std::string &note : outcome.notes)
+        log_line("note: " + note);
+    if (!outcome.installed.empty())
+        fmt::print("Would install the ready policy as {}\n", outcome.installed);
+    for (const std::string &file : outcome.drop_ins)
+        fmt::print("Would write {}\n", printable(file));
+    for (const rollout::UnitOutcome &unit : outcome.units) {
+        if (unit.is_due && restarts)
+            fmt::print("Would restart {}\n", printable(unit.unit));
+    }
+    fmt::print("Nothing was changed.\n");
+}
+
 } // namespace
 
 int enable(CommandLine &line)
 {
     bool json = false;
-    bool audit = false;
+    rollout::EnableOptions options;
     std::string name;
     line.flag("--json", json, "Write JSON");
-    line.flag("--audit", audit, "Report violations, and stop none");
-    line.operand("NAME", name, "An installed policy", Need::required);
+    line.flag("--audit", options.audit, "Report violations, and stop none");
+    line.flag("--dry-run", options.dry_run,
+              "Show the files, restarts and warnings, and change nothing");
+    line.flag("--no-restart", options.no_restart, "Leave the restart, and so the checks, to you");
+    line.operand("NAME", name, "An installed policy, or a ready one", Need::required);
     if (const auto status = line.parse())
         return *status;
-    return conclude(rollout::enable(name, audit), json,
-                    audit ? "enabled in audit mode, which stops nothing" : "enabled");
+    const rollout::Outcome outcome = rollout::enable(name, options);
+    if (options.dry_run && !json && outcome.errors.empty()) {
+        print_rehearsal(outcome, !options.no_restart);
+        return 0;
+    }
+    return conclude(outcome, json,
+                    options.audit ? "enabled in audit mode, which stops nothing" : "enabled");
 }
 
 int disable(CommandLine &line)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "daemon/cli/kernel.h"
+#include "daemon/cli/keys.h"
 #include "daemon/cli/processes.h"
 #include "daemon/cli/query.h"
 #include "daemon/cli/table.h"
@@ -54,6 +55,7 @@ void print_text(const v1::StatusReply &reply)
     fmt::print("\n");
     print_processes(reply.processes());
     print_unprotected(reply);
+    print_keys(reply);
     if (reply.has_kernel()) {
         fmt::print("\n");
         print_kernel(reply.kernel());

@@ -20,6 +20,7 @@ inline int report(const Error &error, int status = exit_failure)
 
 int check(CommandLine &line);
 int disable(CommandLine &line);
+int discover_command(CommandLine &line);
 int doctor_command(CommandLine &line);
 int domains(CommandLine &line);
 int enable(CommandLine &line);

@@ -1,18 +1,16 @@
 // SPDX-License-Identifier: Apache-2.0
-#include <sys/prctl.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <array>
 #include <charconv>
-#include <climits>
 #include <numeric>
 
-#include "daemon/base/files.h"
+#include "daemon/api/client.h"
+#include "daemon/api/words.h"
 #include "daemon/base/json.h"
+#include "daemon/base/proc.h"
 #include "daemon/cli/verbs.h"
 #include "daemon/policy/load.h"
 #include "daemon/policy/policy_files.h"
+#include "daemon/rollout/members.h"
 #include "daemon/verify/memory.h"
 
 namespace keywall::cli {
@@ -21,7 +19,6 @@ namespace {
 using keywall::verify::Secret;
 
 constexpr int exit_trouble = 2;
-constexpr size_t max_proc_file = 1 << 20;
 
 struct Finding {
     pid_t process;
@@ -43,12 +40,10 @@ Result<policy::LoadedPolicy> load(const std::string &name)
 
 Result<std::vector<Secret>> read_secrets(const policy::LoadedPolicy &loaded, const std::string &log)
 {
-    const auto &domains = loaded.grant.domains;
-    const auto domain = std::find_if(domains.begin(), domains.end(),
-                                     [](const auto &each) { return !each.tls_keys.empty(); });
-    if (domain == domains.end())
+    const policy::GrantDomain *domain = policy::tls_domain_of(loaded.grant);
+    if (domain == nullptr)
         return fail("{} has no tls-keys, so there is nothing to look for", loaded.policy.file);
-    auto secrets = keywall::verify::read_private_keys(domain->tls_keys);
+    auto secrets = keywall::verify::read_private_keys(*domain);
     if (!secrets || log.empty())
         return secrets;
     return keywall::verify::read_key_log(log).map([&](std::vector<Secret> logged) {
@@ -64,41 +59,27 @@ pid_t process_number(std::string_view text)
     return end == text.data() + text.size() ? process : 0;
 }
 
-std::string proc_file(pid_t process, std::string_view name)
+// Each with whether it must run under Keywall.
+Result<std::vector<std::pair<pid_t, bool>>> choose_processes(const policy::LoadedPolicy &loaded,
+                                                             const std::vector<std::string> &given)
 {
-    return read_file(fmt::format("/proc/{}/{}", process, name), max_proc_file).value_or("");
-}
-
-// Goes by what the process is, so that one which runs without Keywall is searched too.
-bool matches(pid_t process, const policy::Match &match)
-{
-    std::array<char, PATH_MAX> link{};
-    if (::readlink(fmt::format("/proc/{}/exe", process).c_str(), link.data(), link.size() - 1) < 0)
-        return false;
-    if (link.data() != match.program && link.data() != match.program + " (deleted)")
-        return false;
-    return match.unit.empty() ||
-           systemd::unit_in_cgroups(proc_file(process, "cgroup")) == match.unit;
-}
-
-Result<std::vector<pid_t>> choose_processes(const policy::LoadedPolicy &loaded,
-                                            const std::vector<std::string> &given)
-{
-    std::vector<pid_t> processes;
+    std::vector<std::pair<pid_t, bool>> processes;
     for (const std::string &text : given) {
-        if (processes.emplace_back(process_number(text)) <= 0)
+        if (process_number(text) <= 0)
             return fail("{} is not a process id", quote(text));
+        processes.emplace_back(process_number(text), true);
     }
-    if (!given.empty())
-        return processes;
-    for (const std::string &name : list_directory("/proc").value_or(std::vector<std::string>{})) {
-        const pid_t process = process_number(name);
-        if (process > 0 && std::any_of(loaded.matches.begin(), loaded.matches.end(),
-                                       [&](const auto &match) { return matches(process, match); }))
-            processes.push_back(process);
-    }
-    std::sort(processes.begin(), processes.end());
+    if (given.empty())
+        std::ranges::copy(rollout::processes_of(loaded), std::back_inserter(processes));
     return processes;
+}
+
+// What the hooks have seen, if a daemon runs.
+std::vector<std::string> exposures_of(const policy::LoadedPolicy &loaded)
+{
+    v1::StatusRequest request;
+    request.set_name(printable(loaded.policy.name));
+    return api::exposures(api::call(request).value_or(v1::StatusReply()));
 }
 
 Result<std::vector<Finding>> search(const policy::LoadedPolicy &loaded,
@@ -109,19 +90,22 @@ Result<std::vector<Finding>> search(const policy::LoadedPolicy &loaded,
     if (!processes)
         return fail(processes.error());
     std::vector<Finding> findings;
-    for (const pid_t process : *processes) {
-        const std::string program(trim(proc_file(process, "comm")));
+    std::string unmonitored;
+    for (const auto &[process, must_have_monitor] : *processes) {
+        const std::string program(trim(proc::read(process, "comm")));
         auto copies = keywall::verify::count_copies(process, secrets);
         if (!copies && (copies.error().code != ESRCH || !given.empty()))
             return fail(copies.error());
         if (!copies)
             continue;
         findings.push_back({process, program, std::move(*copies)});
-        if (findings.back().total() == 0 &&
-            proc_file(process, "maps").find("/keywall-monitor.so") == std::string::npos)
-            return fail("{}[{}] runs without Keywall, and may hold an older key than the files do",
-                        printable(program), process);
+        if (must_have_monitor &&
+            proc::read(process, "maps").find("/keywall-monitor.so") == std::string::npos)
+            unmonitored = fmt::format("{}[{}]", printable(program), process);
     }
+    if (!unmonitored.empty() && std::ranges::none_of(findings, &Finding::total))
+        return fail("{} runs without Keywall, and may hold an older key than the files do",
+                    unmonitored);
     if (findings.empty())
         return fail("found no process that {} matches; run this as root, or give process ids",
                     loaded.policy.file);
@@ -129,7 +113,7 @@ Result<std::vector<Finding>> search(const policy::LoadedPolicy &loaded,
 }
 
 void print_json(const std::vector<Finding> &findings, const std::vector<Secret> &secrets,
-                size_t total)
+                size_t total, const std::vector<std::string> &exposed)
 {
     Json json;
     json.begin_object().key("copies").number(total).key("secrets").number(secrets.size());
@@ -146,7 +130,7 @@ void print_json(const std::vector<Finding> &findings, const std::vector<Secret> 
         }
         json.end_array().end_object();
     }
-    fmt::print("{}\n", json.end_array().end_object().text());
+    fmt::print("{}\n", json.end_array().key("exposed").strings(exposed).end_object().text());
 }
 
 std::string counted(size_t count, std::string_view one, std::string_view many)
@@ -155,8 +139,10 @@ std::string counted(size_t count, std::string_view one, std::string_view many)
 }
 
 void print_text(const std::vector<Finding> &findings, const std::vector<Secret> &secrets,
-                size_t total)
+                size_t total, const std::vector<std::string> &exposed)
 {
+    for (const std::string &exposure : exposed)
+        fmt::print("EXPOSED: {}\n", printable(exposure));
     for (const Finding &finding : findings) {
         const std::string who = fmt::format("{}[{}]", printable(finding.program), finding.process);
         if (finding.total() == 0)
@@ -184,12 +170,10 @@ int verify(CommandLine &line)
     line.option("--key-log", key_log, "Also look for the secrets in a client's SSLKEYLOGFILE");
     line.operand("NAME", name, "An installed policy, or a policy's file", Need::required);
     line.operands("PID", processes,
-                  "The processes to search (default: all that the policy matches)");
+                  "The processes to search (default: all of the policy's service)");
     if (const auto status = line.parse())
         return *status;
 
-    // From here on, this process holds the keys.
-    ::prctl(PR_SET_DUMPABLE, 0);
     const auto loaded = load(name);
     const auto secrets =
         loaded.and_then([&](const auto &one) { return read_secrets(one, key_log); });
@@ -201,8 +185,9 @@ int verify(CommandLine &line)
     size_t total = 0;
     for (const Finding &finding : *findings)
         total += finding.total();
-    (json ? print_json : print_text)(*findings, *secrets, total);
-    return total == 0 ? 0 : exit_failure;
+    const std::vector<std::string> exposed = exposures_of(*loaded);
+    (json ? print_json : print_text)(*findings, *secrets, total, exposed);
+    return total == 0 && exposed.empty() ? 0 : exit_failure;
 }
 
 } // namespace keywall::cli

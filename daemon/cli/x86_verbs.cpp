@@ -12,6 +12,11 @@ int refuse(const std::string &verb)
 
 } // namespace
 
+int discover_command(CommandLine &)
+{
+    return refuse("discover");
+}
+
 int learn_command(CommandLine &)
 {
     return refuse("learn");

@@ -125,6 +125,23 @@ Finding processes(const v1::StatusReply &status)
                         is_x86 ? "" : ", by \"keywall run\"")};
 }
 
+Finding keys(const v1::StatusReply &status)
+{
+    if (const auto exposures = api::exposures(status); !exposures.empty())
+        return {"keys", Verdict::problem, exposures.front(),
+                "see \"keywall why\", and then restart the service"};
+    const auto loaded = std::ranges::count_if(
+        status.keys(), [](const v1::Key &key) { return !key.loaded_by().empty(); });
+    const std::string detail =
+        fmt::format("listed: {}; of those in a domain: {}{}", status.keys_size(), loaded,
+                    ::geteuid() == 0 ? "" : " (yours only)");
+    if (!status.keys().empty() && !status.hooks())
+        return {"keys", Verdict::unknown, detail + "; only the hooks see who reads their files"};
+    if (!status.keys().empty() && loaded == 0)
+        return {"keys", Verdict::unknown, detail + "; some servers load one only for a connection"};
+    return {"keys", Verdict::ok, detail};
+}
+
 } // namespace
 
 std::vector<Finding> examine_daemon()
@@ -132,7 +149,7 @@ std::vector<Finding> examine_daemon()
     const auto status = api::call(v1::StatusRequest());
     if (!status)
         return {monitor(), daemon(status), policy_files()};
-    return {monitor(), daemon(status), policies(*status), processes(*status)};
+    return {monitor(), daemon(status), policies(*status), processes(*status), keys(*status)};
 }
 
 } // namespace keywall::doctor

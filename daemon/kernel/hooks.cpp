@@ -37,6 +37,11 @@ std::int64_t nanos_now(clockid_t clock)
     return now.tv_sec * 1'000'000'000 + now.tv_nsec;
 }
 
+std::int64_t unix_nanos_at(std::int64_t boot_nanos)
+{
+    return nanos_now(CLOCK_REALTIME) - nanos_now(CLOCK_BOOTTIME) + boot_nanos;
+}
+
 int collect_event(void *batch, void *data, size_t size)
 {
     auto &events = *static_cast<std::vector<HookEvent> *>(batch);
@@ -45,9 +50,8 @@ int collect_event(void *batch, void *data, size_t size)
     // An earlier release's hooks take a trial for the real thing.
     if (record.event.header.grant_id == KW_TRIAL_GRANT)
         return 0;
-    const std::int64_t boot = nanos_now(CLOCK_REALTIME) - nanos_now(CLOCK_BOOTTIME);
     events.push_back({static_cast<pid_t>(record.pid), record.uid,
-                      boot + static_cast<std::int64_t>(record.boot_nanos), record.event});
+                      unix_nanos_at(static_cast<std::int64_t>(record.boot_nanos)), record.event});
     return events.size() < batch_size ? 0 : batch_full;
 }
 
@@ -74,7 +78,7 @@ struct Hooks::State {
     LoadedHooks loaded;
     Ring ring{nullptr, ring_buffer__free};
     std::vector<HookEvent> batch{};
-    PrivilegeHooks privileges{};
+    std::unique_ptr<PrivilegeHooks> privileges = std::make_unique<PrivilegeHooks>();
 };
 
 Hooks::Hooks(std::unique_ptr<State> state) : state_(std::move(state)) {}
@@ -126,7 +130,7 @@ Result<> Hooks::apply(const std::vector<HookPolicy> &policies, const std::string
                                      nullptr) != 0)
         return fail_errno("can't give the kernel {} rules", rules->keys.size());
 
-    if (auto applied = state_->privileges.apply(state_->pins, policies); !applied)
+    if (auto applied = state_->privileges->apply(state_->pins, policies); !applied)
         return applied;
     const int descriptor = set.get();
     if (bpf_map_update_elem(bpf_map__fd(state_->loaded.skeleton->maps.kw_rules), &only_slot,
@@ -178,6 +182,19 @@ std::optional<kw_enrolment> Hooks::enrolment_of(pid_t pid) const
     enrolment.header.grant_id = task.now.grant_id;
     add_open_guards(enrolment, state_->loaded.open_guards);
     return enrolment;
+}
+
+std::vector<KeyRead> Hooks::key_reads() const
+{
+    std::vector<KeyRead> reads = state_->privileges->key_reads();
+    for (KeyRead &read : reads)
+        read.unix_nanos = unix_nanos_at(read.boot_nanos);
+    return reads;
+}
+
+const std::vector<std::string> &Hooks::warnings() const
+{
+    return state_->privileges->warnings();
 }
 
 int Hooks::event_fd() const

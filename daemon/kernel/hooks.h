@@ -15,6 +15,29 @@
 
 namespace keywall {
 
+// The file of a TLS key, or of its passphrase.
+struct HookKey {
+    std::string name; // As the policy lists it.
+    std::string path; // With no links.
+    std::string domain;
+    std::uint64_t inode = 0;
+    bool has_hard_links = false;
+
+    bool operator==(const HookKey &) const = default;
+};
+
+// A program's latest read of a key's real file. Any user chooses the names of its programs.
+struct KeyRead {
+    std::string key;
+    std::string listed_by;
+    std::string policy; // Of the reader's own service, if that lists the key.
+    std::string program;
+    pid_t pid = 0;
+    uid_t uid = 0;
+    std::int64_t boot_nanos = 0;
+    std::int64_t unix_nanos = 0;
+};
+
 // Every program matches in every unit. A policy may take several of these, with one name and grant.
 struct HookPolicy {
     std::string name; // Identifies the policy across reloads.
@@ -29,6 +52,7 @@ struct HookPolicy {
     bool denies_syscalls = false; // Which ones, each process says when it enrols.
     // Paths that lead to the programs through links. An exec by one matches if nothing else does.
     std::vector<std::string> spellings{};
+    std::vector<HookKey> keys{};
 };
 
 // A live process that matched a policy, or inherited its grant.
@@ -73,6 +97,11 @@ public:
     [[nodiscard]] Result<std::vector<HookedProcess>> processes() const;
     // The latest, if the process lives and is enrolled. Safe to call from any thread.
     [[nodiscard]] std::optional<kw_enrolment> enrolment_of(pid_t pid) const;
+
+    // Of the keys that are in force. Safe to call from any thread.
+    [[nodiscard]] std::vector<KeyRead> key_reads() const;
+    // What the last apply() could not do, though the policies are in force.
+    [[nodiscard]] const std::vector<std::string> &warnings() const;
 
     // Readable while events wait.
     [[nodiscard]] int event_fd() const;

@@ -49,8 +49,31 @@ public:
                                                  : add_programs(policy, rule, unit.number);
             if (!added)
                 return added;
+            if ((policy.grant_flags & KW_RULE_HAS_KEYS) != 0)
+                rules_.emplace(Key{KW_RULE_KEYS, unit.number, {}}, rule);
         }
         return {};
+    }
+
+    // The hooks find a template only for an instance that no policy names. Its own rules win.
+    void give_instances_their_templates()
+    {
+        std::multimap<std::uint64_t, std::uint32_t> instances; // By the template's number.
+        for (const auto &[key, unit] : rules_) {
+            const std::string_view name = std::get<2>(key);
+            const std::string parent = std::string(name.substr(0, name.find('@'))) + "@.service";
+            const auto found = rules_.find({KW_RULE_UNIT, 0, parent});
+            if (std::get<0>(key) == KW_RULE_UNIT && name.find('@') != std::string_view::npos &&
+                name.ends_with(".service") && found != rules_.end() && name != parent)
+                instances.emplace(found->second.number, unit.number);
+        }
+        for (const auto &[key, rule] : instances.empty() ? decltype(rules_)() : rules_) {
+            const auto &[kind, scope, name] = key;
+            for (auto [each, end] = instances.equal_range(scope); each != end; ++each) {
+                if (kind == KW_RULE_PROGRAM || kind == KW_RULE_KEYS)
+                    rules_.emplace(Key{kind, each->second, name}, rule);
+            }
+        }
     }
 
     // After every add(), since these give way to all other rules.
@@ -133,6 +156,7 @@ Result<HookRules> compile_hook_rules(const std::vector<HookPolicy> &policies,
     }
     for (const auto &policy : policies)
         compiler.add_spellings(policy);
+    compiler.give_instances_their_templates();
     return compiler.finish();
 }
 

@@ -2,56 +2,18 @@
 #include "daemon/kernel/private_paths.h"
 
 #include <algorithm>
-#include <charconv>
 #include <filesystem>
 #include <functional>
 
 #include "bpf/private_keys.h"
 #include "daemon/base/text.h"
 #include "daemon/kernel/hooks_rules.h"
+#include "daemon/kernel/mounts.h"
 
 namespace keywall {
 namespace {
 
 static_assert(KW_PATH_FACTOR * KW_PATH_FACTOR_INVERSE == 1);
-
-struct Mount {
-    std::uint32_t device; // stat() may give another, as on btrfs and overlayfs.
-    std::string root;
-    std::string place; // Ends in a slash.
-};
-
-std::uint32_t number_in(std::string_view text, int base)
-{
-    std::uint32_t number = 0;
-    std::from_chars(text.begin(), text.end(), number, base);
-    return number;
-}
-
-// The kernel writes white space and backslashes as \ooo.
-std::string unescape(std::string_view text)
-{
-    std::string plain;
-    for (size_t at = 0; at < text.size(); at += text[at] == '\\' ? 4 : 1)
-        plain +=
-            text[at] == '\\' ? static_cast<char>(number_in(text.substr(at + 1, 3), 8)) : text[at];
-    return plain;
-}
-
-std::vector<Mount> parse_mounts(std::string_view mountinfo)
-{
-    std::vector<Mount> mounts;
-    for (const std::string_view line : split(mountinfo, "\n")) {
-        const auto fields = split(line, " ");
-        if (fields.size() < 5)
-            continue;
-        const auto device = split(fields[2], ":");
-        mounts.push_back({number_in(device.front(), 10) << 20 | number_in(device.back(), 10),
-                          unescape(fields[3]),
-                          unescape(fields[4]) + (fields[4] == "/" ? "" : "/")});
-    }
-    return mounts;
-}
 
 std::uint64_t key_of_name(std::string_view name)
 {
@@ -65,57 +27,123 @@ bool audits(const HookPolicy &policy)
     return (policy.grant_flags & KW_GRANT_AUDIT) != 0;
 }
 
+// One domain's claim to a path.
+struct Claim {
+    const HookPolicy &policy;
+    std::string_view domain;
+    const HookKey *key = nullptr; // If the path is a TLS key's.
+};
+
 // Enforcing policies come first. What one of them covers, no audit may loosen.
-void mark(PathMarks &marks, const Mount &mount, std::string_view rest, const HookPolicy &policy,
-          std::string_view domain)
-{
-    const auto is_enforced = [&](std::uint64_t key) {
-        const auto found = marks.find(key);
-        return found != marks.end() &&
-               (found->second & (KW_PATH_PRIVATE | KW_PATH_AUDITED)) == KW_PATH_PRIVATE;
-    };
-    const std::string path = mount.root + "/" + std::string(rest);
-    std::uint64_t key = kw_root_key(mount.device);
-    for (const std::string_view name : split(path, "/")) {
-        if (name.empty())
-            continue;
-        if (!audits(policy))
-            marks[key] |= KW_PATH_ANCESTOR;
-        else if (is_enforced(key))
-            return;
-        key = key * KW_PATH_FACTOR + key_of_name(name);
+class Marker {
+public:
+    explicit Marker(std::string_view mountinfo) : mounts_(parse_mounts(mountinfo)) {}
+
+    Result<> add(const std::string &given, const Claim &claim)
+    {
+        std::error_code error;
+        const std::string path = (std::filesystem::weakly_canonical(given, error) / "").string();
+        if (error || path == "/")
+            return fail("policy {}: can't make {} private: {}", quote(claim.policy.name), given,
+                        error ? error.message() : "it is the root directory");
+        // The kernel stacks no more than two overlays.
+        std::vector<std::string> paths{path};
+        for (int depth = 0; depth <= 2; depth++) {
+            std::vector<std::string> below;
+            for (const std::string &each : paths)
+                mark_on_each_mount(each, claim, below);
+            paths = std::move(below);
+        }
+        return {};
     }
-    if (!is_enforced(key))
-        marks[key] |= KW_PATH_PRIVATE | (audits(policy) ? KW_PATH_AUDITED : 0);
-    marks[kw_owner_key(key, policy_id(policy.name), key_of_name(domain))] |= KW_PATH_OWNER;
-}
 
-} // namespace
+    PrivatePaths result;
 
-Result<PathMarks> mark_private_paths(const std::vector<HookPolicy> &policies,
-                                     std::string_view mountinfo)
-{
-    const std::vector<Mount> mounts = parse_mounts(mountinfo);
-    PathMarks marks;
-    std::vector<std::reference_wrapper<const HookPolicy>> ordered(policies.begin(), policies.end());
-    std::partition(ordered.begin(), ordered.end(), std::not_fn(audits));
-    for (const HookPolicy &policy : ordered) {
-        for (const auto &[given, domain] : policy.private_files) {
-            std::error_code error;
-            const std::string path =
-                (std::filesystem::weakly_canonical(given, error) / "").string();
-            if (error || path == "/")
-                return fail("policy {}: can't make {} private: {}", quote(policy.name), given,
-                            error ? error.message() : "it is the root directory");
-            // Every mount that could hold the path, so that which of them is on top doesn't matter.
-            for (const Mount &mount : mounts) {
-                if (path.starts_with(mount.place))
-                    mark(marks, mount, std::string_view(path).substr(mount.place.size()), policy,
-                         domain);
+private:
+    [[nodiscard]] bool is_enforced(std::uint64_t key) const
+    {
+        const auto found = result.marks.find(key);
+        return found != result.marks.end() &&
+               (found->second & (KW_PATH_PRIVATE | KW_PATH_AUDITED)) == KW_PATH_PRIVATE;
+    }
+
+    // Every mount that could hold the path, so that which of them is on top doesn't matter.
+    void mark_on_each_mount(const std::string &path, const Claim &claim,
+                            std::vector<std::string> &below)
+    {
+        for (const Mount &mount : mounts_) {
+            if (!path.starts_with(mount.place))
+                continue;
+            const std::string within = mount.root + "/" + path.substr(mount.place.size());
+            mark_path(mount.device, within, claim);
+            if (claim.key != nullptr && claim.key->has_hard_links)
+                mark(kw_inode_key(mount.device, claim.key->inode), claim);
+            const std::vector<std::string> layers = find_layers(mount);
+            if (layers.size() != mount.layers.size())
+                result.warnings.insert(fmt::format(
+                    "can't find the layers of the overlay at {}, so its private files stay open "
+                    "there; mount it with absolute paths",
+                    mount.place));
+            for (const std::string &layer : layers) {
+                if (!layer.empty())
+                    below.push_back(std::filesystem::path(layer + within).lexically_normal());
             }
         }
     }
-    return marks;
+
+    void mark_path(std::uint32_t device, std::string_view path, const Claim &claim)
+    {
+        std::uint64_t key = kw_root_key(device);
+        for (const std::string_view name : split(path, "/")) {
+            if (name.empty())
+                continue;
+            if (!audits(claim.policy))
+                result.marks[key] |= KW_PATH_ANCESTOR;
+            else if (is_enforced(key))
+                return;
+            key = key * KW_PATH_FACTOR + key_of_name(name);
+        }
+        mark(key, claim);
+    }
+
+    void mark(std::uint64_t key, const Claim &claim)
+    {
+        PathMarks &marks = result.marks;
+        const HookPolicy &policy = claim.policy;
+        if (!is_enforced(key)) {
+            marks[key] |= KW_PATH_PRIVATE | (audits(policy) ? KW_PATH_AUDITED : 0);
+            marks[kw_grant_key(key, 0)] = static_cast<std::uint32_t>(policy.grant_id);
+            marks[kw_grant_key(key, 1)] = static_cast<std::uint32_t>(policy.grant_id >> 32);
+        }
+        marks[key] |= claim.key != nullptr ? KW_PATH_TLS_KEY : KW_PATH_CLOSED;
+        marks[kw_owner_key(key, policy_id(policy.name), key_of_name(claim.domain))] |=
+            KW_PATH_OWNER;
+        if (claim.key == nullptr)
+            return;
+        marks[kw_policy_key(key, policy_id(policy.name))] |= KW_PATH_OWNER;
+        marks[kw_hint_key(claim.key->inode)] |= KW_PATH_TLS_KEY;
+        result.key_names[key].emplace(policy.name, claim.key->name);
+    }
+
+    std::vector<Mount> mounts_;
+};
+
+} // namespace
+
+Result<PrivatePaths> mark_private_paths(const std::vector<HookPolicy> &policies,
+                                        std::string_view mountinfo)
+{
+    Marker marker(mountinfo);
+    std::vector<std::reference_wrapper<const HookPolicy>> ordered(policies.begin(), policies.end());
+    std::partition(ordered.begin(), ordered.end(), std::not_fn(audits));
+    Result<> added;
+    for (const HookPolicy &policy : ordered) {
+        for (const auto &[path, domain] : policy.private_files)
+            added = added ? marker.add(path, {policy, domain}) : added;
+        for (const HookKey &key : policy.keys)
+            added = added ? marker.add(key.path, {policy, key.domain, &key}) : added;
+    }
+    return added.map([&] { return std::move(marker.result); });
 }
 
 } // namespace keywall

@@ -7,14 +7,17 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 
+#include "bpf/private_keys.h"
 #include "bpf/trial.h"
 
+#include <kw_notice.skel.h>
 #include <kw_private_files.skel.h>
 #include <kw_syscall_classes.skel.h>
 
 #include "daemon/base/files.h"
+#include "daemon/base/text.h"
+#include "daemon/kernel/hooks_rules.h"
 #include "daemon/kernel/hooks_targets.h"
-#include "daemon/kernel/private_paths.h"
 #include "daemon/kernel/privileges_trial.h"
 
 namespace keywall {
@@ -94,7 +97,9 @@ Result<> publish(int slots, const PathMarks &marks)
 Result<> PrivilegeHooks::apply_files(const HookPins &pins, const std::vector<HookPolicy> &policies)
 {
     constexpr std::string_view key = "private-files";
-    const auto wants = [](const HookPolicy &policy) { return !policy.private_files.empty(); };
+    const auto wants = [](const HookPolicy &policy) {
+        return !policy.private_files.empty() || !policy.keys.empty();
+    };
     if (std::none_of(policies.begin(), policies.end(), wants) && !pins.has_links(links_of(key)))
         return {};
     const auto marks = read_file("/proc/self/mountinfo", 64 << 20).and_then([&](const auto &text) {
@@ -102,9 +107,59 @@ Result<> PrivilegeHooks::apply_files(const HookPins &pins, const std::vector<Hoo
     });
     if (!marks)
         return fail(marks.error());
-    return attach(files_, pins, key).and_then([&] {
-        return publish(bpf_map__fd(files_->maps.kw_private), *marks);
-    });
+    warnings_.insert(warnings_.end(), marks->warnings.begin(), marks->warnings.end());
+    return attach(files_, pins, key)
+        .and_then([&] { return publish(bpf_map__fd(files_->maps.kw_private), marks->marks); })
+        .map([&] {
+            const std::scoped_lock lock(mutex_);
+            published_ = files_;
+            key_names_ = marks->key_names;
+        });
+}
+
+std::vector<KeyRead> PrivilegeHooks::key_reads() const
+{
+    const std::scoped_lock lock(mutex_);
+    std::vector<KeyRead> reads;
+    if (!published_ || key_names_.empty())
+        return reads;
+    for (const bpf_map *map : {published_->maps.kw_exposures, published_->maps.kw_other_reads}) {
+        std::vector<kw_key_reader> readers(bpf_map__max_entries(map));
+        std::vector<kw_key_read> latest(readers.size());
+        auto count = static_cast<std::uint32_t>(readers.size());
+        std::uint32_t position = 0;
+        if (bpf_map_lookup_batch(bpf_map__fd(map), nullptr, &position, readers.data(),
+                                 latest.data(), &count, nullptr) != 0 &&
+            errno != ENOENT)
+            count = 0;
+        for (std::uint32_t i = 0; i < count; i++) {
+            const auto names = key_names_.find(readers[i].path);
+            if (names == key_names_.end())
+                continue;
+            for (const auto &[policy, name] : names->second)
+                reads.push_back({name, policy,
+                                 readers[i].policy_id == policy_id(policy) ? policy : "",
+                                 field_text(readers[i].program), static_cast<pid_t>(latest[i].pid),
+                                 static_cast<uid_t>(readers[i].uid),
+                                 static_cast<std::int64_t>(latest[i].boot_nanos)});
+        }
+    }
+    return reads;
+}
+
+// Only a program that matches in every unit can be started from a shell.
+void PrivilegeHooks::apply_notice(const HookPins &pins, const std::vector<HookPolicy> &policies)
+{
+    constexpr std::string_view key = "notice";
+    const auto wants = [](const HookPolicy &policy) { return policy.units.empty(); };
+    if ((std::none_of(policies.begin(), policies.end(), wants) && !pins.has_links(links_of(key))) ||
+        std::exchange(has_tried_notice_, true))
+        return;
+    if (const auto attached = attach(notice_, pins, key); !attached)
+        warnings_.push_back(
+            attached.error().message +
+            "; a matching program that starts without the monitor is still refused, "
+            "but only its event says why");
 }
 
 Result<> PrivilegeHooks::apply_syscalls(const HookPins &pins,
@@ -120,6 +175,8 @@ Result<> PrivilegeHooks::apply_syscalls(const HookPins &pins,
 // The files come last, so that a failure leaves the old set of them in force.
 Result<> PrivilegeHooks::apply(const HookPins &pins, const std::vector<HookPolicy> &policies)
 {
+    warnings_.clear();
+    apply_notice(pins, policies);
     return apply_syscalls(pins, policies).and_then([&] { return apply_files(pins, policies); });
 }
 

@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: Apache-2.0
-// The hooks of private-files and allow-syscalls. They lie on every read and write in the system, so
-// each set is attached only once a policy asks for it. It then stays, for the processes that may
-// still run under that policy.
+// The hooks of private-files and allow-syscalls, and bpf/notice.c. They lie on every read, write or
+// mapping in the system, so each set is attached only once a policy needs it. It then stays, for
+// the processes that may still run under that policy.
 #pragma once
+
+#include <mutex>
 
 #include "daemon/kernel/hooks.h"
 #include "daemon/kernel/hooks_pins.h"
+#include "daemon/kernel/private_paths.h"
 
+struct kw_notice;
 struct kw_private_files;
 struct kw_syscall_classes;
 
@@ -17,12 +21,23 @@ public:
     // Call it before the policies' rules come into force.
     Result<> apply(const HookPins &pins, const std::vector<HookPolicy> &policies);
 
+    // As in Hooks, but without the times of day.
+    [[nodiscard]] std::vector<KeyRead> key_reads() const;
+    [[nodiscard]] const std::vector<std::string> &warnings() const { return warnings_; }
+
 private:
+    void apply_notice(const HookPins &pins, const std::vector<HookPolicy> &policies);
     Result<> apply_files(const HookPins &pins, const std::vector<HookPolicy> &policies);
     Result<> apply_syscalls(const HookPins &pins, const std::vector<HookPolicy> &policies);
 
     std::shared_ptr<kw_private_files> files_;
     std::shared_ptr<kw_syscall_classes> syscalls_;
+    std::shared_ptr<kw_notice> notice_;
+    bool has_tried_notice_ = false;
+    std::vector<std::string> warnings_;
+    mutable std::mutex mutex_; // Guards the two below.
+    std::shared_ptr<kw_private_files> published_;
+    KeyNames key_names_;
 };
 
 } // namespace keywall

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "daemon/keywalld/path_watcher.h"
 
+#include <fnmatch.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/inotify.h>
@@ -66,6 +67,7 @@ void PathWatcher::watch(const Paths &paths)
 {
     std::map<std::string, int> directories;
     names_.clear();
+    patterns_.clear();
     const PathVisitor add = [&](const std::string &directory, const std::string &entry) {
         const auto [known, is_new] = directories.try_emplace(directory);
         if (is_new) {
@@ -73,7 +75,10 @@ void PathWatcher::watch(const Paths &paths)
             if (known->second < 0 && errno != ENOENT && errno != ENOTDIR)
                 complain(directory);
         }
-        names_.emplace(known->second, base_name(entry));
+        const std::string name = base_name(entry);
+        if (names_.emplace(known->second, name).second &&
+            name.find_first_of("*?") != std::string::npos)
+            patterns_.emplace(known->second, name);
         return Result<>();
     };
     for (const std::string &path : paths)
@@ -96,9 +101,13 @@ bool PathWatcher::take_changes() const
     std::string_view events(buffer.data(), std::max<ssize_t>(size, 0));
     for (inotify_event event{}; !events.empty(); events.remove_prefix(sizeof event + event.len)) {
         std::memcpy(&event, events.data(), sizeof event);
-        if ((event.mask & IN_Q_OVERFLOW) != 0 ||
-            names_.contains({event.wd, field_text(events.substr(sizeof event, event.len))}))
+        const std::string name = field_text(events.substr(sizeof event, event.len));
+        if ((event.mask & IN_Q_OVERFLOW) != 0 || names_.contains({event.wd, name}))
             return true;
+        for (auto [pattern, end] = patterns_.equal_range(event.wd); pattern != end; ++pattern) {
+            if (::fnmatch(pattern->second.c_str(), name.c_str(), FNM_PERIOD) == 0)
+                return true;
+        }
     }
     return false;
 }

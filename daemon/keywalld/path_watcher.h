@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <set>
 #include <string>
 #include <thread>
@@ -33,6 +34,7 @@ private:
     Fd inotify_;
     std::set<int> watches_;
     std::set<std::pair<int, std::string>> names_; // Each with its directory's watch.
+    std::multimap<int, std::string> patterns_;    // Those of them that have a wildcard.
     bool has_complained_ = false;
     std::thread thread_;
 };

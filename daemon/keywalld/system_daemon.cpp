@@ -129,8 +129,9 @@ service::ReloadOutcome SystemDaemon::reload()
 std::set<std::string> SystemDaemon::paths_to_watch()
 {
     const std::scoped_lock lock(installer_mutex_);
-    std::set<std::string> paths{state_.directory().matches_file()};
     const auto policies = state_.policies();
+    std::set<std::string> paths = service::paths_on_the_way_to_keys(*policies);
+    paths.insert(state_.directory().matches_file());
     for (const service::InstalledPolicy &one : *policies) {
         for (const policy::ResolvedPath &path : one.paths)
             paths.insert(path.name);

@@ -1,40 +1,18 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "daemon/learn/draft.h"
 
-#include <algorithm>
 #include <set>
 
-#include "daemon/base/json.h"
 #include "daemon/base/text.h"
-#include "daemon/policy/field.h"
+#include "daemon/policy/draft_text.h"
 #include "sdk/abi/report.h"
 
 namespace keywall::learn {
 namespace {
 
-// A JSON string is a YAML scalar, whatever it holds.
-std::string scalar(const std::string &text)
-{
-    const bool is_plain = std::all_of(text.begin(), text.end(), [](char c) {
-        return c == '/' || c == '.' || c == '-' || c == '+' || policy::is_name({&c, 1});
-    });
-    return is_plain ? text : Json().string(text).text();
-}
-
-std::string comment(std::string_view indent, const std::string &text)
-{
-    return fmt::format("{}# {}\n", indent, printable(text));
-}
-
-// "libsqlite3.so.0" gives "sqlite3".
-std::string domain_name(const std::string &soname, std::set<std::string> &taken)
-{
-    std::string name = soname.substr(0, soname.find(".so"));
-    name.erase(0, name.starts_with("lib") ? 3 : 0);
-    while (!policy::is_name(name) || !taken.insert(name).second)
-        name = fmt::format("library{}", taken.size() + 1);
-    return name;
-}
+using policy::comment;
+using policy::domain_name;
+using policy::scalar;
 
 std::string allocator_list(const Verdict &verdict)
 {
@@ -88,7 +66,7 @@ std::string allowances(const Trial &trial)
         unsafe.emplace_back("writable-code");
     if (saw(KW_CAUSE_SECOND_THREAD))
         unsafe.emplace_back("threads-share-view");
-    std::string text = saw(KW_CAUSE_UNVETTED_CODE) ? "jit: inspect\n" : "";
+    std::string text = "jit: inspect\n";
     if (!unsafe.empty())
         text += fmt::format("# The run needed these, and each weakens the walls.\nunsafe: [{}]\n",
                             join(unsafe, ", "));
@@ -109,6 +87,15 @@ std::string draft_policy(const run::Command &command, const Trial &trial,
     text += fmt::format("version: 1\nmatch:\n  programs: [{}]\n{}domains:\n",
                         scalar(command.program.path), allowances(trial));
     std::set<std::string> taken;
+    if (!trial.keys.empty()) {
+        text += comment(
+            "  ",
+            "The run read these private keys. Beside any other domain, this one stays at basic.");
+        text += policy::tls_domain_text(trial.keys);
+        if (trial.has_encrypted_key)
+            text += comment("    ", "A key is encrypted, so add: passphrase-file: PATH");
+        taken.insert("tls");
+    }
     for (const Verdict &verdict : verdicts)
         text += domain_text(verdict, taken);
     return text;

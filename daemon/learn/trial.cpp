@@ -12,9 +12,12 @@
 
 #include "daemon/base/files.h"
 #include "daemon/base/text.h"
+#include "daemon/keys/key_file.h"
+#include "daemon/keys/tls_library.h"
 #include "daemon/policy/grant.h"
 #include "daemon/policy/resolve.h"
 #include "daemon/run/temporary_directory.h"
+#include "sdk/abi/tls.h"
 
 namespace keywall::learn {
 namespace {
@@ -53,7 +56,7 @@ Result<policy::Grant> trial_grant(const policy::Program &program, const Trial &t
 {
     policy::Policy draft;
     draft.name = "learn";
-    draft.flags = KW_GRANT_AUDIT;
+    draft.flags = KW_GRANT_AUDIT | KW_GRANT_JIT_INSPECT;
     for (const Observed &library : trial.libraries) {
         policy::Domain &domain = draft.domains.emplace_back();
         domain.name = library.soname;
@@ -103,7 +106,33 @@ Result<> read_tally(const std::string &path, Trial &trial)
             std::find(trial.untried.begin(), trial.untried.end(), name) == trial.untried.end())
             trial.untried.push_back(name);
     }
+    for (const auto &field : tally.key_files) {
+        const std::string name = field_text(field);
+        const auto file = keys::read_key_file(name, {});
+        if (file ? !file->keys.empty() : file.error().code == ENOKEY)
+            trial.keys.insert(name);
+        trial.has_encrypted_key |= !file && file.error().code == ENOKEY;
+    }
     return {};
+}
+
+// The provider needs OpenSSL outside every domain.
+void fit_to_keys(Trial &trial, const std::string &program)
+{
+    std::set<std::string> libraries(trial.untried.begin(), trial.untried.end());
+    for (const Observed &library : trial.libraries)
+        libraries.insert(library.soname);
+    if (const auto fit =
+            trial.keys.empty() ? Result<>() : keys::check_tls_library(program, libraries);
+        !fit) {
+        log_line(fmt::format("the run read the key {}, but {}", *trial.keys.begin(),
+                             fit.error().message));
+        trial.keys.clear();
+    }
+    std::erase_if(trial.libraries, [&](const Observed &library) {
+        return !trial.keys.empty() &&
+               (library.soname == KW_TLS_LIBSSL || library.soname == KW_TLS_LIBCRYPTO);
+    });
 }
 
 } // namespace
@@ -146,7 +175,10 @@ Result<Trial> run_trial(const run::Command &command, std::vector<std::string> na
                 std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
             return read_tally(tally_file, trial);
         })
-        .map([&] { return trial; });
+        .map([&] {
+            fit_to_keys(trial, command.program.path);
+            return trial;
+        });
 }
 
 } // namespace keywall::learn

@@ -2,6 +2,7 @@
 // One run of a command in audit mode, with each of its libraries in a closed domain of its own.
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,8 @@ struct Trial {
     double seconds = 0;
     uint64_t causes = 0; // As in struct kw_tally.
     std::vector<Observed> libraries;
+    std::set<std::string> keys; // The files of private keys that it read, if tls-keys can serve it.
+    bool has_encrypted_key = false;
     std::vector<std::string> untried; // Loaded, but in no domain.
 };
 

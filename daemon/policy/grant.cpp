@@ -102,6 +102,10 @@ GrantDomain compile_domain(const Domain &domain)
         compiled.tls_keys.push_back(pattern.value);
     if (domain.session_keys && domain.session_keys->value)
         record.flags |= KW_DOMAIN_SESSION_KEYS;
+    if (domain.passphrase) {
+        compiled.passphrase = domain.passphrase->value;
+        record.flags |= KW_DOMAIN_PASSPHRASE;
+    }
     compiled.profile = domain.profile;
     return compiled;
 }
@@ -172,6 +176,27 @@ bool read_libraries(std::string_view bytes, GrantDomain &domain)
     return true;
 }
 
+std::vector<std::string> key_strings(const GrantDomain &domain)
+{
+    std::vector<std::string> strings = domain.tls_keys;
+    if ((domain.record.flags & KW_DOMAIN_PASSPHRASE) != 0)
+        strings.push_back(domain.passphrase);
+    return strings;
+}
+
+bool read_keys(std::string_view bytes, GrantDomain &domain)
+{
+    const bool has_passphrase = (domain.record.flags & KW_DOMAIN_PASSPHRASE) != 0;
+    if (!read_strings(bytes, domain.record.tls_keys, domain.tls_keys) ||
+        (has_passphrase && domain.tls_keys.empty()))
+        return false;
+    if (has_passphrase) {
+        domain.passphrase = domain.tls_keys.back();
+        domain.tls_keys.pop_back();
+    }
+    return true;
+}
+
 size_t domain_offset(size_t index)
 {
     return sizeof(kw_grant) + index * sizeof(kw_grant_domain);
@@ -201,6 +226,14 @@ Grant compile_grant(const Policy &policy, const GrantTarget &target, Diagnostics
     return grant;
 }
 
+const GrantDomain *tls_domain_of(const Grant &grant)
+{
+    const auto found = std::ranges::find_if(grant.domains, [](const GrantDomain &domain) {
+        return domain.record.kind == KW_KIND_TLS_KEYS;
+    });
+    return found == grant.domains.end() ? nullptr : &*found;
+}
+
 void set_report_socket(Grant &grant, const std::string &path)
 {
     grant.report_socket = path;
@@ -216,7 +249,7 @@ std::string encode_grant(const Grant &grant)
         record.libraries = append_strings(bytes, library_strings(grant.domains[i]));
         record.shared_file = append_strings(bytes, grant.domains[i].shared_file);
         record.private_files = append_strings(bytes, grant.domains[i].private_files);
-        record.tls_keys = append_strings(bytes, grant.domains[i].tls_keys);
+        record.tls_keys = append_strings(bytes, key_strings(grant.domains[i]));
         record.profile = append_aligned(bytes, grant.domains[i].profile);
         std::memcpy(&bytes[domain_offset(i)], &record, sizeof record);
     }
@@ -265,7 +298,7 @@ Result<Grant> decode_grant(std::string_view bytes)
         is_whole = is_whole && read_libraries(bytes, domain) &&
                    read_strings(bytes, domain.record.shared_file, domain.shared_file) &&
                    read_strings(bytes, domain.record.private_files, domain.private_files) &&
-                   read_strings(bytes, domain.record.tls_keys, domain.tls_keys) &&
+                   read_keys(bytes, domain) &&
                    read_profile(bytes, domain.record.profile, domain.profile);
     }
     if (!is_whole)

@@ -23,6 +23,7 @@ struct GrantDomain {
     std::vector<std::string> shared_file;         // At most one.
     std::vector<std::string> private_files;
     std::vector<std::string> tls_keys;
+    std::string passphrase;
     std::string profile;
 };
 
@@ -49,6 +50,9 @@ struct GrantTarget {
 // reserved ones, and two are left for the monitor; sdk domains get what remains, or none.
 // The result is of no use after an error.
 Grant compile_grant(const Policy &policy, const GrantTarget &target, Diagnostics &diagnostics);
+
+// Null if it has none.
+const GrantDomain *tls_domain_of(const Grant &grant);
 
 // Changes the id too.
 void set_report_socket(Grant &grant, const std::string &path);

@@ -35,6 +35,7 @@ struct Domain {
     std::optional<Located<unsigned>> allowed_syscalls; // enum kw_syscall_class
     std::vector<Located<std::string>> tls_keys;
     std::optional<Located<bool>> session_keys;
+    std::optional<Located<std::string>> passphrase; // A path, or a credential's name.
     bool is_callable = true; // False: a confined library's profile is ignored.
     std::string profile;     // Its libraries' profiles, compiled, once they are resolved.
 };

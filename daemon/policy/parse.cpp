@@ -76,8 +76,6 @@ std::string library_fault(const std::string &text)
 
 std::string unit_fault(const std::string &text)
 {
-    if (text.ends_with("@.service"))
-        return "is a template; name each instance";
     if (systemd::is_unit_name(text))
         return "";
     if (systemd::is_unit_name(text + ".service") && text.find('.') == std::string::npos)
@@ -127,6 +125,7 @@ Domain read_domain(const Field &field)
         {"private-files", [&](const Field &value) { read_private_files(value, domain); }},
         {"allow-syscalls", [&](const Field &value) { read_allow_syscalls(value, domain); }},
         {"session-keys", [&](const Field &value) { read_session_keys(value, domain); }},
+        {"passphrase-file", [&](const Field &value) { read_passphrase_file(value, domain); }},
     });
 
     if (domain.kind == KW_KIND_CONFINE) {
@@ -170,6 +169,12 @@ void read_match(const Field &field, Policy &policy)
         {"units", list_into(policy.units, unit_fault)},
         {"programs", list_into(policy.programs, program_fault)},
     });
+    for (const auto &[unit, position] : policy.units) {
+        if (unit.ends_with("@.service") && !field.has("programs"))
+            field.diagnostics().error(position, "units: " + quote(unit) +
+                                                    " is a template; name each "
+                                                    "instance, or add \"programs\"");
+    }
 }
 
 void read_backend(const Field &field, Policy &policy)
@@ -208,8 +213,7 @@ void read_root(const Field &root, Policy &policy)
         {"min-level",
          choice_into(policy.min_level, {{"basic", KW_LEVEL_BASIC}, {"full", KW_LEVEL_FULL}})},
         {"jit", flag_into(policy.flags, {{"deny", 0}, {"inspect", KW_GRANT_JIT_INSPECT}})},
-        {"children",
-         flag_into(policy.flags, {{"release", 0}, {"inherit", KW_GRANT_CHILDREN_INHERIT}})},
+        {"children", [&](const Field &field) { read_children(field, policy); }},
         {"return-addresses", [&](const Field &field) { read_returns(field, policy); }},
         {"unsafe", [&](const Field &field) { read_unsafe(field, policy); }},
         {"domains", [&](const Field &field) { read_domains(field, policy); }},
@@ -266,6 +270,7 @@ Policy parse_policy(std::string_view bytes, Diagnostics &diagnostics)
     check_architecture(root, policy);
     check_fixed_keys(policy, diagnostics);
     check_tls_domains(policy, diagnostics);
+    settle_helpers(policy, root.has("children"));
 
     if (tree->type == Node::Type::map && !root.has("version"))
         root.error("the version is missing; start the file with \"version: 1\"");

@@ -78,6 +78,12 @@ Result<std::string> check_way(const std::string &path, uid_t trusted = 0)
 
 } // namespace
 
+std::string shipped_directory()
+{
+    return directory_name(directory_name(real_path("/proc/self/exe").value_or("/usr/bin/-"))) +
+           "/share/keywall";
+}
+
 Result<> check_trusted_directory(const std::string &directory)
 {
     struct stat status {};

@@ -15,6 +15,13 @@ constexpr const char *profile_directory = "profiles.d";
 inline constexpr std::array file_endings{".yaml", ".yml", ".json"};
 constexpr size_t max_policies = 10'000;
 
+// Where the ready policies and the profiles that came with the running command lie.
+std::string shipped_directory();
+inline std::string ready_directory()
+{
+    return shipped_directory() + "/policies";
+}
+
 struct PolicyFiles {
     std::vector<std::string> paths;   // Sorted.
     std::vector<std::string> skipped; // Neither policies nor the leftovers of an editor or dpkg.

@@ -14,6 +14,8 @@
 namespace keywall::policy {
 namespace {
 
+constexpr const char *site_profiles = "/etc/keywall/profiles.d";
+
 bool may_exist(const std::string &path)
 {
     struct stat status {};
@@ -61,15 +63,23 @@ void check_fit(const Profile &profile, const Library &library, Diagnostics &diag
 
 } // namespace
 
-ProfileFinder::ProfileFinder()
-    : shipped_(directory_name(directory_name(real_path("/proc/self/exe").value_or("/usr/bin/-"))) +
-               "/share/keywall/profiles")
+std::set<std::string> profiled_libraries()
 {
+    std::set<std::string> sonames;
+    for (const std::string &directory :
+         {std::string(site_profiles), shipped_directory() + "/profiles"}) {
+        for (const std::string &name :
+             list_directory(directory).value_or(std::vector<std::string>()))
+            sonames.insert(name.substr(0, name.rfind('.')));
+    }
+    return sonames;
 }
+
+ProfileFinder::ProfileFinder() : shipped_(shipped_directory() + "/profiles") {}
 
 ProfileFinder::Checked ProfileFinder::read(const Library &library, const std::string &local) const
 {
-    for (const std::string &directory : {local, std::string("/etc/keywall/profiles.d"), shipped_}) {
+    for (const std::string &directory : {local, std::string(site_profiles), shipped_}) {
         if (!may_exist(directory))
             continue;
         // Even with no file in it: removing a profile changes what a domain holds.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -11,6 +12,9 @@
 #include "daemon/policy/profile.h"
 
 namespace keywall::policy {
+
+// The sonames of the libraries that have a shipped or an installed profile.
+std::set<std::string> profiled_libraries();
 
 // Remembers what it has read, so make a new one for each load of the policies.
 class ProfileFinder {

@@ -7,9 +7,23 @@
 
 #include <set>
 
+#include "daemon/base/files.h"
+#include "daemon/base/glob.h"
 #include "daemon/base/text.h"
 
 namespace keywall::policy {
+namespace {
+
+// A pattern that matches nothing stays as it is, and so gets the error of a missing file.
+std::vector<std::string> programs_named(const std::string &pattern)
+{
+    if (pattern.find('*') == std::string::npos || real_path(pattern))
+        return {pattern};
+    const auto paths = matching_files(pattern);
+    return paths && !paths->empty() ? *paths : std::vector{pattern};
+}
+
+} // namespace
 
 const Result<Program> &Resolver::inspect(const std::string &path)
 {
@@ -63,13 +77,15 @@ std::vector<Match> Resolver::resolve_matches(const Policy &policy, Diagnostics &
         units.insert("");
 
     std::set<std::string> seen;
-    for (const auto &[path, position] : policy.programs) {
-        const auto program = matchable(path);
-        if (!program) {
-            diagnostics.error(position, "programs: " + program.error().message);
-        } else if (seen.insert(*program).second) {
-            for (const std::string &unit : units)
-                matches.push_back({*program, unit, position});
+    for (const auto &[pattern, position] : policy.programs) {
+        for (const std::string &path : programs_named(pattern)) {
+            const auto program = matchable(path);
+            if (!program) {
+                diagnostics.error(position, "programs: " + program.error().message);
+            } else if (seen.insert(*program).second) {
+                for (const std::string &unit : units)
+                    matches.push_back({*program, unit, position});
+            }
         }
     }
     return matches;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "daemon/policy/tls.h"
 
+#include <algorithm>
+
 #include "daemon/base/files.h"
 #include "daemon/base/text.h"
 #include "sdk/abi/tls.h"
@@ -9,6 +11,7 @@ namespace keywall::policy {
 namespace {
 
 constexpr size_t max_patterns = 256;
+constexpr size_t max_passphrase_path = sizeof(kw_tls_link::passphrase) - 1;
 
 // Paths are compared as text, so each must have one spelling.
 const char *pattern_fault(const std::string &text)
@@ -58,6 +61,45 @@ void read_session_keys(const Field &field, Domain &domain)
         domain.session_keys = {*value, field.key_position()};
 }
 
+void read_passphrase_file(const Field &field, Domain &domain)
+{
+    const auto text = field.text();
+    if (!text)
+        return;
+    const bool is_path = text->starts_with('/');
+    const char *why = is_path ? pattern_fault(*text) : nullptr;
+    if (text->size() > max_passphrase_path)
+        field.error(fmt::format("longer than the limit of {} bytes", max_passphrase_path));
+    else if (is_path && (text->ends_with('/') || text->find_first_of("*?") != std::string::npos))
+        field.error(quote(*text) + " must name one file");
+    else if (why != nullptr)
+        field.error(quote(*text) + " " + why);
+    else if (!is_path && !is_name(*text))
+        field.error(quote(*text) + " is neither an absolute path nor the name of one of the unit's "
+                                   "credentials");
+    else
+        domain.passphrase = {*text, field.key_position()};
+}
+
+void read_children(const Field &field, Policy &policy)
+{
+    // A wrapper that starts the program in its unit is a helper, even if the children inherit.
+    policy.flags |= field
+                        .choice({{"release", 0},
+                                 {"helpers", KW_GRANT_HELPERS},
+                                 {"inherit", KW_GRANT_CHILDREN_INHERIT | KW_GRANT_HELPERS}})
+                        .value_or(0);
+}
+
+void settle_helpers(Policy &policy, bool names_children)
+{
+    if (std::ranges::none_of(policy.domains,
+                             [](const Domain &domain) { return domain.kind == KW_KIND_TLS_KEYS; }))
+        policy.flags &= ~KW_GRANT_HELPERS;
+    else if (!names_children)
+        policy.flags |= KW_GRANT_HELPERS;
+}
+
 void check_tls_domains(const Policy &policy, Diagnostics &diagnostics)
 {
     const Domain *first = nullptr;
@@ -67,6 +109,10 @@ void check_tls_domains(const Policy &policy, Diagnostics &diagnostics)
                 diagnostics.error(domain.session_keys->position,
                                   "session-keys: only a domain with tls-keys can hold them; "
                                   "remove this line");
+            if (domain.passphrase)
+                diagnostics.error(domain.passphrase->position,
+                                  "passphrase-file: only a domain with tls-keys reads one; remove "
+                                  "this line");
             continue;
         }
         if (domain.outside != KW_OUTSIDE_NO_ACCESS)

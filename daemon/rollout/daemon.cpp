@@ -136,8 +136,7 @@ Result<Protection> protection_of(const std::string &policy, const std::string &u
     Protection protection;
     v1::Level lowest = v1::LEVEL_FULL;
     for (const v1::Process &process : now->processes()) {
-        const auto cgroups = read_file(fmt::format("/proc/{}/cgroup", process.pid()), 1 << 20);
-        if (!process.enrolled() || systemd::unit_in_cgroups(cgroups.value_or("")) != unit ||
+        if (!process.enrolled() || systemd::unit_of(process.pid()) != unit ||
             now->policies().empty() || process.grant() != now->policies(0).grant())
             continue;
         protection.pids.push_back(process.pid());

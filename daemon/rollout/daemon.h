@@ -27,6 +27,7 @@ struct Protection {
     std::vector<pid_t> pids;
     std::string level; // The lowest among them.
     std::set<uid_t> users;
+    std::set<std::string> keys; // The TLS keys that were seen to load into a domain.
 };
 
 // The unit's processes that run under the policy as it is now.

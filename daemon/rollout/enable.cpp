@@ -6,6 +6,9 @@
 #include "daemon/base/architecture.h"
 #include "daemon/base/files.h"
 #include "daemon/base/text.h"
+#include "daemon/keys/warnings.h"
+#include "daemon/policy/policy_files.h"
+#include "daemon/rollout/keys.h"
 #include "daemon/rollout/plan.h"
 #include "daemon/rollout/rollout.h"
 #include "daemon/rollout/switches.h"
@@ -42,6 +45,16 @@ Result<systemd::UnitState> restart_and_settle(const std::string &unit)
     return settled;
 }
 
+Result<> list_due(const std::string &unit, Outcome &outcome)
+{
+    return systemd::started_units(unit).map([&](const std::vector<std::string> &instances) {
+        if (instances.empty())
+            outcome.units.push_back({unit});
+        for (const std::string &instance : instances)
+            outcome.units.push_back({.unit = instance, .is_due = true});
+    });
+}
+
 class Enabling {
 public:
     Enabling(std::string name, Plan plan, Switches before, Outcome &outcome)
@@ -50,20 +63,28 @@ public:
     {
     }
 
-    Result<> run(bool audit)
+    Result<> run(EnableOptions options)
     {
-        const Switches wanted{false, audit, plan_.drop_ins};
-        auto done = write_switches(name_, wanted).and_then(systemd::reload_units).and_then([&] {
-            return put_in_force(name_, outcome_.errors, outcome_.notes);
-        });
+        const Switches wanted{false, options.audit, plan_.drop_ins};
+        auto done =
+            write_switches(name_, wanted)
+                .and_then([&] { return install(); })
+                .and_then(systemd::reload_units)
+                .and_then([&] { return put_in_force(name_, outcome_.errors, outcome_.notes); });
         if (!done)
             return done;
         is_in_force_ = true;
         for (const auto &[unit, text] : plan_.drop_ins) {
             outcome_.drop_ins.push_back(drop_in_file(name_, unit));
-            if (auto restarted = restart_all(unit); !restarted)
+            if (auto restarted = options.no_restart ? list_due(unit, outcome_) : restart_all(unit);
+                !restarted)
                 return restarted;
         }
+        const auto has_keys = [](const UnitOutcome &unit) { return !unit.protection.keys.empty(); };
+        if (!restarted_.empty() && wants_keys() && std::ranges::none_of(outcome_.units, has_keys))
+            return fail("no process runs in {}, so no key is in a domain; see \"keywall discover\" "
+                        "for the unit that the server runs in",
+                        join(restarted_, " or "));
         for (const auto &[unit, text] : before_.drop_ins) {
             if (!plan_.drop_ins.contains(unit))
                 outcome_.notes.push_back(unit + " has left the policy from its next start on");
@@ -99,6 +120,14 @@ public:
     }
 
 private:
+    bool wants_keys() const { return policy::tls_domain_of(plan_.loaded.grant) != nullptr; }
+
+    Result<> install() const
+    {
+        return plan_.is_installed ? Result<>()
+                                  : replace_file(outcome_.installed, plan_.loaded.text, 0644);
+    }
+
     bool was_enabled() const { return !before_.is_disabled && !before_.drop_ins.empty(); }
 
     Result<> restart_all(const std::string &unit)
@@ -134,11 +163,19 @@ private:
         const auto state = restart_and_settle(unit);
         if (!state)
             return fail(state.error());
+        const auto keys = wants_keys() ? await_keys(name_, unit, since) : std::set<std::string>();
         auto protection = protection_of(name_, unit);
         if (!protection)
             return protection;
         if (const auto unharmed = check_no_deaths(name_, since, protection->users); !unharmed)
             return fail(unharmed.error());
+        if (!keys)
+            return fail(keys.error());
+        protection->keys = *keys;
+        if (const auto later = systemd::state_of(unit);
+            wants_keys() && later &&
+            (later->activity != state->activity || later->invocation != state->invocation))
+            return fail("it started, and stopped again");
         const auto program = real_path(fmt::format("/proc/{}/exe", state->main_pid));
         if (plan_.programs.contains(program.value_or("")) &&
             std::count(protection->pids.begin(), protection->pids.end(), state->main_pid) == 0)
@@ -204,7 +241,38 @@ void note_stranded_policies(Outcome &outcome)
     }
 }
 
-Result<> try_to_enable(const std::string &name, bool audit, Outcome &outcome)
+std::vector<std::string> key_warnings(const Plan &plan)
+{
+    const policy::GrantDomain *domain = policy::tls_domain_of(plan.loaded.grant);
+    if (domain == nullptr)
+        return {};
+    std::set<std::string> units;
+    for (const auto &[unit, text] : plan.drop_ins)
+        units.insert(unit);
+    std::vector<std::string> lines = other_holders(*domain, units);
+    for (const policy::Diagnostic &warning : keys::warnings_for(plan.loaded))
+        lines.push_back(warning.text());
+    return lines;
+}
+
+// What it would do. For keys, that must include seeing them load.
+Result<Outcome> rehearse(const std::string &name, const Plan &plan, Outcome outcome,
+                         EnableOptions options)
+{
+    for (const auto &[unit, text] : plan.drop_ins) {
+        outcome.drop_ins.push_back(drop_in_file(name, unit));
+        if (const auto listed = list_due(unit, outcome); !listed)
+            return fail(listed.error());
+    }
+    if (!options.no_restart && policy::tls_domain_of(plan.loaded.grant) != nullptr &&
+        std::ranges::none_of(outcome.units, &UnitOutcome::is_due))
+        return fail("no unit of policy {} is running, so its keys can't be seen to load; start the "
+                    "service first, or pass --no-restart",
+                    quote(name));
+    return outcome;
+}
+
+Result<> try_to_enable(const std::string &name, EnableOptions options, Outcome &outcome)
 {
     if (!is_x86)
         return fail("enable needs x86-64, for its hooks; on arm64, run \"keywall reload\", and "
@@ -224,8 +292,19 @@ Result<> try_to_enable(const std::string &name, bool audit, Outcome &outcome)
         return fail(before.error());
 
     outcome.notes = plan->notes;
+    outcome.warnings = key_warnings(*plan);
+    const std::string copy =
+        plan->is_installed ? "" : fmt::format("{}/{}.yaml", policy::default_directory, name);
+    const auto rehearsal = rehearse(name, *plan, outcome, options);
+    if (!rehearsal)
+        return fail(rehearsal.error());
+    if (options.dry_run)
+        outcome = *rehearsal;
+    outcome.installed = copy;
+    if (options.dry_run)
+        return {};
     Enabling enabling(name, std::move(*plan), std::move(*before), outcome);
-    if (const auto done = enabling.run(audit); !done) {
+    if (const auto done = enabling.run(options); !done) {
         outcome.errors.push_back(done.error().message);
         enabling.roll_back();
     }
@@ -235,11 +314,11 @@ Result<> try_to_enable(const std::string &name, bool audit, Outcome &outcome)
 
 } // namespace
 
-Outcome enable(const std::string &name, bool audit)
+Outcome enable(const std::string &name, EnableOptions options)
 {
     Outcome outcome;
     outcome.policies = {name};
-    if (const auto begun = try_to_enable(name, audit, outcome); !begun)
+    if (const auto begun = try_to_enable(name, options, outcome); !begun)
         outcome.errors.push_back(begun.error().message);
     return outcome;
 }

@@ -3,7 +3,7 @@
 
 #include "daemon/base/files.h"
 #include "daemon/base/text.h"
-#include "daemon/policy/load.h"
+#include "daemon/policy/field.h"
 #include "daemon/policy/policy_files.h"
 #include "daemon/rollout/switches.h"
 #include "daemon/service/monitor_file.h"
@@ -12,35 +12,37 @@
 namespace keywall::rollout {
 namespace {
 
-Result<policy::LoadedPolicy> load(const std::string &name, std::vector<std::string> &errors)
+Result<> load(const std::string &name, Plan &plan, std::vector<std::string> &errors)
 {
     const auto files = policy_files();
     if (!files)
         return fail(files.error());
     const auto file = files->find(name);
-    if (file == files->end())
-        return fail("there is no policy {} in {}", quote(name), policy::default_directory);
+    const std::string ready = fmt::format("{}/{}.yaml", policy::ready_directory(), name);
+    plan.is_installed = file != files->end();
+    if (!plan.is_installed && (!policy::is_name(name) || !real_path(ready)))
+        return fail("there is no policy {} in {}, and no ready one in {}", quote(name),
+                    policy::default_directory, policy::ready_directory());
     policy::LoadOptions options;
     options.has_pku = policy::cpu_has_pku();
-    policy::PolicySet set = policy::load_files({file->second}, options);
+    policy::PolicySet set = policy::load_files({plan.is_installed ? file->second : ready}, options);
     for (const policy::Diagnostic &error : set.errors)
         errors.push_back(error.text());
     if (!set.errors.empty())
         return fail("policy {} has errors", quote(name));
-    return std::move(set.policies.front());
+    plan.loaded = std::move(set.policies.front());
+    return {};
 }
 
 // A program that matches in any unit concerns each service that starts it.
-Result<std::set<std::string>> units_of(const std::vector<policy::Match> &matches,
-                                       const systemd::UnitFiles &files, Plan &plan)
+std::set<std::string> units_of(const std::vector<policy::Match> &matches,
+                               const systemd::UnitFiles &files, Plan &plan)
 {
     std::set<std::string> units;
     std::set<std::string> anywhere;
     for (const policy::Match &match : matches) {
         if (match.unit.empty())
             anywhere.insert(match.program);
-        else if (match.unit.ends_with("@.service"))
-            return fail("{} is a template, in which nothing runs; list its instances", match.unit);
         else if (match.unit.ends_with(".service"))
             units.insert(match.unit);
         else
@@ -64,10 +66,10 @@ Result<std::set<std::string>> units_of(const std::vector<policy::Match> &matches
 
 Result<Plan> make_plan(const std::string &name, std::vector<std::string> &errors)
 {
-    const auto loaded = load(name, errors);
-    if (!loaded)
-        return fail(loaded.error());
     Plan plan;
+    if (const auto done = load(name, plan, errors); !done)
+        return fail(done.error());
+    const policy::LoadedPolicy *loaded = &plan.loaded;
     if (!loaded->policy.governs_processes)
         return plan;
     if (loaded->matches.empty())
@@ -83,10 +85,7 @@ Result<Plan> make_plan(const std::string &name, std::vector<std::string> &errors
         plan.programs.insert(match.program);
 
     const systemd::UnitFiles files;
-    const auto units = units_of(loaded->matches, files, plan);
-    if (!units)
-        return fail(units.error());
-    for (const std::string &unit : *units) {
+    for (const std::string &unit : units_of(loaded->matches, files, plan)) {
         const auto drop_in = files.settings(unit).and_then(
             [&](const auto &settings) { return systemd::compute_drop_in(settings, request); });
         if (!drop_in)

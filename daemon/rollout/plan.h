@@ -7,11 +7,13 @@
 #include <string>
 #include <vector>
 
-#include "daemon/base/result.h"
+#include "daemon/policy/load.h"
 
 namespace keywall::rollout {
 
 struct Plan {
+    policy::LoadedPolicy loaded;
+    bool is_installed = true; // If not, it is the ready policy of that name.
     std::set<std::string> programs;
     std::map<std::string, std::string> drop_ins; // The text, by unit.
     std::vector<std::string> notes;

@@ -4,8 +4,9 @@
 #include <sys/wait.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdio>
+#include <map>
+#include <span>
 
 #include "daemon/api/loop.h"
 #include "daemon/base/files.h"
@@ -23,11 +24,13 @@ public:
     void note(const kw_enrolment &enrolment)
     {
         enrolled_ = true;
-        for (size_t i = 0; i < enrolment.domain_count; i++)
-            loaded_.at(i) = std::max(loaded_.at(i), enrolment.domains[i].libraries_loaded);
+        for (const auto &domain : std::span(enrolment.domains, enrolment.domain_count)) {
+            uint32_t &most = loaded_[field_text(domain.name)];
+            most = std::max(most, domain.libraries_loaded);
+        }
     }
 
-    void report(const policy::Grant &grant) const
+    void report(const policy::Grant &grant)
     {
         if (!enrolled_) {
             log_line(
@@ -37,21 +40,22 @@ public:
         for (size_t i = 0; i < grant.domains.size(); i++) {
             const auto &libraries = grant.domains[i].libraries;
             const std::string name = quote(field_text(grant.domains[i].record.name));
+            const uint32_t loaded = loaded_[field_text(grant.domains[i].record.name)];
             if (grant.domains[i].record.kind == KW_KIND_SDK)
                 continue; // It is up to the program to request it.
-            if (loaded_.at(i) == 0)
+            if (loaded == 0)
                 log_line(fmt::format("warning: domain {} protected nothing: {} was never loaded by "
                                      "a protected process",
                                      name, join(libraries, " or ")));
-            else if (loaded_.at(i) < libraries.size())
+            else if (loaded < libraries.size())
                 log_line(fmt::format("warning: domain {}: no process loaded more than {} of {}",
-                                     name, loaded_.at(i), join(libraries, ", ")));
+                                     name, loaded, join(libraries, ", ")));
         }
     }
 
 private:
     bool enrolled_ = false;
-    std::array<uint32_t, KW_MAX_DOMAINS> loaded_{};
+    std::map<std::string, uint32_t> loaded_; // By domain.
 };
 
 Result<policy::LoadedPolicy> load(const Command &command, const std::string &file)

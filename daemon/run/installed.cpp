@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "daemon/run/installed.h"
 
-#include "daemon/base/files.h"
+#include <unistd.h>
+
 #include "daemon/base/text.h"
 #include "daemon/service/off_switch.h"
 #include "daemon/service/runtime_dir.h"
@@ -23,17 +24,19 @@ Result<int> run_installed(const Command &command)
     if (!matches)
         return fail(matches.error());
 
-    const std::string unit =
-        systemd::unit_in_cgroups(read_file("/proc/self/cgroup", 1 << 20).value_or(""));
+    const std::string unit = systemd::unit_of(::getpid());
     std::string near_miss;
+    const service::PublishedMatch *best = nullptr;
     for (const service::PublishedMatch &match : *matches) {
         if (match.program != command.program.path)
             continue;
-        if (match.unit.empty() || match.unit == unit)
-            return execute(command, match.grant_file, directory.path());
+        if (systemd::unit_matches(match.unit, unit) && (best == nullptr || match.unit == unit))
+            best = &match;
         near_miss =
             fmt::format(" here (policy {} matches it only in {})", quote(match.policy), match.unit);
     }
+    if (best != nullptr)
+        return execute(command, best->grant_file, directory.path());
     return fail("no installed policy matches {}{}; install one, or pass --policy FILE",
                 command.program.path, near_miss);
 }

@@ -5,44 +5,37 @@
 #include <map>
 
 #include "bpf/map_types.h"
-#include "daemon/base/glob.h"
+#include "daemon/base/files.h"
 #include "daemon/base/text.h"
 #include "daemon/kernel/hooks_check.h"
 #include "daemon/systemd/journal.h"
+#include "sdk/abi/tls.h"
 
 namespace keywall::service {
 namespace {
 
-// The hooks know no wildcards, so a key that comes later is closed by the next reload.
-std::vector<std::string> key_files(const policy::GrantDomain &domain)
-{
-    std::vector<std::string> paths;
-    for (const std::string &pattern : domain.tls_keys) {
-        if (const auto found = matching_files(pattern))
-            paths.insert(paths.end(), found->begin(), found->end());
-        else
-            systemd::log({LOG_ERR, "error",
-                          found.error().message + ", so its keys stay open to other programs"});
-    }
-    return paths;
-}
-
 // TLS keys, and a shared file with a domain's memory, are private without the policy saying so.
-void add_privileges(const policy::Grant &grant, HookPolicy &entry)
+void add_privileges(const policy::Grant &grant, const KeyTracker &tracker, HookPolicy &entry)
 {
     for (const policy::GrantDomain &domain : grant.domains) {
+        const std::string name = field_text(domain.record.name);
         entry.denies_syscalls = entry.denies_syscalls || domain.record.denied_syscalls != 0;
-        const std::vector<std::string> keys = key_files(domain);
-        for (const auto *paths : {&domain.private_files, &domain.shared_file, &keys}) {
+        for (const auto *paths : {&domain.private_files, &domain.shared_file}) {
             for (const std::string &path : *paths)
-                entry.private_files.emplace_back(path, field_text(domain.record.name));
+                entry.private_files.emplace_back(path, name);
         }
+        if (domain.record.kind != KW_KIND_TLS_KEYS)
+            continue;
+        entry.keys = tracker.keys_of(domain);
+        entry.private_files.emplace_back(
+            directory_name(grant.report_socket) + "/" KW_TLS_SECRET_FILE, name);
     }
 }
 
 // The hooks pair every program of an entry with every unit. With "units" alone each unit has its
 // own program, so programs share an entry only if they match in the same units.
-void append_entries(const policy::LoadedPolicy &loaded, std::vector<HookPolicy> &entries)
+void append_entries(const policy::LoadedPolicy &loaded, const KeyTracker &tracker,
+                    std::vector<HookPolicy> &entries)
 {
     std::map<std::string, std::vector<std::string>> units_by_program;
     for (const policy::Match &match : loaded.matches) {
@@ -53,8 +46,9 @@ void append_entries(const policy::LoadedPolicy &loaded, std::vector<HookPolicy> 
     std::map<std::vector<std::string>, std::vector<std::string>> programs_by_units;
     for (const auto &[program, units] : units_by_program)
         programs_by_units[units].push_back(program);
-    const uint32_t flags =
-        loaded.grant.flags | (loaded.grant.min_level == KW_LEVEL_FULL ? KW_RULE_NEEDS_FULL : 0);
+    const uint32_t flags = loaded.grant.flags |
+                           (loaded.grant.min_level == KW_LEVEL_FULL ? KW_RULE_NEEDS_FULL : 0) |
+                           (policy::tls_domain_of(loaded.grant) != nullptr ? KW_RULE_HAS_KEYS : 0);
     for (const auto &[units, programs] : programs_by_units) {
         entries.push_back({loaded.policy.name, loaded.grant.id, flags, programs, units});
         for (const policy::ResolvedPath &path : loaded.paths) {
@@ -63,7 +57,7 @@ void append_entries(const policy::LoadedPolicy &loaded, std::vector<HookPolicy> 
         }
     }
     if (!programs_by_units.empty())
-        add_privileges(loaded.grant, entries.back());
+        add_privileges(loaded.grant, tracker, entries.back());
 }
 
 } // namespace
@@ -75,19 +69,30 @@ HookSource::HookSource(std::unique_ptr<Hooks> hooks, std::string monitor)
 
 Result<> HookSource::apply(const Policies &policies)
 {
+    KeyTracker keys = keys_;
+    keys.look(policies);
     std::vector<HookPolicy> entries;
     for (const policy::LoadedPolicy &loaded : policies) {
         if (loaded.grant.id != 0)
-            append_entries(loaded, entries);
+            append_entries(loaded, keys, entries);
     }
-    return hooks_->apply(entries, monitor_);
+    return hooks_->apply(entries, monitor_).map([&] {
+        keys_ = std::move(keys);
+        for (const std::string &warning : hooks_->warnings())
+            systemd::log({LOG_WARNING, "hook", warning});
+    });
+}
+
+Result<> HookSource::follow_keys(const Policies &policies)
+{
+    return KeyTracker(keys_).look(policies) ? apply(policies) : Result<>();
 }
 
 Result<> HookSource::check(const InstalledPolicy &one) const
 {
     std::vector<HookPolicy> entries;
     if (one.grant.id != 0)
-        append_entries(one, entries);
+        append_entries(one, keys_, entries);
     return check_hook_policies(entries, monitor_);
 }
 

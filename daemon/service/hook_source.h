@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "daemon/kernel/hooks.h"
+#include "daemon/service/key_tracker.h"
 #include "daemon/service/policies.h"
 #include "daemon/service/source.h"
 
@@ -17,6 +18,8 @@ public:
 
     // Publish the grants first. On failure the old policies stay.
     Result<> apply(const Policies &policies);
+    // Makes private the keys that have appeared, or been renewed, since they were applied.
+    Result<> follow_keys(const Policies &policies);
     // Whether apply() would take this policy by itself.
     [[nodiscard]] Result<> check(const InstalledPolicy &one) const;
 
@@ -24,6 +27,7 @@ public:
     [[nodiscard]] std::vector<std::string> failures() const override { return hooks_->failures(); }
     [[nodiscard]] int fd() const override { return hooks_->event_fd(); }
     std::vector<Event> collect() override;
+    std::vector<KeyRead> key_reads() override { return hooks_->key_reads(); }
     uint64_t take_lost() override;
     Result<std::vector<ProcessRecord>> processes() override;
     std::optional<ProcessRecord> find(pid_t pid) override;
@@ -31,6 +35,7 @@ public:
 private:
     std::unique_ptr<Hooks> hooks_;
     std::string monitor_;
+    KeyTracker keys_;  // As they were last applied.
     std::mutex mutex_; // Guards the event buffer, and the count below.
     uint64_t lost_seen_ = 0;
 };

@@ -225,6 +225,10 @@ void Installer::sweep_grants()
 void Installer::follow_paths()
 {
     const auto before = state_.policies();
+    const auto keys = hooks_ != nullptr ? hooks_->follow_keys(*before) : Result<>();
+    const std::string problem = keys ? "" : keys.error().message;
+    if (std::exchange(keys_error_, problem) != problem && !keys)
+        log_error("a new key stays open to other programs: " + problem);
     auto followed =
         follow_moved_paths(*before, state_.directory(), [&](const InstalledPolicy &one) {
             return hooks_ != nullptr ? hooks_->check(one) : Result<>();

@@ -48,8 +48,9 @@ private:
     std::string state_directory_;
     HookSource *hooks_ = nullptr;
     bool has_started_ = false;
-    std::string
-        follow_error_; // The latest failure to install, so that a retry doesn't log it again.
+    // The latest failures to follow, so that a retry doesn't log them again.
+    std::string follow_error_;
+    std::string keys_error_;
 };
 
 } // namespace keywall::service

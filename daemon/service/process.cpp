@@ -13,6 +13,7 @@
 #include "daemon/base/fd.h"
 #include "daemon/base/files.h"
 #include "daemon/base/text.h"
+#include "daemon/service/key_marks.h"
 
 namespace keywall::service {
 namespace {
@@ -154,6 +155,7 @@ bool observe(Process &process, Viewer viewer)
         return false;
     for (const auto &domain : std::span(record.enrolment->domains, record.enrolment->domain_count))
         process.sizes.push_back(size_of(mappings, domain));
+    process.keys = loaded_keys(*smaps);
     return true;
 }
 

@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -27,8 +28,9 @@ struct Process {
     GrantPointer grant; // Null if its file is gone.
     uid_t uid = 0;
     std::string program;
-    std::vector<uint64_t> sizes; // One for each domain, or none if the map can't be read.
-    unsigned requested = 0;      // A bit for each sdk domain that it holds.
+    std::vector<uint64_t> sizes;  // One for each domain, or none if the map can't be read.
+    std::set<std::string> keys{}; // The listed TLS keys that it has loaded into its domain.
+    unsigned requested = 0;       // A bit for each sdk domain that it holds.
     bool root = false;        // Has, or can get back, root's uid or a capability that is as good.
     bool is_outdated = false; // Its policy has changed, or gone, since its last exec.
 };

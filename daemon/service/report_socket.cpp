@@ -43,12 +43,14 @@ bool follows_grant(const kw_enrolment &enrolment, const policy::Grant &grant)
     if (!is_well_formed(enrolment))
         return false;
     const std::span domains(enrolment.domains, enrolment.domain_count);
-    return std::equal(domains.begin(), domains.end(), grant.domains.begin(), grant.domains.end(),
-                      [](const kw_enrolled_domain &domain, const policy::GrantDomain &granted) {
-                          return field_text(domain.name) == field_text(granted.record.name) &&
-                                 domain.kind == granted.record.kind &&
-                                 domain.outside == granted.record.outside;
-                      });
+    const auto follows = [](const kw_enrolled_domain &domain, const policy::GrantDomain &granted) {
+        return field_text(domain.name) == field_text(granted.record.name) &&
+               domain.kind == granted.record.kind && domain.outside == granted.record.outside;
+    };
+    // A helper has only the tls-keys domain.
+    const policy::GrantDomain *tls = policy::tls_domain_of(grant);
+    return std::ranges::equal(domains, grant.domains, follows) ||
+           (tls != nullptr && domains.size() == 1 && follows(domains.front(), *tls));
 }
 
 template <typename T> T copy_out(const void *bytes)

@@ -3,13 +3,16 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 
+#include <cstring>
 #include <ctime>
 
 #include "daemon/base/files.h"
 #include "daemon/base/text.h"
 #include "daemon/policy/policy_files.h"
+#include "sdk/abi/tls.h"
 
 namespace keywall::service {
 namespace {
@@ -18,6 +21,20 @@ namespace {
 constexpr std::string_view matches_format = "keywall-matches-1";
 constexpr size_t max_matches_size = 256 << 20;
 constexpr time_t grant_grace_seconds = 600;
+
+// One that is there stays, since running processes wrap their stubs under it.
+Result<> make_secret(const std::string &directory)
+{
+    const std::string file = directory + "/" KW_TLS_SECRET_FILE;
+    if (::access(file.c_str(), F_OK) == 0)
+        return {};
+    std::string secret(KW_TLS_SECRET_SIZE, '\0');
+    if (::getrandom(secret.data(), secret.size(), 0) != KW_TLS_SECRET_SIZE)
+        return fail_errno("can't make {}", file);
+    auto made = replace_file(file, secret, 0600);
+    ::explicit_bzero(secret.data(), secret.size());
+    return made;
+}
 
 } // namespace
 
@@ -57,6 +74,9 @@ Result<> RuntimeDir::remove() const
 
 Result<> RuntimeDir::publish_grant(const policy::Grant &grant) const
 {
+    if (auto made = policy::tls_domain_of(grant) != nullptr ? make_secret(path_) : Result<>();
+        !made)
+        return made;
     const std::string bytes = policy::encode_grant(grant);
     const std::string file = grant_file(grant.id);
     if (policy::read_trusted_file(file, KW_GRANT_MAX_SIZE).value_or("") == bytes)

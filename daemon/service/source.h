@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "daemon/base/result.h"
+#include "daemon/kernel/hooks.h"
 #include "daemon/service/event_log.h"
 #include "daemon/service/process.h"
 
@@ -26,6 +27,8 @@ public:
     // Events that were dropped on their way here, since the last call.
     virtual uint64_t take_lost() = 0;
     virtual Result<std::vector<ProcessRecord>> processes() = 0;
+    // Only the hooks see these.
+    virtual std::vector<KeyRead> key_reads() { return {}; }
     // Looks at that process alone.
     virtual std::optional<ProcessRecord> find(pid_t pid) = 0;
 };

@@ -16,10 +16,9 @@ namespace {
 
 // Beside those that systemd always allows.
 constexpr const char *monitor_calls =
-    "close fcntl fstat fstatfs ftruncate lseek madvise memfd_create mlock newfstatat openat "
-    "pkey_alloc pkey_free pkey_mprotect prctl pread64 pwrite64 read readlink readlinkat "
-    "rt_sigaction "
-    "rt_sigprocmask seccomp sendfile sigaltstack tgkill write";
+    "close faccessat fchmod fcntl fstat fstatfs ftruncate getdents64 lseek madvise memfd_create "
+    "mlock newfstatat openat pkey_alloc pkey_free pkey_mprotect prctl pread64 pwrite64 read "
+    "readlink readlinkat rt_sigaction rt_sigprocmask seccomp sendfile sigaltstack tgkill write";
 constexpr const char *sdk_calls = " connect flock ppoll recvfrom sendto setsockopt socket";
 
 constexpr size_t max_environment_file_size = 1 << 20;
@@ -126,6 +125,20 @@ void add_environment(DropIn &drop_in, const Settings &unit, const std::string &m
                                             *overrider, KW_ENV_TUNABLES, KW_STATIC_TLS_TUNABLE));
 }
 
+// An allow-list denies every call that systemd can't name. A deny-list of all that it can name,
+// less the same entries, denies only those.
+void restate_as_deny_list(DropIn &drop_in, const std::vector<std::string> &filters)
+{
+    drop_in.text +=
+        "# This systemd can't name mseal, so the unit's list is restated by what it denies.\n"
+        "SystemCallFilter=\nSystemCallFilter=~@known\nSystemCallFilter=@default\n";
+    for (const std::string &filter : filters)
+        drop_in.text += fmt::format("SystemCallFilter={}\n", filter);
+    drop_in.notes.emplace_back(
+        "its SystemCallFilter now allows the calls that are too new for this "
+        "systemd to name, since mseal is one of them");
+}
+
 // A plain list adds to an allow-list and takes from a deny-list, but on its own it would deny
 // every other call.
 void add_system_calls(DropIn &drop_in, const Settings &unit, const DropInRequest &request)
@@ -133,19 +146,12 @@ void add_system_calls(DropIn &drop_in, const Settings &unit, const DropInRequest
     const std::vector<std::string> filters = unit.list("SystemCallFilter");
     if (filters.empty())
         return;
+    drop_in.notes.emplace_back("its SystemCallFilter now allows the monitor's calls");
+    if (!request.can_name_mseal && !filters.front().starts_with('~'))
+        restate_as_deny_list(drop_in, filters);
     drop_in.text += fmt::format("SystemCallFilter={}{}{}\n", monitor_calls,
                                 request.has_sdk_domain ? sdk_calls : "",
                                 request.can_name_mseal ? " mseal" : "");
-    drop_in.notes.emplace_back("its SystemCallFilter now allows the monitor's calls");
-
-    const std::string error = unit.last("SystemCallErrorNumber");
-    if (request.can_name_mseal || filters.front().starts_with('~') ||
-        (!error.empty() && error != "kill"))
-        return;
-    drop_in.text += "# This systemd can't allow mseal, and the monitor must survive trying it.\n"
-                    "SystemCallErrorNumber=EPERM\n";
-    drop_in.notes.emplace_back("a call that its filter denies now fails with EPERM, and no longer "
-                               "kills, because this systemd can't allow mseal");
 }
 
 void add_access(DropIn &drop_in, const Settings &unit, const DropInRequest &request)

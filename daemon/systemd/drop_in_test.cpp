@@ -87,17 +87,20 @@ TEST(DropIn, WidensAFilterButNeverMakesOne)
               "");
 }
 
-TEST(DropIn, StopsAnAllowListFromKillingOnlyIfItCannotAllowMseal)
+TEST(DropIn, RestatesAnAllowListOnlyIfItCannotNameMseal)
 {
     const std::string allow = "SystemCallFilter=@system-service\nSystemCallFilter=~@resources\n";
-    EXPECT_EQ(added_to(allow).last("SystemCallErrorNumber"), "EPERM");
-    EXPECT_TRUE(has(compute(allow)->notes.back(), "no longer kills"));
-    EXPECT_EQ(added_to(allow + "SystemCallErrorNumber=ENOSYS").last("SystemCallErrorNumber"), "");
-    EXPECT_EQ(added_to("SystemCallFilter=~@mount").last("SystemCallErrorNumber"), "");
+    const std::vector<std::string> restated = added_to(allow).list("SystemCallFilter");
+    ASSERT_EQ(restated.size(), 5U);
+    EXPECT_EQ(std::vector(restated.begin(), restated.end() - 1),
+              (std::vector<std::string>{"~@known", "@default", "@system-service", "~@resources"}));
+    EXPECT_TRUE(has(compute(allow)->notes.back(), "too new"));
+    EXPECT_EQ(added_to(allow).last("SystemCallErrorNumber"), "");
+    EXPECT_EQ(added_to("SystemCallFilter=~@mount").list("SystemCallFilter").size(), 1U);
 
     const Settings newer = added_to(allow, {"site", plain.monitor, false, true});
+    EXPECT_EQ(newer.list("SystemCallFilter").size(), 1U);
     EXPECT_TRUE(has(newer.last("SystemCallFilter"), "mseal"));
-    EXPECT_EQ(newer.last("SystemCallErrorNumber"), "");
 }
 
 TEST(DropIn, OpensThePathsAndSocketsThatTheMonitorNeeds)

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "daemon/base/files.h"
+#include "daemon/base/proc.h"
 #include "daemon/base/text.h"
 
 namespace keywall::systemd {
@@ -16,12 +17,6 @@ namespace {
 constexpr size_t max_unit_file_size = 1 << 20;
 
 // "getty@.service" for "getty@tty1.service"; any other name is unchanged.
-std::string template_of(const std::string &unit)
-{
-    const size_t at = unit.find('@');
-    return at == std::string::npos ? unit : unit.substr(0, at + 1) + unit.substr(unit.rfind('.'));
-}
-
 // Without comments, and with continued lines joined.
 std::vector<std::string> logical_lines(std::string_view text)
 {
@@ -70,6 +65,17 @@ bool is_unit_name(std::string_view text)
            text[0] != '.' && text[0] != '@' && std::all_of(text.begin(), text.end(), is_allowed);
 }
 
+std::string template_of(const std::string &unit)
+{
+    const size_t at = unit.find('@');
+    return at == std::string::npos ? unit : unit.substr(0, at + 1) + unit.substr(unit.rfind('.'));
+}
+
+bool unit_matches(const std::string &named, const std::string &unit)
+{
+    return named.empty() || named == unit || named == template_of(unit);
+}
+
 std::string unit_in_cgroups(std::string_view text)
 {
     for (const std::string_view line : split(text, "\n")) {
@@ -82,6 +88,11 @@ std::string unit_in_cgroups(std::string_view text)
         }
     }
     return "";
+}
+
+std::string unit_of(pid_t pid)
+{
+    return unit_in_cgroups(proc::read(pid, "cgroup"));
 }
 
 void Settings::read(std::string_view text)

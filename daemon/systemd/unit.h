@@ -2,6 +2,8 @@
 // Reads unit files as systemd does, so that policies can be checked offline and early in boot.
 #pragma once
 
+#include <sys/types.h>
+
 #include <map>
 #include <string>
 #include <string_view>
@@ -17,9 +19,15 @@ bool is_unit_name(std::string_view text);
 // Keywall's own drop-ins start with this, so that they apply last.
 constexpr std::string_view drop_in_prefix = "zz-keywall-";
 
-// "/system.slice/a.service/b" gives "a.service": the first name that is not a slice, as in the
-// hooks. The text is that of /proc/PID/cgroup. Empty if the task is in no unit.
-std::string unit_in_cgroups(std::string_view text);
+// "a@b.service" gives "a@.service". Any other name stays as it is.
+std::string template_of(const std::string &unit);
+
+// Whether a policy's name for a unit covers this one. The empty name covers all.
+bool unit_matches(const std::string &named, const std::string &unit);
+
+// The first of its cgroups from the top that is not a slice, as in the hooks. Empty if it has none.
+std::string unit_of(pid_t pid);
+std::string unit_in_cgroups(std::string_view proc_cgroup_text);
 
 // The [Unit] and [Service] sections, whose keys differ.
 class Settings {

@@ -125,7 +125,8 @@ void drop_hits_in_domains(pid_t process, std::vector<Hit> &hits)
 
 } // namespace
 
-Result<std::vector<size_t>> count_copies(pid_t process, const std::vector<Secret> &secrets)
+Result<std::vector<size_t>> count_copies(pid_t process, const std::vector<Secret> &secrets,
+                                         uint64_t most_of_a_mapping)
 {
     const Fd memory(::open(fmt::format("/proc/{}/mem", process).c_str(), O_RDONLY | O_CLOEXEC));
     if (!memory) {
@@ -135,8 +136,9 @@ Result<std::vector<size_t>> count_copies(pid_t process, const std::vector<Secret
     const auto mappings = read_mappings(process);
     Searcher searcher(secrets);
     std::vector<Hit> hits;
-    for (const Mapping &mapping : mappings.value_or(std::vector<Mapping>{})) {
-        if (mapping.outside && mapping.has_data)
+    for (Mapping mapping : mappings.value_or(std::vector<Mapping>{})) {
+        mapping.end = mapping.start + std::min(mapping.end - mapping.start, most_of_a_mapping);
+        if (mapping.outside && mapping.has_data && !secrets.empty())
             searcher.search(memory.get(), mapping, hits);
     }
     // Once its process has exited or run another program, the file reads as empty, even at 0.

@@ -2,8 +2,8 @@
 #include "daemon/verify/secrets.h"
 
 #include <openssl/core_names.h>
+#include <openssl/evp.h>
 #include <openssl/kdf.h>
-#include <openssl/pem.h>
 
 #include <algorithm>
 #include <array>
@@ -12,11 +12,11 @@
 #include "daemon/base/files.h"
 #include "daemon/base/glob.h"
 #include "daemon/base/text.h"
+#include "daemon/keys/key_file.h"
 
 namespace keywall::verify {
 namespace {
 
-constexpr size_t max_key_file = 1 << 20;
 constexpr size_t max_key_log = 16 << 20;
 
 template <typename T> using Owned = std::unique_ptr<T, void (*)(T *)>;
@@ -72,42 +72,13 @@ void add_text_needle(Secret &secret, std::string_view der, const std::string &va
     }
 }
 
-Result<> add_key(Secret &secret, std::string_view der)
+void add_key(Secret &secret, const keys::PrivateKey &key)
 {
-    const unsigned char *next = bytes_of(der);
-    const Owned<EVP_PKEY> key(d2i_AutoPrivateKey(nullptr, &next, static_cast<long>(der.size())),
-                              EVP_PKEY_free);
-    const size_t before = secret.needles.size();
-    for (const std::string &value : key ? private_values(key.get()) : std::vector<std::string>{}) {
+    for (const std::string &value : private_values(key.key.get())) {
         add_needle(secret, value);
         add_needle(secret, std::string(value.rbegin(), value.rend()));
-        add_text_needle(secret, der, value);
+        add_text_needle(secret, key.der, value);
     }
-    if (secret.needles.size() == before)
-        return fail("can't read the key in {}: it is encrypted or damaged", secret.name);
-    return {};
-}
-
-Result<Secret> read_key_file(const std::string &path)
-{
-    const auto text = read_file(path, max_key_file);
-    if (!text)
-        return fail(text.error(), "can't read the key file {}", path);
-    Secret secret{path, {}};
-    const Owned<BIO> input(BIO_new_mem_buf(text->data(), static_cast<int>(text->size())),
-                           BIO_vfree);
-    char *label = nullptr;
-    char *headers = nullptr;
-    unsigned char *der = nullptr;
-    Result<> result;
-    for (long size = 0; result && PEM_read_bio(input.get(), &label, &headers, &der, &size) == 1;) {
-        if (std::string_view(label).ends_with("PRIVATE KEY"))
-            result = add_key(secret, {reinterpret_cast<char *>(der), static_cast<size_t>(size)});
-        OPENSSL_free(label);
-        OPENSSL_free(headers);
-        OPENSSL_clear_free(der, size);
-    }
-    return result.map([&] { return std::move(secret); });
 }
 
 // Of a suite with 32-byte keys. A 16-byte key is shorter than a needle.
@@ -134,8 +105,24 @@ std::string record_key(const std::string &secret)
 
 } // namespace
 
-Result<std::vector<Secret>> read_private_keys(const std::vector<std::string> &patterns)
+Result<Secret> read_private_key(const std::string &path,
+                                const std::vector<std::string> &passphrases)
 {
+    const auto file = keys::read_key_file(path, passphrases);
+    if (!file)
+        return fail(file.error(), "can't read the key in {}", path);
+    Secret secret{path, {}};
+    for (const keys::PrivateKey &key : file->keys)
+        add_key(secret, key);
+    if (secret.needles.empty() && !file->keys.empty())
+        return fail("the key in {} is too short to search for", path);
+    return secret;
+}
+
+Result<std::vector<Secret>> read_private_keys(const policy::GrantDomain &domain)
+{
+    const std::vector<std::string> &patterns = domain.tls_keys;
+    const std::vector<std::string> passphrases = keys::read_passphrases(domain.passphrase);
     std::vector<std::string> paths;
     for (const std::string &pattern : patterns) {
         const auto found = matching_files(pattern);
@@ -148,7 +135,10 @@ Result<std::vector<Secret>> read_private_keys(const std::vector<std::string> &pa
 
     std::vector<Secret> secrets;
     for (const std::string &path : paths) {
-        auto secret = read_key_file(path);
+        auto secret = read_private_key(path, passphrases);
+        // The service can't open such a file, and a wildcard has only happened to match it.
+        if (!secret && secret.error().code == ENOTSUP && std::ranges::count(patterns, path) == 0)
+            continue;
         if (!secret)
             return fail(secret.error());
         if (!secret->needles.empty())

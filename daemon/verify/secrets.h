@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "daemon/base/result.h"
+#include "daemon/policy/grant.h"
 
 namespace keywall::verify {
 
@@ -17,8 +18,12 @@ struct Secret {
     std::vector<std::string> needles;
 };
 
-// The private keys in the files that the patterns match. Fails if there are none.
-Result<std::vector<Secret>> read_private_keys(const std::vector<std::string> &patterns);
+// It has no needles if the file holds no private key.
+Result<Secret> read_private_key(const std::string &path,
+                                const std::vector<std::string> &passphrases);
+
+// Those in the files that the domain lists. Fails if there are none.
+Result<std::vector<Secret>> read_private_keys(const policy::GrantDomain &domain);
 
 // The secrets in a client's key log (SSLKEYLOGFILE), and the TLS 1.3 record keys made from them.
 Result<std::vector<Secret>> read_key_log(const std::string &path);

@@ -43,9 +43,11 @@ list of one. Below, the first of several values is the default.
 	*programs:* _absolute paths_
 		Symlinks are resolved, and *keywalld* follows them when they change.
 		A script, or a static, set-user-ID or Go program, is refused.
+		A \* matches within one name.
 
 	*units:* _services or scopes_
-		Alone, it means the program of each unit's *ExecStart*.
+		Alone, it means the program of each unit's *ExecStart*. With
+		*programs*, a template stands for all its instances.
 
 *mode:* enforce | audit
 	*audit* reports each violation once for each place in the code, and lets
@@ -62,10 +64,12 @@ list of one. Below, the first of several values is the default.
 	capability that caps the level.
 
 *jit:* deny | inspect
-	Executable memory that the program makes itself.
+	Executable memory that the program makes itself: refused, or inspected
+	whenever it becomes executable.
 
-*children:* release | inherit
-	Whether other programs that it executes stay protected.
+*children:* release | helpers | inherit
+	What other programs that it executes get: nothing, the *tls-keys* domain
+	alone, or the whole policy. With *tls-keys*, the default is *helpers*.
 
 *return-addresses:* unchanged | shadow | sign
 	Protects them in a program that was built for it. *shadow* needs x86-64,
@@ -131,6 +135,9 @@ absolute path, and is in one domain. libc, ld.so and the vdso can't be in any.
 
 *session-keys:* false | true
 	With *tls-keys*: session secrets and ticket keys stay in the domain too.
+
+*passphrase-file:* _an absolute path, or the name of a systemd credential_
+	With *tls-keys*: each of its lines is tried on an encrypted key.
 
 *shared-file:* _an absolute path_
 	With an *sdk* library: memory that the domain shares across processes.

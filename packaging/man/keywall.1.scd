@@ -49,13 +49,15 @@ _CMD_ did. Static and set-user-ID programs are refused.
 
 Checks policies, or directories of them, against this host; by default the
 installed ones. Reports every error as _file_:_line_:_column_: _message_. Needs
-no daemon.
+no daemon. Warns of a TLS key that is missing, unusable or shared, and of a
+program whose TLS library *tls-keys* doesn't cover.
 
 ## keywall status [--json] [NAME]
 
 Shows whether the hooks run, the policies, and the protected processes with
 their levels. Also lists the processes that match a policy but run unprotected,
-or under an older one.
+or under an older one. For each TLS key, shows which processes have loaded it
+into their domain, and which programs have read its file.
 
 ## keywall domains [--json] [PID]
 
@@ -74,11 +76,30 @@ Shows the latest violations, and how many were lost.
 Explains the latest violation, of that policy or of any: what was stopped, the
 rule's file and line, and a remedy.
 
-## keywall enable [--json] [--audit] NAME
+## keywall discover [--json] [--keys DIR] [--draft UNIT]
+
+Lists the running processes that hold a private key, or have loaded a library
+with a profile: whether each is protected, and the policy to use. Run it as root.
+
+*--keys* _DIR_
+	Look for keys here too, besides _/etc_, _/usr/local/etc_ and _/var/lib_.
+	May be repeated.
+
+*--draft* _UNIT_
+	Print a policy for that unit, or say why none can protect it.
+
+## keywall enable [--json] [--audit] [--dry-run] [--no-restart] NAME
 
 Gives each of the policy's units a drop-in, computed from its effective
-settings, and restarts it. If the service doesn't come up, the change is rolled
-back. On arm64 this verb and the next are refused.
+settings, and restarts it. If the service doesn't come up, or no TLS key reaches
+its domain, the change is rolled back. If no such policy is installed, it
+installs the ready one of that name. On arm64 this verb and the next are refused.
+
+*--dry-run*
+	Show the files, restarts and warnings, and change nothing.
+
+*--no-restart*
+	Put the policy in force, and leave the restart, and so the checks, to you.
 
 *--audit*
 	Report violations and let them through, as *mode: audit* would. The
@@ -110,8 +131,8 @@ Writes the daemon's counters in the Prometheus text form. Only for root.
 ## keywall verify [--json] [--key-log FILE] NAME [PID...]
 
 Counts the copies of the policy's TLS keys outside their domain, in the given
-processes or in all that the policy matches. _NAME_ may also be a policy's
-file. Needs the right to read the keys and the processes, and prints no secret.
+processes, or else in all that the policy matches, all that those have started
+and all in their units. _NAME_ may also be a policy's file. Needs the right to read the keys and the processes, and prints no secret.
 
 *--key-log* _FILE_
 	Also look for the secrets in a client's *SSLKEYLOGFILE*.
@@ -154,7 +175,8 @@ Shows the version.
 	executable; 127 if it was not found.
 
 *verify*
-	0 if there are no copies, 1 if there are any, 2 if it could not search.
+	0 if there are no copies, 1 if there are any or a key is exposed, 2 if it
+	could not search.
 
 # ENVIRONMENT
 
@@ -171,7 +193,10 @@ _/etc/keywall/policies.d_
 	The installed policies.
 
 _/usr/share/keywall/policies_
-	Ready policies, to copy from.
+	Ready policies.
+
+_/usr/share/keywall/prometheus/alerts.yaml_
+	Alert rules for the metrics.
 
 # EXAMPLES
 
@@ -185,8 +210,7 @@ keywall run --policy xz.yaml -- xz -kf FILE
 Keep nginx from its own private keys:
 
 ```
-cp /usr/share/keywall/policies/nginx.yaml /etc/keywall/policies.d
-keywall check
+keywall discover
 keywall enable nginx
 keywall verify nginx
 ```

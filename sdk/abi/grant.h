@@ -22,6 +22,8 @@
 #define KW_ENV_GRANT "KEYWALL_GRANT"
 /* The process that "keywall run" started. It stays protected whatever it executes. */
 #define KW_ENV_PID "KEYWALL_PID"
+/* A helper that has started again, to run without the monitor. */
+#define KW_ENV_RELEASED "KEYWALL_RELEASED"
 /* The directory of the daemon's sockets, where that is not /run/keywall. */
 #define KW_ENV_RUNTIME_DIR "KEYWALL_RUNTIME_DIR"
 /*
@@ -62,11 +64,15 @@ enum kw_grant_flag {
     KW_GRANT_SHADOW_RETURNS = 1 << 5,
     KW_GRANT_SIGN_RETURNS = 1 << 6,
     KW_GRANT_SERVICE_CORE = 1 << 7, /* Only with the one before. */
+    /* "children: helpers": other programs that could read a TLS key get that domain alone. */
+    KW_GRANT_HELPERS = 1 << 8,
 };
 
 enum kw_grant_domain_flag {
     /* The policy names the key: the monitor gets that one, or refuses to start. */
     KW_DOMAIN_PKEY_FIXED = 1 << 0,
+    /* The last string of tls_keys is no key, but the passphrase's file or a credential's name. */
+    KW_DOMAIN_PASSPHRASE = 1 << 5,
     KW_DOMAIN_SESSION_KEYS = 1 << 6,
     /* An sdk domain for which the daemon had no key left. On pku, requests for it fail. */
     KW_DOMAIN_KEYLESS = 1 << 7,

@@ -25,6 +25,14 @@ enum kw_hook_call {
     KW_CALL_EVENT,
     /* Answers as KW_CALL_GRANT_ID does, with the guards whose hooks failed their trial. */
     KW_CALL_MISSING_GUARDS,
+    /* Answers likewise, with the kw_start_facts that hold. Only before the enrolment. */
+    KW_CALL_START_FACTS,
+};
+
+enum kw_start_fact {
+    /* The program doesn't match. It may enrol, and is released if it maps another file first. */
+    KW_STARTS_AS_HELPER = 1 << 0,
+    KW_STARTS_WITH_TRUSTED_FILTERS = 1 << 1, /* Root installed each seccomp filter that it has. */
 };
 
 /* On the monitor's mmap of a file that it is about to inspect: MAP_EXECUTABLE, which is ignored. */

@@ -34,7 +34,7 @@ enum kw_open_cause {
     KW_OPEN_NEIGHBOUR, /* Another domain in the process shares libc. */
     KW_OPEN_SHARED_MEMORY,
     KW_OPEN_ROOT,   /* Added by the daemon. */
-    KW_OPEN_FILTER, /* A seccomp filter from before the exec. */
+    KW_OPEN_FILTER, /* A seccomp filter from before the exec, which is not root's. */
     /* Not seen to work on this kernel. Another cause would change the layout. */
     KW_OPEN_FAILED_HOOK,
     KW_OPEN_CAUSES,
@@ -89,7 +89,13 @@ struct kw_enrolment {
 };
 
 /* How a violation ended. */
-enum kw_outcome { KW_OUTCOME_FAULT = 1, KW_OUTCOME_DENIAL, KW_OUTCOME_KILL, KW_OUTCOME_AUDIT };
+enum kw_outcome {
+    KW_OUTCOME_FAULT = 1,
+    KW_OUTCOME_DENIAL,
+    KW_OUTCOME_KILL,
+    KW_OUTCOME_AUDIT,
+    KW_OUTCOME_EXPOSURE, /* Nothing stopped it, since the process is root's. */
+};
 
 enum kw_cause {
     KW_CAUSE_READ = 1,       /* Of a domain's memory, from outside. */
@@ -108,6 +114,7 @@ enum kw_cause {
     KW_CAUSE_SYSCALL,        /* Of a class that the domain is not allowed. */
     KW_CAUSE_RETURN_ADDRESS, /* It, or a saved frame pointer, was changed; "detail" says which. */
     KW_CAUSE_CAPABILITY,     /* One that caps the level, kept after root under min-level: full. */
+    KW_CAUSE_EXPOSED_KEY,    /* The service read a TLS key outside its domain. */
 };
 
 #define KW_TEXT_SIZE 128

@@ -10,6 +10,7 @@
 
 #define KW_TALLY_ALLOCATORS 32
 #define KW_TALLY_OTHERS 256
+#define KW_TALLY_KEY_FILES 256
 #define KW_TALLY_NAME_SIZE 128
 
 struct kw_domain_tally {
@@ -32,6 +33,9 @@ struct kw_tally {
     /* The sonames of libraries in no domain. Names may repeat. */
     __u64 other_count;
     char others[KW_TALLY_OTHERS][KW_NAME_SIZE];
+    /* The absolute paths of files that were opened, and look as if they hold a private key. */
+    __u64 key_file_count;
+    char key_files[KW_TALLY_KEY_FILES][512];
 };
 
 #endif

@@ -23,11 +23,11 @@ endmacro()
 
 # docs/architecture.md says whose rights each layer runs with.
 monitor_layer(base
-  cpu.c environment.c format.c frame.c grant.c image.c lock.c messages.c profile.c state.c
-  string.c)
+  cpu.c environment.c format.c frame.c grant.c image.c lock.c messages.c pattern.c
+  profile.c state.c string.c)
 monitor_layer(lookup
-  declared.c detours.c entries.c libc.c libraries.c mirror.c objects.c protected.c shadow.c
-  stacks.c strict.c threads.c)
+  declared.c detours.c entries.c key_files.c libc.c libraries.c mirror.c objects.c protected.c
+  shadow.c stacks.c strict.c threads.c)
 monitor_layer(report
   report.c sites.c tally.c)
 monitor_layer(memory
@@ -43,7 +43,8 @@ monitor_layer(inside
   strict/libc_strings.c strict/libc_system.c strict/libc_threads.c strict/shared.c)
 monitor_layer(outside
   actions.c buffers.c chores.c clone.c closed_buffers.c confine.c crossings.c detoured.c exec.c
-  fence.c jumps.c lifetime.c link.c loader.c syscalls.c tls.c)
+  fence.c jumps.c lifetime.c link.c loader.c opens.c range_set.c sniff.c spellings.c syscalls.c
+  tls.c tls_stand_ins.c writable_code.c)
 monitor_layer(core
   dispatch.c enrol.c filter.c fork.c learn.c levels.c rebind.c seccomp.c stand_ins.c start.c
   threads.c visits.c code/decoder.c code/first_objects.c code/install.c code/loader.c
@@ -52,7 +53,8 @@ monitor_layer(core
   returns/faults.c returns/files.c returns/pages.c signals/confined.c signals/deliver.c
   signals/fault.c signals/fence.c signals/parking.c signals/step.c)
 monitor_layer(entry
-  grant.c keys.c loader_events.c monitor_arena.c signal_stacks.c start.c static_tls.c)
+  grant.c helpers.c keys.c loader_events.c monitor_arena.c restart.c signal_stacks.c start.c
+  static_tls.c)
 
 add_library(keywall-monitor MODULE ${objects})
 set_target_properties(keywall-monitor PROPERTIES

@@ -1,7 +1,7 @@
 find_package(OpenSSL 3.0 REQUIRED)
 
 function(keywall_tls_module name)
-  add_library(${name} MODULE ${ARGN} pattern.c)
+  add_library(${name} MODULE ${ARGN})
   set_target_properties(${name} PROPERTIES
     PREFIX ""
     C_VISIBILITY_PRESET hidden
@@ -19,7 +19,7 @@ target_link_options(keywall-tls-provider PRIVATE LINKER:-z,defs)
 # Only the monitor's private loader maps this one. It binds the imports by name, to libcrypto and
 # to the monitor's own functions. The stack protector's canary would come from TLS.
 file(GLOB sources CONFIGURE_DEPENDS domain/*.c)
-keywall_tls_module(keywall-tls-domain ${sources})
+keywall_tls_module(keywall-tls-domain ${sources} ../monitor/base/pattern.c)
 target_compile_options(keywall-tls-domain PRIVATE
   -fno-stack-protector -fstack-clash-protection -U_FORTIFY_SOURCE)
 target_include_directories(keywall-tls-domain PRIVATE ${OPENSSL_INCLUDE_DIR})

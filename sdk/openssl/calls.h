@@ -16,7 +16,7 @@ enum kw_tls_call {
     KW_TLS_LOAD_KEY,
     KW_TLS_CLOSE, /* Takes the handle itself. */
     KW_TLS_SIGN,
-    KW_TLS_DECRYPT,
+    KW_TLS_OPERATE,
     /* The rest need session-keys. */
     KW_TLS_GENERATE,
     KW_TLS_AGREE,
@@ -34,10 +34,15 @@ enum kw_tls_error {
     KW_TLS_BAD_REQUEST = -5000,
     KW_TLS_FAILED,
     KW_TLS_NOT_LISTED,
-    KW_TLS_NOT_PEM,
+    KW_TLS_NO_KEY,
     KW_TLS_ENCRYPTED,
     KW_TLS_DAMAGED,
     KW_TLS_UNKNOWN_TYPE,
+    KW_TLS_NO_PASSPHRASE,
+    KW_TLS_WRONG_PASSPHRASE,
+    KW_TLS_OPENSSH,
+    KW_TLS_PKCS12,
+    KW_TLS_OWN_STUB,
 };
 
 /* Handles use all 64 bits, so the sign alone doesn't tell. */
@@ -46,11 +51,11 @@ static inline bool kw_tls_failed(long result)
     return result < 0 && result >= KW_TLS_BAD_REQUEST;
 }
 
-#define KW_TLS_MAX_PATH 4096
-#define KW_TLS_MAX_FILE (1U << 20)
-#define KW_TLS_MAX_PUBLIC_KEY 2592 /* ML-DSA-87. */
-#define KW_TLS_MAX_POINT 1665      /* Either side's share of SecP384r1MLKEM1024. */
-#define KW_TLS_MAX_SECRET 80       /* Their result. */
+#define KW_TLS_MAX_PUBLIC_KEY 4096
+#define KW_TLS_MAX_WRAPPED 16384 /* RSA with 16,384 bits takes 9 KiB. */
+#define KW_TLS_MAX_INPUT (64U << 20)
+#define KW_TLS_MAX_POINT 1665 /* Either side's share of SecP384r1MLKEM1024. */
+#define KW_TLS_MAX_SECRET 80  /* Their result. */
 #define KW_TLS_MAX_MESSAGE (1U << 17)
 #define KW_TLS_NONCE_SIZE 12
 #define KW_TLS_TAG_SIZE 16
@@ -60,30 +65,47 @@ static inline bool kw_tls_failed(long result)
 /*
  * A stub takes a private key's place in the text that the program reads. OpenSSL 3.5 picks the
  * decoders and the key manager by a key's OID, so the stub is PKCS#8 with the real key's. Its octet
- * string holds a mark, the key's number within the file in one byte, and the path. The mark is too
- * long for that to pass as a seed.
+ * string holds a mark, the key's number within the file in one byte, the path with its NUL, and the
+ * key as the domain has wrapped it. The mark is too long for that to pass as a seed.
  */
 #define KW_TLS_STUB_MARK "keywall key stub: the key stays in its domain"
+#define KW_TLS_OWN_STUB_TEXT                                                                       \
+    "a program of the service has written the key's stub over it; restore or renew the key"
 #define KW_TLS_STUB_HEADER (sizeof(KW_TLS_STUB_MARK) + 1)
+#define KW_TLS_MAX_STUB (KW_TLS_STUB_HEADER + KW_TLS_MAX_PATH + KW_TLS_MAX_WRAPPED)
 
-/* Those of a file's keys come first. From Ed25519 on, such a key signs whole messages. */
+/*
+ * The types of a file's keys, as X(symbol, OpenSSL's name, OID). From Ed25519 on, a public key is
+ * plain bytes, and a signature covers the whole message. Finite-field DH is missing because a
+ * caller could learn such a key from the results for small subgroups.
+ */
+#define KW_TLS_NIST "2.16.840.1.101.3.4."
+#define KW_TLS_FILE_KEY_TYPES(X)                                                                   \
+    X(RSA, "RSA", "1.2.840.113549.1.1.1")                                                          \
+    X(EC, "EC", "1.2.840.10045.2.1")                                                               \
+    X(RSA_PSS, "RSA-PSS", "1.2.840.113549.1.1.10")                                                 \
+    X(DSA, "DSA", "1.2.840.10040.4.1")                                                             \
+    X(ED25519, "ED25519", "1.3.101.112")                                                           \
+    X(ED448, "ED448", "1.3.101.113")                                                               \
+    X(X25519, "X25519", "1.3.101.110")                                                             \
+    X(X448, "X448", "1.3.101.111")                                                                 \
+    X(ML_DSA_44, "ML-DSA-44", KW_TLS_NIST "3.17")                                                  \
+    X(ML_DSA_65, "ML-DSA-65", KW_TLS_NIST "3.18")                                                  \
+    X(ML_DSA_87, "ML-DSA-87", KW_TLS_NIST "3.19")                                                  \
+    X(ML_KEM_512, "ML-KEM-512", KW_TLS_NIST "4.1")                                                 \
+    X(ML_KEM_768, "ML-KEM-768", KW_TLS_NIST "4.2")                                                 \
+    X(ML_KEM_1024, "ML-KEM-1024", KW_TLS_NIST "4.3")
+
+#define KW_TLS_TYPE_NUMBER(symbol, name, oid) KW_TLS_##symbol,
+#define KW_TLS_TYPE_NAME(symbol, name, oid) name,
+#define KW_TLS_TYPE_OID(symbol, name, oid) (oid),
+
+/* The last three serve only for one key exchange. */
 enum kw_tls_key_type {
-    KW_TLS_RSA,
-    KW_TLS_EC,
-    KW_TLS_ED25519,
-    KW_TLS_ML_DSA_44,
-    KW_TLS_ML_DSA_65,
-    KW_TLS_ML_DSA_87,
-    KW_TLS_X25519,
-    KW_TLS_X448,
-    KW_TLS_X25519_ML_KEM,
+    KW_TLS_FILE_KEY_TYPES(KW_TLS_TYPE_NUMBER) KW_TLS_X25519_ML_KEM,
     KW_TLS_P256_ML_KEM,
     KW_TLS_P384_ML_KEM,
 };
-#define KW_TLS_FILE_KEY_NAMES "RSA", "EC", "ED25519", "ML-DSA-44", "ML-DSA-65", "ML-DSA-87"
-#define KW_TLS_FILE_KEY_OIDS                                                                       \
-    "1.2.840.113549.1.1.1", "1.2.840.10045.2.1", "1.3.101.112", "2.16.840.1.101.3.4.3.17",         \
-        "2.16.840.1.101.3.4.3.18", "2.16.840.1.101.3.4.3.19"
 #define KW_TLS_HYBRID_NAMES "X25519MLKEM768", "SecP256r1MLKEM768", "SecP384r1MLKEM1024"
 /* A hybrid group has no NID, so it goes by this number. */
 #define KW_TLS_HYBRID(type) (-(int)(type))
@@ -100,42 +122,91 @@ struct kw_tls_room {
     size_t size;
 };
 
-/* Gives the file's public PEM blocks, with a stub for each private key. */
+struct kw_tls_file {
+    struct kw_tls_bytes path;       /* As the policy lists it. */
+    size_t above_root;              /* The bytes of it that a chroot has cut off. */
+    struct kw_tls_bytes passphrase; /* The path of a credential's file. */
+};
+
+/* Gives the file's public PEM blocks with a stub for each private key, or one stub in DER. */
 struct kw_tls_read_file {
-    struct kw_tls_bytes path;
+    struct kw_tls_file file;
     struct kw_tls_room text;
 };
 
 struct kw_tls_public_key {
     uint32_t type; /* enum kw_tls_key_type */
     uint32_t size;
-    uint8_t bytes[KW_TLS_MAX_PUBLIC_KEY]; /* SubjectPublicKeyInfo for RSA and EC, or else raw. */
+    uint8_t bytes[KW_TLS_MAX_PUBLIC_KEY]; /* SubjectPublicKeyInfo, or plain bytes. */
 };
 
-/* Returns a handle. */
+/* Returns a handle. The file is read only if the domain can't unwrap the key. */
 struct kw_tls_load_key {
-    struct kw_tls_bytes path;
+    struct kw_tls_file file;
     uint32_t number;
+    struct kw_tls_bytes wrapped;
     struct kw_tls_room public_key; /* A struct kw_tls_public_key. */
 };
 
-/* Digests and groups go by OpenSSL's NIDs. */
+/* The signatures of a usual handshake, by RSA or ECDSA. Digests and groups go by their NIDs. */
 struct kw_tls_sign {
     long key;
     int digest;
     int pss; /* With MGF1 over the same digest. */
     int salt_size;
-    struct kw_tls_bytes input; /* The digest's value, or the whole message. */
+    struct kw_tls_bytes input; /* The digest's value. */
     struct kw_tls_room signature;
 };
 
-/* RSA key exchange. Bad padding gives random bytes, as TLS requires, and never an error. */
-struct kw_tls_decrypt {
+/*
+ * The parameters that an operation may have, as X(OpenSSL's name, type). Some of OpenSSL's others,
+ * such as those that fix a signature's nonce, would give the key away.
+ */
+#define KW_TLS_SETTINGS(X)                                                                         \
+    X("digest", utf8_string)                                                                       \
+    X("pad-mode", utf8_string)                                                                     \
+    X("saltlen", utf8_string)                                                                      \
+    X("mgf1-digest", utf8_string)                                                                  \
+    X("oaep-label", octet_string)                                                                  \
+    X("implicit-rejection", uint)                                                                  \
+    X("tls-client-version", uint)                                                                  \
+    X("tls-negotiated-version", uint)                                                              \
+    X("context-string", octet_string)                                                              \
+    X("instance", utf8_string)                                                                     \
+    X("nonce-type", uint)                                                                          \
+    X("deterministic", int)                                                                        \
+    X("ecdh-cofactor-mode", int)                                                                   \
+    X("kdf-type", utf8_string)                                                                     \
+    X("kdf-digest", utf8_string)                                                                   \
+    X("kdf-outlen", size_t)                                                                        \
+    X("kdf-ukm", octet_string)                                                                     \
+    X("operation", utf8_string)
+#define KW_TLS_SETTING_NAME(name, type) name,
+#define KW_TLS_MAX_SETTINGS 8
+
+struct kw_tls_setting {
+    uint8_t name; /* Its place in the list above. */
+    uint8_t type; /* As in an OSSL_PARAM. */
+    uint16_t size;
+    uint8_t value[256 + 8] __attribute__((aligned(8))); /* At most 256 bytes, and then zeros. */
+};
+
+enum kw_tls_use {
+    KW_TLS_USE_SIGN, /* A digest's value. */
+    KW_TLS_USE_SIGN_MESSAGE,
+    KW_TLS_USE_DECRYPT,
+    KW_TLS_USE_DERIVE, /* The input is the peer's encoded public key. */
+    KW_TLS_USE_DECAPSULATE,
+    KW_TLS_USE_CHECK,
+};
+
+/* Any use of a file's key. With no output, it gives only the most that the result can take. */
+struct kw_tls_operate {
     long key;
-    unsigned client_version;
-    unsigned negotiated_version;
+    uint32_t use;                 /* enum kw_tls_use */
+    struct kw_tls_bytes settings; /* An array of struct kw_tls_setting. */
     struct kw_tls_bytes input;
-    struct kw_tls_room premaster;
+    struct kw_tls_room output;
 };
 
 struct kw_tls_point {

@@ -8,8 +8,8 @@ from tests.support import ROOT
 
 # Each may include only those before it.
 LAYERS = (
-    *("base", "systemd", "policy", "kernel", "service", "api"),
-    *("rollout", "run", "doctor", "learn", "verify", "cli", "keywalld"),
+    *("base", "systemd", "policy", "keys", "verify", "kernel", "service", "api"),
+    *("discover", "rollout", "run", "doctor", "learn", "cli", "keywalld"),
 )
 
 

@@ -51,6 +51,14 @@ def test_a_go_library_is_refused(go_build, write_policy, tmp_path):
     assert f"protect: {library} {REASON}" in result.stderr
 
 
+@pytest.mark.parametrize("flags", ["-ldflags=-linkmode=external", "-ldflags=-extldflags=-static"])
+def test_a_go_helper_runs_without_the_monitor(go_build, write_policy, tmp_path, flags):
+    program = go_build(tmp_path / "program", flags)
+    policy = write_policy(f"version: 1\ndomains: {{tls: {{tls-keys: [{program}]}}}}")
+    result = keywall("run", "--policy", policy, "--", "sh", "-c", f"{program}; exit", check=True)
+    assert result.stderr == "ran"
+
+
 def test_a_go_child_is_refused_when_it_starts(go_build, write_policy, tmp_path):
     program = go_build(tmp_path / "program", "-ldflags=-linkmode=external")
     assert run("sh", "-c", program, check=True).stderr == "ran"

@@ -9,7 +9,7 @@ import textwrap
 from contextlib import contextmanager
 from pathlib import Path
 
-from tests.support import KEYWALLD, keywall, run, wait_for
+from tests.support import KEYWALLD, MONITOR, keywall, run, wait_for
 
 PINS = Path("/sys/fs/bpf/keywall")
 
@@ -35,6 +35,19 @@ def covered(path, contents):
             yield
         finally:
             run("umount", path, check=True)
+
+
+@contextmanager
+def unit(name):
+    """Gives the words that run a command as a unit would: in its cgroup, with the monitor."""
+    group = Path("/sys/fs/cgroup") / name
+    group.mkdir()
+    try:
+        script = f'echo $$ >{group}/cgroup.procs && LD_AUDIT={MONITOR} exec "$@"'
+        yield ("/bin/sh", "-c", script, "sh")
+    finally:
+        wait_for(lambda: not (group / "cgroup.procs").read_text(), "the unit to empty")
+        group.rmdir()
 
 
 class SystemDaemon:

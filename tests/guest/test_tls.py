@@ -2,15 +2,13 @@
 """tls-keys under the system daemon and its hooks."""
 
 import os
-import shutil
 import signal
-from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 
 from tests.e2e.tls.site import NGINX, Site, free_port, verify
-from tests.support import KEYWALL, MONITOR, background, run, wait_for
+from tests.guest.system import unit
+from tests.support import KEYWALL, background, run, wait_for
 
 pytestmark = pytest.mark.machine(kernel="6.12")
 
@@ -23,19 +21,6 @@ def site(public_tmp):
 def install(daemon, site, match):
     daemon.install(site.policy_text(session_keys=True, match=match))
     site.policy = daemon.policies / "policy.yaml"
-
-
-@contextmanager
-def unit(name):
-    """Gives the words that run a command as a unit would: in its cgroup, with the monitor."""
-    group = Path("/sys/fs/cgroup") / name
-    group.mkdir()
-    try:
-        script = f'echo $$ >{group}/cgroup.procs && LD_AUDIT={MONITOR} exec "$@"'
-        yield ("/bin/sh", "-c", script, "sh")
-    finally:
-        wait_for(lambda: not (group / "cgroup.procs").read_text(), "the unit to empty")
-        group.rmdir()
 
 
 def levels(daemon):
@@ -90,19 +75,3 @@ def test_redis_needs_only_a_policy(system_daemon, site):
     assert copies > 0 and level is None
     install(system_daemon, site, {"programs": ["/usr/bin/redis-server"]})
     assert copies_in(KEYWALL, "run", "--") == (0, "full")
-
-
-def test_only_the_domain_opens_the_key_file(system_daemon, site):
-    site.issue("site", "p256")
-    key = site.hosts["site"][1]
-    # The provider doesn't know the file by this name, so only the kernel stands in the way.
-    target = key.resolve()
-    openssl = shutil.copy("/usr/bin/openssl", site.directory)
-    assert "PRIVATE KEY" in run(openssl, "pkey", "-in", target, check=True).stdout
-
-    install(system_daemon, site, {"programs": [str(openssl)]})
-    under = (KEYWALL, "run", "--", openssl, "pkey", "-in")
-    assert "PUBLIC KEY" in run(*under, key, "-pubout", check=True).stdout
-    refused = run(*under, target)
-    assert refused.returncode and "Permission denied" in refused.stderr
-    assert {event["cause"] for event in system_daemon.events()} == {"private-file"}

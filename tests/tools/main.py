@@ -18,7 +18,7 @@ from tests.tools.bench import run_benchmarks
 from tests.tools.build import build
 from tests.tools.lint.run import lint
 from tests.tools.package import package
-from tests.tools.paths import CORES, PYTHON, ROOT, DevError
+from tests.tools.paths import CORES, DEBIAN, PYTHON, ROOT, DevError
 
 DEMO = [PYTHON, str(ROOT / "examples/demo/demo.py")]
 DEMO_TARGETS = ("keywall", "keywall-monitor", "over-read-server")
@@ -49,6 +49,8 @@ def _demo(options: Namespace) -> int:
 def _test(options: Namespace) -> int:
     if options.tls:
         options.host, options.paths = True, options.paths or [ROOT / "tests/e2e/tls"]
+    if options.catalogue is not None:
+        options.paths, options.k = [ROOT / "tests/catalogue"], options.catalogue
     if not options.no_build:
         build(TLS_TARGETS if options.tls else [], options.jobs, with_tests=not options.tls)
     batches = []
@@ -56,6 +58,7 @@ def _test(options: Namespace) -> int:
         arguments = [os.path.abspath(path) for path in options.paths] or [str(ROOT / "tests")]
         arguments += ["-k", options.k] if options.k else []
         arguments += ["--long"] if options.long else []
+        arguments += [] if options.catalogue is None else ["--catalogue"]
         batches = suite.plan(arguments)
     if options.host:
         batches = [batch for batch in batches if not batch.machine]
@@ -64,7 +67,10 @@ def _test(options: Namespace) -> int:
         batches = [batch for batch in batches if batch.machine and batch.machine.kernel in kernels]
     narrowed = options.paths or options.k or options.guest or options.kernel
     unit_pattern = options.unit or (None if narrowed else ".")
-    return 0 if suite.run_all(batches, unit_pattern, options.long, options.jobs) else 1
+    passed = suite.run_all(batches, unit_pattern, options.long, options.jobs)
+    if options.catalogue is not None and DEBIAN == "bookworm" and not options.host:
+        passed &= systems.run_in("trixie", sys.argv[1:]) == 0
+    return 0 if passed else 1
 
 
 def _bench(options: Namespace) -> int:
@@ -123,6 +129,9 @@ def _parser() -> argparse.ArgumentParser:
     verb.add_argument("-k", metavar="EXPRESSION", help="pytest's filter on names")
     verb.add_argument("--unit", metavar="REGEX", help="the ctest tests with such a name")
     verb.add_argument("--long", action="store_true", help="add soaks and other projects' suites")
+    verb.add_argument(
+        "--catalogue", nargs="?", const="", metavar="NAME", help="Debian's servers, on 12 and 13"
+    )
     place = verb.add_mutually_exclusive_group()
     place.add_argument("--host", action="store_true", help="boot no guest")
     place.add_argument("--tls", action="store_true", help="build and run only the host's TLS tests")

@@ -21,6 +21,7 @@ DEFAULT_TIMEOUT = 300
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--long", action="store_true", help="also run the tests marked long")
+    parser.addoption("--catalogue", action="store_true", help="also run those marked catalogue")
     parser.addoption("--plan", type=Path, help="write where each test runs to this file")
     parser.addoption("--job", type=Path, help="run DIR/selection and report to DIR/verdicts")
 
@@ -85,8 +86,9 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
         selection = set(json.loads((job / "selection").read_text()))
         items[:] = [item for item in items if item.nodeid in selection]
         return
-    if not config.getoption("long"):
-        items[:] = [item for item in items if not item.get_closest_marker("long")]
+    for marker in ("long", "catalogue"):
+        if not config.getoption(marker):
+            items[:] = [item for item in items if not item.get_closest_marker(marker)]
     if not config.getoption("plan"):
         items[:] = [item for item in items if _is_guest_test(item) or _runs_on_host(item)]
 

@@ -47,10 +47,15 @@ bool kw_is_file(struct kw_file_id id, const char *path)
     return id.inode && id.device == other.device && id.inode == other.inode;
 }
 
-bool kw_was_launched(void)
+bool kw_names_this_process(const char *variable)
 {
     char pid[24];
-    const char *launched = kw_getenv(kw_environment, KW_ENV_PID);
+    const char *named = kw_getenv(kw_environment, variable);
     kw_format(pid, sizeof(pid), "%lu", (unsigned long)kw_syscall(SYS_getpid));
-    return launched && kw_same(launched, pid);
+    return named && kw_same(named, pid);
+}
+
+bool kw_was_launched(void)
+{
+    return kw_names_this_process(KW_ENV_PID);
 }

@@ -22,7 +22,10 @@ struct kw_file_id {
 struct kw_file_id kw_file_id_at(long directory, const char *path, long flags);
 bool kw_is_file(struct kw_file_id id, const char *path);
 
-/* Whether "keywall run" started this very process. During start-up only. */
+/* Whether the variable holds this process's id. During start-up only. */
+bool kw_names_this_process(const char *variable);
+
+/* Whether "keywall run" started this very process. Likewise. */
 bool kw_was_launched(void);
 
 #endif

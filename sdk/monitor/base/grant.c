@@ -9,9 +9,10 @@
 #else
 #define KNOWN_FLAGS                                                                                \
     (KW_GRANT_AUDIT | KW_GRANT_JIT_INSPECT | KW_GRANT_CHILDREN_INHERIT | KW_GRANT_WRITABLE_CODE |  \
-     KW_GRANT_THREADS_SHARE_VIEW | KW_GRANT_SHADOW_RETURNS)
+     KW_GRANT_THREADS_SHARE_VIEW | KW_GRANT_SHADOW_RETURNS | KW_GRANT_HELPERS)
 #endif
-#define KNOWN_DOMAIN_FLAGS (KW_DOMAIN_PKEY_FIXED | KW_DOMAIN_SESSION_KEYS | KW_DOMAIN_KEYLESS)
+#define KNOWN_DOMAIN_FLAGS                                                                         \
+    (KW_DOMAIN_PKEY_FIXED | KW_DOMAIN_SESSION_KEYS | KW_DOMAIN_KEYLESS | KW_DOMAIN_PASSPHRASE)
 
 static bool strings_fit(const struct kw_grant *grant, struct kw_strings strings)
 {
@@ -68,4 +69,14 @@ bool kw_grant_names_program(struct kw_file_id program)
             return true;
     }
     return false;
+}
+
+const struct kw_grant_domain *kw_tls_domain_rule(void)
+{
+    const struct kw_grant_domain *domains = kw_grant_domains(kw_fixed.grant);
+    for (size_t i = 0; i < kw_fixed.grant->domain_count; i++) {
+        if (domains[i].kind == KW_KIND_TLS_KEYS)
+            return &domains[i];
+    }
+    return NULL;
 }

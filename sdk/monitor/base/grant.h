@@ -19,6 +19,9 @@ static inline const struct kw_grant_domain *kw_grant_domains(const struct kw_gra
 
 bool kw_grant_names_program(struct kw_file_id program);
 
+/* The rule of the tls-keys domain, or NULL. */
+const struct kw_grant_domain *kw_tls_domain_rule(void);
+
 static inline const char *kw_strings_first(struct kw_strings strings)
 {
     return (const char *)kw_fixed.grant + strings.offset;

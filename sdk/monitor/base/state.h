@@ -67,7 +67,9 @@ struct kw_fixed {
     uint32_t shadow_no_write; /* The PKRU bit that guards the shadow stack. 0 if there is none. */
     struct kw_domain domains[KW_MONITOR + 1];
     struct kw_back_end back_end;
-    bool private_frames; /* Signal stacks are closed to outside code. */
+    bool private_frames;  /* Signal stacks are closed to outside code. */
+    bool helper;          /* See entry/helpers.h. */
+    bool trusted_filters; /* Root installed each seccomp filter that the process started with. */
 } __attribute__((aligned(KW_PAGE)));
 
 extern struct kw_fixed kw_fixed;
@@ -104,11 +106,15 @@ static inline bool kw_asked(enum kw_grant_flag flag)
     return kw_fixed.grant->flags & flag;
 }
 
-/* Audit mode allows what the "unsafe" entries do, and reports its use. */
+/*
+ * Audit mode allows what the "unsafe" entries do, and reports its use. A helper may have threads
+ * for as long as it has no key.
+ */
 static inline bool kw_granted(enum kw_grant_flag flag)
 {
     bool unsafe = flag & (KW_GRANT_WRITABLE_CODE | KW_GRANT_THREADS_SHARE_VIEW);
-    return kw_asked(flag) || (unsafe && kw_asked(KW_GRANT_AUDIT));
+    return kw_asked(flag) || (unsafe && kw_asked(KW_GRANT_AUDIT)) ||
+           (flag == KW_GRANT_THREADS_SHARE_VIEW && kw_fixed.helper);
 }
 
 /* The monitor's globals, but for the fixed and plain ones. */

@@ -35,7 +35,7 @@ static const char *const reasons[KW_OPEN_CAUSES] = {
     [KW_OPEN_UNSAFE] = "the policy has an unsafe entry",
     [KW_OPEN_SHARES_LIBC] = "its code shares glibc with the program",
     [KW_OPEN_NEIGHBOUR] = "another domain in the process shares glibc with the program",
-    [KW_OPEN_FILTER] = "it was started under a seccomp filter",
+    [KW_OPEN_FILTER] = "its seccomp filter denies mseal, or is not root's",
     [KW_OPEN_SHARED_MEMORY] = "other processes share its memory",
 };
 
@@ -60,7 +60,7 @@ static void find_open_guards(const struct kw_domain *domain, __u32 open[KW_OPEN_
     open[KW_OPEN_FILTER] = opened_by_filter;
     if (kw_granted(KW_GRANT_WRITABLE_CODE))
         open[KW_OPEN_UNSAFE] = NEED_NO_WRITABLE_CODE;
-    if (kw_granted(KW_GRANT_THREADS_SHARE_VIEW))
+    if (kw_asked(KW_GRANT_THREADS_SHARE_VIEW) || kw_asked(KW_GRANT_AUDIT))
         open[KW_OPEN_UNSAFE] |= KW_GUARD_BIT(NEW_THREADS);
     if (!has_no_glibc(domain))
         open[KW_OPEN_SHARES_LIBC] = NEED_OWN_LIBC;
@@ -96,12 +96,13 @@ void kw_describe_level(const struct kw_domain *domain, struct kw_enrolled_domain
 void kw_levels_start_up(void)
 {
     uint64_t unattached = 0;
-    if (kw_fixed.hooks && kw_syscall(SYS_prctl, PR_GET_SECCOMP) != 0)
+    bool filtered = kw_fixed.hooks && kw_syscall(SYS_prctl, PR_GET_SECCOMP) != 0;
+    if (filtered && !kw_fixed.trusted_filters)
         opened_by_filter = KW_GUARD_BIT(SECCOMP);
     if (kw_fixed.hooks)
         opened_by_hooks =
             kw_ask_hooks(KW_CALL_MISSING_GUARDS, &unattached) ? (uint32_t)unattached : NEED_HOOKS;
-    if (opened_by_filter && kw_fixed.back_end.guarded && kw_probe_seals() == -EPERM)
+    if (filtered && kw_fixed.back_end.guarded && kw_probe_seals() == -EPERM)
         opened_by_filter |= NEED_SEALS;
     else if (kw_fixed.hooks && !kw_fixed.sealed)
         missing_in_kernel |= NEED_SEALS;

@@ -2,14 +2,16 @@
 #include "sdk/monitor/core/stand_ins.h"
 
 #include "sdk/monitor/base/domain.h"
+#include "sdk/monitor/base/grant.h"
 #include "sdk/monitor/gates/gate.h"
 #include "sdk/monitor/lookup/libc.h"
-#include "sdk/monitor/lookup/strict.h"
 #include "sdk/monitor/outside/chores.h"
 #include "sdk/monitor/outside/clone.h"
 #include "sdk/monitor/outside/jumps.h"
 #include "sdk/monitor/outside/loader.h"
 #include "sdk/monitor/outside/tls.h"
+#include "sdk/monitor/outside/tls_stand_ins.h"
+#include "sdk/monitor/report/tally.h"
 
 #define FIND(field, name)                                                                          \
     if (!kw_libc.field)                                                                            \
@@ -92,7 +94,9 @@ void kw_libc_notice(struct kw_rebinder *rebinder)
 void kw_tls_notice(struct kw_rebinder *rebinder)
 {
     const struct kw_image *image = rebinder->image;
-    for (size_t i = 0; kw_tls_domain_rule() && kw_tls_stand_ins[i].name; i++) {
+    /* "keywall learn" only watches the files that are opened. */
+    size_t count = kw_tls_domain_rule() ? KW_DETOUR_COUNT : kw_tally ? KW_DETOUR_chroot : 0;
+    for (size_t i = 0; i < count; i++) {
         const struct kw_tls_stand_in *stand_in = &kw_tls_stand_ins[i];
         if (!kw_image_says(image, image->soname, stand_in->library))
             continue;

@@ -42,7 +42,8 @@ long kw_serve_start(const struct kw_start_request *request)
     kw_enrol();
     kw_stubs_start_up();
     kw_decoder_start_up();
-    kw_objects_start_up();
+    if (!kw_objects_start_up())
+        return KW_UNFIT_HELPER;
     kw_strict_start_up();
     kw_threads_start_up();
     kw_forks_start_up();

@@ -6,6 +6,7 @@
 #include "sdk/monitor/base/grant.h"
 #include "sdk/monitor/base/messages.h"
 #include "sdk/monitor/base/string.h"
+#include "sdk/monitor/entry/helpers.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -29,25 +30,36 @@ static long read_whole(long file, size_t *size)
         if (result <= 0)
             return result ? result : -EINVAL;
     }
-    result = kw_mprotect(copy, PROT_READ);
-    return kw_failed(result) ? result : (long)copy.start;
+    return (long)copy.start;
 }
 
-static void load(const char *path, long file, uint64_t id)
+static struct kw_grant *load(const char *path, long file, uint64_t id)
 {
     size_t size = 0;
     long result = kw_failed(file) ? file : read_whole(file, &size);
     if (kw_failed(result))
         kw_refuse("can't read the grant %s: %s", path, kw_error_text(result));
     kw_syscall(SYS_close, file);
-    const struct kw_grant *grant = (const struct kw_grant *)result;
+    struct kw_grant *grant = (struct kw_grant *)result;
     const char *problem = kw_grant_problem(grant, size);
     if (!problem && id && grant->id != id)
         problem = "it is not the one that the hooks name";
     if (problem)
         kw_refuse("can't use the grant %s: %s", path, problem);
-
     kw_fixed.grant = grant;
+    return grant;
+}
+
+static struct kw_range pages_of(const struct kw_grant *grant)
+{
+    return (struct kw_range){(uintptr_t)grant, kw_page_up(grant->size + sizeof(*grant))};
+}
+
+static void adopt(const struct kw_grant *grant)
+{
+    long result = kw_mprotect(pages_of(grant), PROT_READ);
+    if (kw_failed(result))
+        kw_refuse("can't protect the grant: %s", kw_error_text(result));
     kw_fixed.domain_count = grant->domain_count;
     for (uint8_t i = 0; i <= KW_MONITOR; i++) {
         kw_fixed.domains[i].number = i;
@@ -86,10 +98,17 @@ bool kw_grant_start_up(void)
     if (!path)
         return false;
     kw_format(published, sizeof(published), KW_GRANT_DIRECTORY "/%016lx" KW_GRANT_SUFFIX, id);
-    load(path, kw_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC), id);
-    if (id || applies_without_hooks())
-        return true;
-    kw_unmap((struct kw_range){(uintptr_t)kw_fixed.grant,
-                               kw_fixed.grant->size + sizeof(struct kw_grant)});
-    return false;
+    struct kw_grant *grant =
+        load(path, kw_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC), id);
+    uint64_t facts = 0;
+    if (id)
+        kw_ask_hooks(KW_CALL_START_FACTS, &facts);
+    kw_fixed.trusted_filters = facts & KW_STARTS_WITH_TRUSTED_FILTERS;
+    bool matches = id ? !(facts & KW_STARTS_AS_HELPER) : applies_without_hooks();
+    bool stays = matches || (kw_asked(KW_GRANT_HELPERS) && kw_become_helper(grant));
+    if (stays)
+        adopt(grant);
+    else
+        kw_unmap(pages_of(grant));
+    return stays;
 }

@@ -81,7 +81,7 @@ EXPORT unsigned la_objopen(struct link_map *map, Lmid_t namespace, uintptr_t *co
 EXPORT void la_preinit(uintptr_t *cookie)
 {
     (void)cookie;
-    kw_tls_load_provider();
+    kw_tls_before_main();
 }
 
 EXPORT void la_activity(uintptr_t *cookie, unsigned activity)

@@ -6,6 +6,7 @@
 #include "sdk/monitor/base/messages.h"
 #include "sdk/monitor/core/domains/arenas.h"
 #include "sdk/monitor/entry/grant.h"
+#include "sdk/monitor/entry/helpers.h"
 #include "sdk/monitor/entry/keys.h"
 #include "sdk/monitor/entry/monitor_arena.h"
 #include "sdk/monitor/entry/signal_stacks.h"
@@ -15,6 +16,7 @@
 #include "sdk/monitor/memory/zone.h"
 #include "sdk/monitor/outside/actions.h"
 #include "sdk/monitor/outside/exec.h"
+#include "sdk/monitor/outside/tls.h"
 
 /* More than the monitor's own stacks need. */
 #define OTHER_CLAIMS (1UL << 30)
@@ -37,13 +39,17 @@ bool kw_start(void)
     if (!kw_grant_start_up())
         return false;
     kw_exec_start_up();
+    kw_tls_start_up();
     kw_cpu_start_up();
     kw_keys_start_up();
     kw_register_pages(kw_between((uintptr_t)__ehdr_start, (uintptr_t)kw_stubs_end), NULL, NULL);
     kw_zone_start_up(kw_arenas_size() + KW_WORKSPACE_SIZE + OTHER_CLAIMS);
     kw_domain_create_monitor(&kw_fixed.domains[KW_MONITOR]);
     kw_signal_stacks_start_up();
-    if (kw_failed(kw_monitor(start, 0)))
+    long result = kw_monitor(start, 0);
+    if (result == KW_UNFIT_HELPER)
+        kw_release_helper();
+    if (kw_failed(result))
         kw_refuse("the monitor can't block signals");
     kw_actions_start_up();
     finish();

@@ -5,9 +5,7 @@
 #include "sdk/monitor/base/format.h"
 #include "sdk/monitor/base/messages.h"
 #include "sdk/monitor/base/string.h"
-
-#include <elf.h>
-#include <fcntl.h>
+#include "sdk/monitor/entry/restart.h"
 
 #define TUNABLE "glibc.rtld.optional_static_tls="
 /* The tunable's default, which a program has left for what it loads later. */
@@ -39,38 +37,15 @@ static size_t room_in(const char *tunables)
     return room;
 }
 
-/* The process takes its name from the path. A script's would add the interpreter's words again. */
-static const char *own_path(void)
-{
-    struct kw_file_id self = kw_file_id_at(AT_FDCWD, "/proc/self/exe", 0);
-    const char *executed = (const char *)kw_auxv(AT_EXECFN);
-    if (!self.inode || kw_is_file(self, executed))
-        return executed;
-    return kw_arguments[0] && kw_is_file(self, kw_arguments[0]) ? kw_arguments[0]
-                                                                : "/proc/self/exe";
-}
-
 static void start_again(const char *tunables, size_t room)
 {
-    size_t count = 0;
-    while (kw_environment[count])
-        count++;
     char setting[sizeof(KW_ENV_TUNABLES "=:" TUNABLE) + strlen(tunables) + 20];
     size_t length = kw_format(setting, sizeof(setting), KW_ENV_TUNABLES "=");
     kw_copy_text(setting + length, sizeof(setting) - length, tunables);
     length += strlen(tunables);
     kw_format(setting + length, sizeof(setting) - length, "%s" TUNABLE "%lu", *tunables ? ":" : "",
               room);
-
-    const char *environment[count + 2];
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (!kw_after(kw_environment[i], KW_ENV_TUNABLES "="))
-            environment[kept++] = kw_environment[i];
-    }
-    environment[kept++] = setting;
-    environment[kept] = NULL;
-    long result = kw_syscall(SYS_execve, own_path(), kw_arguments, environment);
+    long result = kw_start_again(KW_ENV_TUNABLES "=", setting);
     kw_warn("can't start again to make room for its thread-local data: %s; set %s",
             kw_error_text(result), setting);
 }

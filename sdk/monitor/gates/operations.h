@@ -31,6 +31,8 @@ struct kw_protect_code_request {
 };
 /* Not an errno that those calls give: the request can't be vetted, and nothing was done. */
 #define KW_NOT_INSPECTABLE (-ENOEXEC)
+/* From the start: the program is a helper of a kind that the monitor refuses. */
+#define KW_UNFIT_HELPER (-ENOEXEC)
 
 /* ld.so has mapped an object, and bound none of it. */
 struct kw_object_opened_request {

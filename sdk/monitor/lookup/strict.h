@@ -46,7 +46,4 @@ extern struct kw_strict kw_stricts[KW_MAX_DOMAINS];
          kw_stricts[(domain)->number].libraries + kw_stricts[(domain)->number].library_count;      \
          (library)++)
 
-/* The rule of the tls-keys domain, or NULL. */
-const struct kw_grant_domain *kw_tls_domain_rule(void);
-
 #endif

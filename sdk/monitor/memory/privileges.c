@@ -13,7 +13,8 @@ void kw_privileges_check(const struct kw_grant_domain *rule)
         kw_refuse("domain \"%s\": %s needs the hooks; install the policy, and start the program "
                   "under keywalld",
                   rule->name, key);
-    if (needs_hooks && !kw_fixed.back_end.thread_rights && kw_allows_threads())
+    if (needs_hooks && !kw_fixed.back_end.thread_rights && kw_allows_threads() &&
+        (!kw_fixed.helper || kw_asked(KW_GRANT_THREADS_SHARE_VIEW)))
         kw_refuse("domain \"%s\": %s can't tell threads apart under threads-share-view", rule->name,
                   key);
 }

@@ -15,6 +15,7 @@
 #include "sdk/monitor/lookup/libc.h"
 #include "sdk/monitor/lookup/stacks.h"
 #include "sdk/monitor/outside/fence.h"
+#include "sdk/monitor/outside/tls.h"
 #include "sdk/monitor/report/report.h"
 #include "sdk/monitor/report/violation.h"
 
@@ -108,11 +109,22 @@ static struct kw_violation violation_at(const struct kw_syscall_frame *frame, en
     return (struct kw_violation){.cause = cause, .code = frame->resume};
 }
 
+/* Of this and the provider's may_hold_keys(), at least one sees the other's mark. */
+static bool is_helper_without_keys(void)
+{
+    struct kw_tls_link *link = &kw_provider_link;
+    if (!kw_fixed.helper || __atomic_load_n(&link->has_keys, __ATOMIC_SEQ_CST))
+        return false;
+    __atomic_store_n(&link->shares_view, true, __ATOMIC_SEQ_CST);
+    return !__atomic_load_n(&link->has_keys, __ATOMIC_SEQ_CST);
+}
+
 static long start_thread(const struct kw_syscall_frame *frame)
 {
     const long *a = frame->arguments;
     struct kw_violation violation = violation_at(frame, KW_CAUSE_SECOND_THREAD);
     if (!kw_fixed.back_end.thread_rights && !kw_asked(KW_GRANT_THREADS_SHARE_VIEW) &&
+        !is_helper_without_keys() &&
         kw_forbid(&violation, EPERM,
                   "was refused a second thread, which would share the mprotect back end's one view "
                   "(allow it with unsafe: [threads-share-view])"))

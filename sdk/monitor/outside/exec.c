@@ -6,6 +6,7 @@
 #include "sdk/monitor/base/grant.h"
 #include "sdk/monitor/base/messages.h"
 #include "sdk/monitor/base/string.h"
+#include "sdk/monitor/lookup/key_files.h"
 
 #include <fcntl.h>
 
@@ -13,11 +14,12 @@
 /* A longer list is mapped: posix_spawn gives its child only a small stack. */
 #define MOST_ON_STACK 256
 
-enum { AUDIT, TUNABLES, GRANT, PID, VARIABLES };
+enum { AUDIT, TUNABLES, CREDENTIALS, GRANT, PID, VARIABLES };
 
 /* Each "NAME=value", or empty. LD_AUDIT's holds only the monitor's path. */
 static char kept[VARIABLES][KW_PAGE / 2];
-static const char *const names[VARIABLES] = {"LD_AUDIT", KW_ENV_TUNABLES, KW_ENV_GRANT, KW_ENV_PID};
+static const char *const names[VARIABLES] = {"LD_AUDIT", KW_ENV_TUNABLES, KW_ENV_CREDENTIALS,
+                                             KW_ENV_GRANT, KW_ENV_PID};
 static long launched_pid;
 
 static void keep(size_t which, const char *value, size_t length)
@@ -54,6 +56,10 @@ void kw_exec_start_up(void)
         kw_refuse("LD_AUDIT must name " MONITOR_FILE " exactly once");
     keep(AUDIT, (const char *)path.start, path.size);
     keep(TUNABLES, KW_STATIC_TLS_TUNABLE, strlen(KW_STATIC_TLS_TUNABLE));
+    const struct kw_grant_domain *tls = kw_tls_domain_rule();
+    const char *credentials = kw_getenv(kw_environment, KW_ENV_CREDENTIALS);
+    if (tls && (tls->flags & KW_DOMAIN_PASSPHRASE) && credentials)
+        keep(CREDENTIALS, credentials, strlen(credentials));
     for (size_t which = GRANT; which < VARIABLES && !kw_fixed.hooks; which++) {
         const char *value = kw_getenv(kw_environment, names[which]);
         if (value)
@@ -65,8 +71,10 @@ void kw_exec_start_up(void)
 
 static bool stays_protected(struct kw_file_id program)
 {
+    const struct kw_grant_domain *tls = kw_asked(KW_GRANT_HELPERS) ? kw_tls_domain_rule() : NULL;
     return kw_granted(KW_GRANT_CHILDREN_INHERIT) || launched_pid == kw_syscall(SYS_getpid) ||
-           kw_grant_names_program(program) || kw_is_file(program, "/proc/self/exe");
+           kw_grant_names_program(program) || kw_is_file(program, "/proc/self/exe") ||
+           (tls && kw_may_read_a_key(tls));
 }
 
 /* Asks the kernel only when the address is not on the page that it was last asked about. */

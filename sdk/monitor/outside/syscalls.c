@@ -12,6 +12,7 @@
 #include "sdk/monitor/outside/exec.h"
 #include "sdk/monitor/outside/fence.h"
 #include "sdk/monitor/outside/loader.h"
+#include "sdk/monitor/outside/writable_code.h"
 #include "sdk/monitor/report/report.h"
 #include "sdk/monitor/report/violation.h"
 
@@ -26,6 +27,12 @@ static const uint16_t in_libc[] = {
     SYS_rseq,          SYS_exit,      SYS_exit_group, SYS_modify_ldt,
 };
 static const uint16_t optional[] = {SYS_clone3, SYS_seccomp};
+static const uint16_t for_writable_code[] = {SYS_munmap, SYS_mremap, SYS_madvise};
+
+static bool turns_pages(void)
+{
+    return kw_asked(KW_GRANT_JIT_INSPECT) && !kw_asked(KW_GRANT_WRITABLE_CODE);
+}
 
 void kw_list_diversions(struct kw_diversions *list, bool in_loader)
 {
@@ -37,6 +44,8 @@ void kw_list_diversions(struct kw_diversions *list, bool in_loader)
         kw_add_diversion(list, optional[i], KW_SITE_OPTIONAL);
     if (in_loader)
         kw_add_diversion(list, SYS_munmap, KW_SITE_REQUIRED);
+    for (size_t i = 0; !in_loader && turns_pages() && i < KW_COUNT(for_writable_code); i++)
+        kw_add_diversion(list, for_writable_code[i], KW_SITE_REQUIRED);
     kw_add_watched_calls(list, in_loader);
 }
 
@@ -95,8 +104,10 @@ static enum kw_disposal executable_memory(struct kw_syscall_frame *frame)
     bool mapping = frame->number == SYS_mmap;
     bool keyed = frame->number == SYS_pkey_mprotect && (int)a[3] > 0;
     long result;
-    if (keyed || frame->number == SYS_shmat || (a[2] & PROT_WRITE))
+    if (keyed || frame->number == SYS_shmat)
         result = KW_NOT_INSPECTABLE;
+    else if (a[2] & PROT_WRITE)
+        result = turns_pages() ? kw_serve_writable_code(frame) : KW_NOT_INSPECTABLE;
     else if (mapping)
         result = kw_monitor(map_code, .address = (uintptr_t)a[0], .size = (size_t)a[1],
                             .protection = (int)a[2], .flags = (int)a[3], .file = (int)a[4],
@@ -110,7 +121,7 @@ static enum kw_disposal executable_memory(struct kw_syscall_frame *frame)
     if (kw_asked(KW_GRANT_WRITABLE_CODE))
         return KW_PASS;
     bool writable = frame->number != SYS_shmat && (a[2] & PROT_WRITE);
-    bool jit_helps = !writable && !kw_granted(KW_GRANT_JIT_INSPECT);
+    bool jit_helps = !kw_granted(KW_GRANT_JIT_INSPECT);
     struct kw_violation violation = {
         .cause = writable ? KW_CAUSE_WRITABLE_CODE : KW_CAUSE_UNVETTED_CODE,
         .address = frame->number == SYS_shmat ? 0 : (uintptr_t)a[0],
@@ -122,9 +133,37 @@ static enum kw_disposal executable_memory(struct kw_syscall_frame *frame)
     return result ? done(frame, result) : KW_PASS;
 }
 
+static enum kw_disposal map_or_protect(struct kw_syscall_frame *frame, struct kw_range pages)
+{
+    const long *a = frame->arguments;
+    bool mapping = frame->number == SYS_mmap;
+    bool replaces = !mapping || (a[3] & (MAP_FIXED | MAP_FIXED_NOREPLACE)) == MAP_FIXED;
+    if (replaces && (~a[2] & (PROT_WRITE | PROT_EXEC)))
+        kw_forget_writable_code(pages, mapping);
+    if (!(a[2] & PROT_EXEC))
+        return KW_PASS;
+    bool generated = turns_pages() && !(a[2] & PROT_WRITE) && (!mapping || (a[3] & MAP_ANONYMOUS));
+    enum kw_disposal disposal = executable_memory(frame);
+    if (generated && disposal == KW_DONE && !kw_failed(frame->number))
+        kw_note_generated_code((struct kw_range){mapping ? (uintptr_t)frame->number : pages.start,
+                                                 kw_page_up((size_t)a[1])});
+    return disposal;
+}
+
+/* Its turned pages are mappings of their own, which the kernel wouldn't move as one. */
+static long refuse_to_move(const struct kw_syscall_frame *frame)
+{
+    struct kw_violation violation = {.cause = KW_CAUSE_WRITABLE_CODE,
+                                     .address = (uintptr_t)frame->arguments[0],
+                                     .code = frame->resume};
+    return kw_deny(&violation, ENOMEM,
+                   "was refused mremap of writable code (allow it with unsafe: [writable-code])");
+}
+
 enum kw_disposal kw_syscall_diverted(struct kw_syscall_frame *frame)
 {
     const long *a = frame->arguments;
+    struct kw_range pages = {(uintptr_t)a[0], a[0] % KW_PAGE ? 0 : kw_page_up((size_t)a[1])};
     /* These would come from the monitor's code, which the fence lets through. */
     long error = kw_local.fenced ? kw_fence_diverted(frame->number, frame->resume) : 0;
     if (error)
@@ -136,11 +175,18 @@ enum kw_disposal kw_syscall_diverted(struct kw_syscall_frame *frame)
         __attribute__((fallthrough));
     case SYS_mmap:
     case SYS_mprotect:
-        return a[2] & PROT_EXEC ? executable_memory(frame) : KW_PASS;
+        return map_or_protect(frame, pages);
+    case SYS_mremap:
+        return kw_has_writable_code(pages) ? done(frame, refuse_to_move(frame)) : KW_PASS;
+    case SYS_madvise:
+        return ((int)a[2] == MADV_DONTNEED || (int)a[2] == MADV_FREE) && kw_has_writable_code(pages)
+                   ? done(frame, kw_discard_writable_code(pages))
+                   : KW_PASS;
     case SYS_shmat:
         return a[2] & SHM_EXEC ? executable_memory(frame) : KW_PASS;
     case SYS_munmap:
-        kw_before_unmap((struct kw_range){(uintptr_t)a[0], kw_page_up((size_t)a[1])});
+        kw_forget_writable_code(pages, true);
+        kw_before_unmap(pages);
         return KW_PASS;
     case SYS_pkey_free:
         return kw_key_is_ours((int)a[0]) ? done(frame, -EINVAL) : KW_PASS;

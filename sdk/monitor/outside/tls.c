@@ -3,6 +3,7 @@
 
 #include "sdk/abi/link.h"
 #include "sdk/include/keywall.h"
+#include "sdk/monitor/base/format.h"
 #include "sdk/monitor/base/grant.h"
 #include "sdk/monitor/base/image.h"
 #include "sdk/monitor/base/messages.h"
@@ -12,20 +13,44 @@
 
 #include <link.h>
 
-#define LIBC KW_LIBC_SONAME
-#define LIBCRYPTO KW_TLS_LIBCRYPTO
-#define LIBSSL KW_TLS_LIBSSL
-
-typedef long any_function(long, long, long, long, long, long, long);
+#define LOADED (-1L)
 
 KW_PLAIN struct kw_tls_link kw_provider_link;
-static KW_PLAIN bool loading;
+static KW_PLAIN long loader; /* The thread that is loading the provider, or LOADED. */
 
-void kw_tls_load_provider(void)
+void kw_tls_start_up(void)
 {
     const struct kw_grant_domain *rule = kw_tls_domain_rule();
-    if (!rule || __atomic_exchange_n(&loading, true, __ATOMIC_ACQ_REL))
+    if (!rule)
         return;
+    struct kw_tls_link *link = &kw_provider_link;
+    link->version = KW_TLS_VERSION;
+    link->rule = kw_tls_rule_of(kw_fixed.grant, rule);
+    link->is_helper = kw_fixed.helper;
+    const char *passphrase = link->rule.passphrase;
+    const char *credentials = kw_getenv(kw_environment, KW_ENV_CREDENTIALS);
+    size_t length = 0;
+    if (passphrase && *passphrase != '/' && credentials) {
+        kw_copy_text(link->passphrase, sizeof(link->passphrase) - 1, credentials);
+        length = strlen(link->passphrase);
+        link->passphrase[length++] = '/';
+    }
+    if (passphrase && (*passphrase == '/' || credentials))
+        kw_copy_text(link->passphrase + length, sizeof(link->passphrase) - length, passphrase);
+}
+
+static void start_domain(const struct kw_grant_domain *rule)
+{
+    if (kw_provider_link.enter)
+        return;
+    kw_provider_link.enter = (long (*)(long, void *))kw_domain_entry(rule->name, KW_TLS_ENTRY);
+    if (!kw_provider_link.enter || kw_link_hold(NULL) != KW_OK)
+        kw_refuse("can't start domain \"%s\" from %s", rule->name,
+                  kw_strings_first(rule->libraries));
+}
+
+static void load(const struct kw_grant_domain *rule)
+{
     char path[KW_PAGE];
     const char *library = kw_strings_first(rule->libraries);
     size_t directory = kw_min((size_t)(kw_basename(library) - library), sizeof(path) - 1);
@@ -39,31 +64,38 @@ void kw_tls_load_provider(void)
     if (!attach)
         kw_refuse("can't load the TLS provider for domain \"%s\": %s", rule->name,
                   kw_libc.dlerror());
-    kw_provider_link.version = KW_TLS_VERSION;
-    kw_provider_link.rule = kw_tls_rule_of(kw_fixed.grant, rule);
-    kw_provider_link.enter = (long (*)(long, void *))kw_domain_entry(rule->name, KW_TLS_ENTRY);
-    if (!kw_provider_link.enter || kw_link_hold(NULL) != KW_OK)
-        kw_refuse("can't start domain \"%s\" from %s", rule->name, library);
+    start_domain(rule);
     if (!attach(&kw_provider_link))
         kw_refuse("can't use %s: it is of another release", path);
 }
 
-/* A constructor that uses OpenSSL needs the provider early. One that opens a file doesn't. */
-static any_function *target(enum kw_tls_detour number)
+void kw_tls_load_provider(void)
 {
-    if (number >= KW_DETOUR_OSSL_DECODER_CTX_new_for_pkey && !loading)
-        kw_tls_load_provider();
-    uintptr_t detour = kw_provider_link.detours[number];
-    return (any_function *)(detour ? detour : kw_provider_link.originals[number]);
+    if (__atomic_load_n(&loader, __ATOMIC_ACQUIRE) == LOADED)
+        return;
+    long self = kw_syscall(SYS_gettid);
+    for (long other = 0; !__atomic_compare_exchange_n(&loader, &other, self, false,
+                                                      __ATOMIC_ACQUIRE, __ATOMIC_ACQUIRE);
+         other = 0) {
+        if (other == LOADED || other == self)
+            return;
+        kw_syscall(SYS_sched_yield);
+    }
+    load(kw_tls_domain_rule());
+    __atomic_store_n(&loader, LOADED, __ATOMIC_RELEASE);
 }
 
-/* None of the functions takes more than seven arguments, or any but integers. */
-#define DEFINE(library, name)                                                                      \
-    static long detour_##name(long a, long b, long c, long d, long e, long f, long g)              \
-    {                                                                                              \
-        return target(KW_DETOUR_##name)(a, b, c, d, e, f, g);                                      \
-    }
-KW_TLS_EACH_DETOUR(DEFINE)
+bool kw_tls_has_libssl(void)
+{
+    return kw_provider_link.originals[KW_DETOUR_SSL_CTX_new];
+}
 
-#define LIST(library, name) {library, #name, (void (*)(void))detour_##name},
-const struct kw_tls_stand_in kw_tls_stand_ins[] = {KW_TLS_EACH_DETOUR(LIST){NULL, NULL, NULL}};
+/* Most helpers never meet a key. For any that does, the domain reads its secret while it can. */
+void kw_tls_before_main(void)
+{
+    const struct kw_grant_domain *rule = kw_tls_domain_rule();
+    if (rule && (!kw_fixed.helper || kw_tls_has_libssl()))
+        kw_tls_load_provider();
+    else if (rule)
+        start_domain(rule);
+}

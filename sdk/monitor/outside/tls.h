@@ -9,17 +9,14 @@
 
 #include "sdk/abi/tls.h"
 
-struct kw_tls_stand_in {
-    const char *library;
-    const char *name;
-    void (*function)(void);
-};
-
-/* In the order of enum kw_tls_detour. Ends with a NULL name. */
-extern const struct kw_tls_stand_in kw_tls_stand_ins[];
 extern struct kw_tls_link kw_provider_link;
 
-/* Does nothing without a tls-keys domain, or a second time. */
+/* These two do nothing without a tls-keys domain. */
+void kw_tls_start_up(void);
+void kw_tls_before_main(void);
+
+/* Returns once it has loaded, unless the caller is part of that. */
 void kw_tls_load_provider(void);
+bool kw_tls_has_libssl(void);
 
 #endif

@@ -27,6 +27,21 @@ void kw_tally_other(const char *soname)
         kw_copy_text(kw_tally->others[at], KW_NAME_SIZE, soname);
 }
 
+void kw_tally_key_file(const char *path)
+{
+    size_t count = kw_min(KW_ONCE(kw_tally->key_file_count), KW_TALLY_KEY_FILES);
+    size_t size = strlen(path) + 1;
+    if (size > sizeof(*kw_tally->key_files))
+        return;
+    for (size_t i = 0; i < count; i++) {
+        if (memcmp(kw_tally->key_files[i], path, size) == 0)
+            return;
+    }
+    __u64 at = __atomic_fetch_add(&kw_tally->key_file_count, 1, __ATOMIC_RELAXED);
+    if (at < KW_TALLY_KEY_FILES)
+        memcpy(kw_tally->key_files[at], path, size);
+}
+
 void kw_tally_discount(const struct kw_domain *domain)
 {
     if (kw_tally)

@@ -23,6 +23,7 @@ extern uint16_t *kw_origins[KW_MAX_DOMAINS];
 
 void kw_tally_loaded(const struct kw_domain *domain, size_t data_size);
 void kw_tally_other(const char *soname);
+void kw_tally_key_file(const char *path);
 
 /* The latest call into the domain was the monitor's own, or will be counted again. */
 void kw_tally_discount(const struct kw_domain *domain);

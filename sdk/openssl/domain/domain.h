@@ -13,6 +13,7 @@
 #include <openssl/evp.h>
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define MAX_RSA 2048 /* In bytes: the largest modulus that libcrypto takes. */
 
 /* Copies at most "room" bytes in, or fails. */
 bool take(void *inside, size_t room, struct kw_tls_bytes outside);
@@ -35,13 +36,37 @@ const EVP_MD *digest_with_number(int number);
 /* The type of a key for a file, or -1. */
 int type_of(const EVP_PKEY *key);
 
-/* Parses a private key's DER, by its PEM label. Returns 0 or an error. */
-long parse_key(const char *label, const uint8_t *der, long size, EVP_PKEY **key);
+/* Parses a private key's DER, in any plain form. Returns 0 or an error. */
+long parse_key(const uint8_t *der, long size, EVP_PKEY **key);
+long give_public_half(const EVP_PKEY *key, struct kw_tls_room room);
+
+/* Reads a whole file of at most KW_TLS_MAX_FILE, for kw_free. Returns its size or an error. */
+long read_whole(const char *path, char **text);
+
+/* One PEM block, or a whole file in DER. OpenSSL's allocator owns the parts. */
+struct block {
+    char *label;
+    char *headers;
+    uint8_t *der;
+    long size;
+};
+
+/* Leaves a private key's block with the key's plain DER. Returns 0 or an error. */
+long decrypt_block(struct block *block, struct kw_tls_bytes credential);
+
+bool start_stubs(const struct kw_grant *grant);
+/* "der" is NULL for a key that can't be loaded. */
+bool write_stub(BIO *output, bool as_pem, const char *path, uint8_t number, const uint8_t *der,
+                long size);
+/* Of the key that it stands for, within "der". NULL if that is no stub. */
+const char *path_in_stub(const uint8_t *der, long size);
+/* NULL if another secret wrapped it. */
+EVP_PKEY *unwrap_key(struct kw_tls_bytes wrapped);
 
 long read_file(const struct kw_tls_read_file *request);
 long load_key(const struct kw_tls_load_key *request);
 long sign(const struct kw_tls_sign *request);
-long decrypt(const struct kw_tls_decrypt *request);
+long operate(const struct kw_tls_operate *request);
 
 bool start_stand_ins(void);
 bool start_schedules(void);

@@ -99,13 +99,14 @@ __attribute__((constructor)) static void start(void)
     struct kw_link_domain self;
     kw_link_self(&self);
     rule = kw_tls_rule_of(self.grant, self.rule);
-    ready =
-        OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG | OPENSSL_INIT_NO_ATEXIT |
-                                OPENSSL_INIT_NO_LOAD_CRYPTO_STRINGS |
-                                OPENSSL_INIT_NO_ADD_ALL_CIPHERS | OPENSSL_INIT_NO_ADD_ALL_DIGESTS,
-                            NULL) &&
-        RAND_set_rand_method(&kernel) &&
-        (!rule.session_keys || (start_stand_ins() && start_schedules() && start_ciphers()));
+    uint64_t without =
+        OPENSSL_INIT_NO_LOAD_CONFIG | OPENSSL_INIT_NO_ATEXIT | OPENSSL_INIT_NO_LOAD_CRYPTO_STRINGS;
+    /* Only an encrypted key names its cipher in the older way. */
+    if (!rule.passphrase)
+        without |= OPENSSL_INIT_NO_ADD_ALL_CIPHERS | OPENSSL_INIT_NO_ADD_ALL_DIGESTS;
+    ready = OPENSSL_init_crypto(without, NULL) && RAND_set_rand_method(&kernel) &&
+            start_stubs(self.grant) &&
+            (!rule.session_keys || (start_stand_ins() && start_schedules() && start_ciphers()));
 }
 
 #define CALL(number, function)                                                                     \
@@ -122,7 +123,7 @@ static long dispatch(long call, const void *request)
         CALL(KW_TLS_READ_FILE, read_file)
         CALL(KW_TLS_LOAD_KEY, load_key)
         CALL(KW_TLS_SIGN, sign)
-        CALL(KW_TLS_DECRYPT, decrypt)
+        CALL(KW_TLS_OPERATE, operate)
         CALL(KW_TLS_GENERATE, generate)
         CALL(KW_TLS_AGREE, agree)
         CALL(KW_TLS_EXTRACT, extract)

@@ -1,24 +1,26 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* Reading key files. Only a path that the policy lists is ever opened. */
+/* Reading key files. Only a path that the policy lists is opened, or in a chroot the end of one. */
+#include "sdk/monitor/base/pattern.h"
 #include "sdk/openssl/domain/domain.h"
-#include "sdk/openssl/pattern.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <openssl/err.h>
 #include <openssl/pem.h>
+#include <openssl/pkcs12.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* Takes the place of a block that can't be read, so that the program's parser stops there too. */
+#define DAMAGED_BLOCK "-----BEGIN DAMAGED-----\n!\n-----END DAMAGED-----\n"
+
 struct key_file {
     char path[KW_TLS_MAX_PATH];
     char *text;
+    long size;
     BIO *reader;
-    /* The current block. */
-    char *label;
-    char *headers;
-    uint8_t *der;
-    long der_size;
+    struct block block; /* The current one. */
 };
 
 static long read_all(int descriptor, char **text)
@@ -27,7 +29,7 @@ static long read_all(int descriptor, char **text)
     if (fstat(descriptor, &status) != 0)
         return -errno;
     if (!S_ISREG(status.st_mode))
-        return S_ISDIR(status.st_mode) ? -EISDIR : KW_TLS_NOT_PEM;
+        return S_ISDIR(status.st_mode) ? -EISDIR : KW_TLS_NO_KEY;
     if (status.st_size > (off_t)KW_TLS_MAX_FILE)
         return -EFBIG;
     *text = kw_alloc((size_t)status.st_size + 1);
@@ -42,171 +44,200 @@ static long read_all(int descriptor, char **text)
     return size < 0 ? -errno : size;
 }
 
-static long open_file(struct key_file *file, struct kw_tls_bytes path)
+long read_whole(const char *path, char **text)
 {
-    if (!take(file->path, sizeof(file->path) - 1, path))
-        return KW_TLS_BAD_REQUEST;
-    if (!kw_tls_lists(&rule, file->path))
-        return KW_TLS_NOT_LISTED;
-    int descriptor = open(file->path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
     if (descriptor < 0)
         return -errno;
-    long size = read_all(descriptor, &file->text);
+    long size = read_all(descriptor, text);
     close(descriptor);
-    if (size < 0)
-        return size;
-    file->reader = BIO_new_mem_buf(file->text, (int)size);
+    return size;
+}
+
+static long take_path(struct key_file *file, const struct kw_tls_file *asked)
+{
+    if (!take(file->path, sizeof(file->path) - 1, asked->path) ||
+        asked->above_root >= strlen(file->path))
+        return KW_TLS_BAD_REQUEST;
+    bool listed = kw_tls_lists(&rule, file->path) && file->path[asked->above_root] == '/';
+    return listed ? 0 : KW_TLS_NOT_LISTED;
+}
+
+static long open_file(struct key_file *file, const struct kw_tls_file *asked)
+{
+    file->size = read_whole(file->path + asked->above_root, &file->text);
+    if (file->size < 0)
+        return file->size;
+    file->reader = BIO_new_mem_buf(file->text, (int)file->size);
     return file->reader ? 0 : -ENOMEM;
 }
 
-static void drop_block(struct key_file *file)
+static void drop_block(struct block *block)
 {
-    OPENSSL_free(file->label);
-    OPENSSL_free(file->headers);
-    OPENSSL_free(file->der);
-    file->label = file->headers = NULL;
-    file->der = NULL;
-}
-
-/* 1 for a block, 0 at the end, or an error. */
-static long next_block(struct key_file *file)
-{
-    char *rest = NULL;
-    drop_block(file);
-    if (BIO_get_mem_data(file->reader, &rest) <= 0 || !strstr(rest, "-----BEGIN "))
-        return 0;
-    return PEM_read_bio(file->reader, &file->label, &file->headers, &file->der, &file->der_size)
-               ? 1
-               : KW_TLS_DAMAGED;
+    OPENSSL_free(block->label);
+    OPENSSL_free(block->headers);
+    OPENSSL_free(block->der);
+    *block = (struct block){0};
 }
 
 static void close_file(struct key_file *file)
 {
-    drop_block(file);
+    drop_block(&file->block);
     BIO_free(file->reader);
     kw_free(file->text);
 }
 
-static bool is_private(const struct key_file *file)
+/* False at the end. A block that can't be read has no label. */
+static bool next_block(struct key_file *file)
 {
-    return strstr(file->label, "PRIVATE KEY");
+    struct block *block = &file->block;
+    size_t left = BIO_ctrl_pending(file->reader);
+    drop_block(block);
+    ERR_clear_error();
+    if (PEM_read_bio(file->reader, &block->label, &block->headers, &block->der, &block->size))
+        return true;
+    *block = (struct block){0};
+    return ERR_GET_REASON(ERR_peek_last_error()) != PEM_R_NO_START_LINE &&
+           BIO_ctrl_pending(file->reader) < left;
+}
+
+/* For a file with no PEM in it. Makes the whole of it the current block. */
+static long take_as_der(struct key_file *file)
+{
+    const uint8_t *next = (const uint8_t *)file->text;
+    if (!file->size || *next != (V_ASN1_CONSTRUCTED | V_ASN1_SEQUENCE))
+        return KW_TLS_NO_KEY;
+    PKCS12 *bundle = d2i_PKCS12(NULL, &next, file->size);
+    bool is_bundle = bundle != NULL;
+    PKCS12_free(bundle);
+    if (is_bundle)
+        return KW_TLS_PKCS12;
+    file->block.der = OPENSSL_memdup(file->text, (size_t)file->size);
+    file->block.size = file->size;
+    return file->block.der ? 0 : -ENOMEM;
+}
+
+static bool is_private(const struct block *block)
+{
+    return block->label && strstr(block->label, "PRIVATE KEY");
 }
 
 /* Anything else stays behind, and so does the text between blocks: it may spell out the key. */
-static bool is_public(const struct key_file *file)
+static bool is_public(const struct block *block)
 {
     static const char *const labels[] = {
         PEM_STRING_X509,   PEM_STRING_X509_TRUSTED, PEM_STRING_X509_OLD,  PEM_STRING_X509_CRL,
         PEM_STRING_PUBLIC, PEM_STRING_DHPARAMS,     PEM_STRING_DHXPARAMS, PEM_STRING_ECPARAMETERS,
     };
     for (size_t i = 0; i < COUNT(labels); i++) {
-        if (strcmp(file->label, labels[i]) == 0)
+        if (strcmp(block->label, labels[i]) == 0)
             return true;
     }
     return false;
 }
 
-/* A key that can't be loaded passes for RSA, so that the provider gets to say what is wrong. */
-static ASN1_OBJECT *algorithm_of(const struct key_file *file)
+static long parse_block(struct key_file *file, const struct kw_tls_file *asked, EVP_PKEY **key)
 {
-    static const char *const oids[] = {KW_TLS_FILE_KEY_OIDS};
-    EVP_PKEY *key = NULL;
-    int type = parse_key(file->label, file->der, file->der_size, &key) == 0 ? type_of(key) : -1;
-    EVP_PKEY_free(key);
-    return OBJ_txt2obj(oids[type < 0 ? KW_TLS_RSA : type], 1);
+    long result = decrypt_block(&file->block, asked->passphrase);
+    return result ? result : parse_key(file->block.der, file->block.size, key);
 }
 
-static bool write_stub(BIO *output, const struct key_file *file, uint8_t number)
+/* A key that can't be loaded gets a stub too: the program may want only the certificates. */
+static long write_block(struct key_file *file, const struct kw_tls_file *asked, unsigned *keys,
+                        BIO *output)
 {
-    uint8_t text[KW_TLS_STUB_HEADER + KW_TLS_MAX_PATH] = KW_TLS_STUB_MARK;
-    size_t size = KW_TLS_STUB_HEADER + strlen(file->path);
-    text[KW_TLS_STUB_HEADER - 1] = number;
-    memcpy(text + KW_TLS_STUB_HEADER, file->path, size - KW_TLS_STUB_HEADER);
-
-    PKCS8_PRIV_KEY_INFO *stub = PKCS8_PRIV_KEY_INFO_new();
-    ASN1_OBJECT *algorithm = algorithm_of(file);
-    uint8_t *content = OPENSSL_memdup(text, size);
-    bool filled = stub && algorithm && content &&
-                  PKCS8_pkey_set0(stub, algorithm, 0, V_ASN1_UNDEF, NULL, content, (int)size);
-    if (!filled) {
-        ASN1_OBJECT_free(algorithm);
-        OPENSSL_free(content);
-    }
-    bool written = filled && PEM_write_bio_PKCS8_PRIV_KEY_INFO(output, stub);
-    PKCS8_PRIV_KEY_INFO_free(stub);
-    return written;
-}
-
-static long write_public_text(struct key_file *file, BIO *output)
-{
-    long result;
-    for (unsigned keys = 0; (result = next_block(file)) > 0;) {
-        if (keys > UINT8_MAX)
+    struct block *block = &file->block;
+    bool written = true;
+    if (!block->label) {
+        written = BIO_puts(output, DAMAGED_BLOCK) > 0;
+    } else if (strcmp(block->label, "OPENSSH PRIVATE KEY") == 0) {
+        return KW_TLS_OPENSSH;
+    } else if (is_private(block)) {
+        if (*keys > UINT8_MAX)
             return -EFBIG;
-        if (is_private(file) && !write_stub(output, file, (uint8_t)keys++))
-            return -ENOMEM;
-        if (is_public(file) &&
-            PEM_write_bio(output, file->label, "", file->der, file->der_size) <= 0)
-            return -ENOMEM;
+        /* A helper has made this file from a key's text. The stub still leads to that key. */
+        const char *origin = path_in_stub(block->der, block->size);
+        if (origin && strcmp(origin, file->path) == 0)
+            return KW_TLS_OWN_STUB;
+        const uint8_t *der = origin || decrypt_block(block, asked->passphrase) ? NULL : block->der;
+        written = origin ? PEM_write_bio(output, block->label, "", block->der, block->size) > 0
+                         : write_stub(output, true, file->path, (uint8_t)*keys, der, block->size);
+        ++*keys;
+    } else if (is_public(block)) {
+        written = PEM_write_bio(output, block->label, "", block->der, block->size) > 0;
     }
-    return result;
+    return written ? 0 : -ENOMEM;
+}
+
+static long write_der(struct key_file *file, const struct kw_tls_file *asked, BIO *output)
+{
+    EVP_PKEY *key = NULL;
+    long result = take_as_der(file);
+    result = result ? result : parse_block(file, asked, &key);
+    EVP_PKEY_free(key);
+    if (result)
+        return result == KW_TLS_DAMAGED ? KW_TLS_NO_KEY : result;
+    return write_stub(output, false, file->path, 0, file->block.der, file->block.size) ? 0
+                                                                                       : -ENOMEM;
+}
+
+static long write_public_text(struct key_file *file, const struct kw_tls_file *asked, BIO *output)
+{
+    unsigned keys = 0;
+    bool any = false;
+    bool any_whole = false;
+    while (next_block(file)) {
+        long result = write_block(file, asked, &keys, output);
+        if (result)
+            return result;
+        any = true;
+        any_whole |= file->block.label != NULL;
+    }
+    if (!any)
+        return write_der(file, asked, output);
+    return any_whole ? 0 : KW_TLS_DAMAGED;
 }
 
 long read_file(const struct kw_tls_read_file *request)
 {
     struct key_file file = {0};
     BIO *output = BIO_new(BIO_s_mem());
-    long result = output ? open_file(&file, request->path) : -ENOMEM;
-    if (result == 0)
-        result = write_public_text(&file, output);
+    long result = output ? take_path(&file, &request->file) : -ENOMEM;
+    result = result ? result : open_file(&file, &request->file);
+    result = result ? result : write_public_text(&file, &request->file, output);
     if (result == 0) {
         char *text = NULL;
         long size = BIO_get_mem_data(output, &text);
-        result = size > 0 ? give(request->text, text, (size_t)size) : KW_TLS_NOT_PEM;
+        result = size > 0 ? give(request->text, text, (size_t)size) : KW_TLS_NO_KEY;
     }
     BIO_free(output);
     close_file(&file);
+    ERR_clear_error();
     return result;
 }
 
-static long find_key(struct key_file *file, uint32_t number, EVP_PKEY **key)
+static long find_key(struct key_file *file, const struct kw_tls_load_key *request, EVP_PKEY **key)
 {
-    long result;
-    for (uint32_t keys = 0; (result = next_block(file)) > 0;) {
-        if (!is_private(file) || keys++ != number)
-            continue;
-        if (strstr(file->headers, "ENCRYPTED") || strcmp(file->label, PEM_STRING_PKCS8) == 0)
-            return KW_TLS_ENCRYPTED;
-        return parse_key(file->label, file->der, file->der_size, key);
+    long result = open_file(file, &request->file);
+    uint32_t keys = 0;
+    while (result == 0 && next_block(file)) {
+        if (is_private(&file->block) && keys++ == request->number)
+            return parse_block(file, &request->file, key);
     }
-    return result ? result : -ENOKEY;
-}
-
-static long give_public_half(const EVP_PKEY *key, struct kw_tls_room room)
-{
-    struct kw_tls_public_key half = {.type = (uint32_t)type_of(key)};
-    size_t size = sizeof(half.bytes);
-    uint8_t *end = half.bytes;
-    if (half.type >= KW_TLS_ED25519) {
-        if (!EVP_PKEY_get_raw_public_key(key, half.bytes, &size))
-            return KW_TLS_DAMAGED;
-    } else {
-        if ((size_t)i2d_PUBKEY(key, NULL) > size || i2d_PUBKEY(key, &end) <= 0)
-            return KW_TLS_DAMAGED;
-        size = (size_t)(end - half.bytes);
-    }
-    half.size = (uint32_t)size;
-    return give(room, &half, sizeof(half));
+    if (result == 0)
+        result = keys || request->number ? -ENOKEY : take_as_der(file);
+    return result ? result : parse_block(file, &request->file, key);
 }
 
 long load_key(const struct kw_tls_load_key *request)
 {
     struct key_file file = {0};
-    EVP_PKEY *key = NULL;
-    long result = open_file(&file, request->path);
-    if (result == 0)
-        result = find_key(&file, request->number, &key);
+    long result = take_path(&file, &request->file);
+    EVP_PKEY *key = result ? NULL : unwrap_key(request->wrapped);
+    if (result == 0 && !key)
+        result = find_key(&file, request, &key);
     close_file(&file);
+    ERR_clear_error();
     if (result == 0)
         result = give_public_half(key, request->public_key);
     if (result > 0)

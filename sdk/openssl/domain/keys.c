@@ -1,24 +1,15 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/*
- * Parsing and using the keys from files. RSA and ECDSA go through libcrypto's older interfaces,
- * which touch few pages: a gate call on the mprotect back end pays for each one that is resident.
- */
+/* Parsing keys. The usual ones avoid libcrypto's decoders, for the reason in sign.c. */
 #include "sdk/openssl/domain/domain.h"
 
-#include <openssl/core_names.h>
-#include <openssl/pem.h>
-#include <openssl/prov_ssl.h>
-#include <string.h>
-
-#define MAX_RSA (OPENSSL_RSA_MAX_MODULUS_BITS / 8)
-#define MAX_SIGNATURE 4627 /* ML-DSA-87. */
+#include <openssl/x509.h>
 
 int type_of(const EVP_PKEY *key)
 {
-    static const char *const names[] = {KW_TLS_FILE_KEY_NAMES};
+    static const char *const names[] = {KW_TLS_FILE_KEY_TYPES(KW_TLS_TYPE_NAME)};
     if (EVP_PKEY_get_id(key) == EVP_PKEY_RSA || EVP_PKEY_get_id(key) == EVP_PKEY_EC)
         return EVP_PKEY_get_id(key) == EVP_PKEY_RSA ? KW_TLS_RSA : KW_TLS_EC;
-    for (int type = KW_TLS_ED25519; type < (int)COUNT(names); type++) {
+    for (int type = KW_TLS_RSA_PSS; type < (int)COUNT(names); type++) {
         if (EVP_PKEY_is_a(key, names[type]))
             return type;
     }
@@ -29,7 +20,7 @@ static EVP_PKEY *parse_rsa(const uint8_t *der, long size)
 {
     EVP_PKEY *key = EVP_PKEY_new();
     RSA *rsa = d2i_RSAPrivateKey(NULL, &der, size);
-    if (key && rsa && RSA_size(rsa) <= MAX_RSA && EVP_PKEY_assign_RSA(key, rsa))
+    if (key && rsa && EVP_PKEY_assign_RSA(key, rsa))
         return key;
     RSA_free(rsa);
     EVP_PKEY_free(key);
@@ -58,132 +49,61 @@ static EVP_PKEY *parse_ed25519(const uint8_t *der, long size)
     return key;
 }
 
-static long parse_pkcs8(const uint8_t *der, long size, EVP_PKEY **key)
+static EVP_PKEY *parse_pkcs8(const PKCS8_PRIV_KEY_INFO *info)
 {
-    PKCS8_PRIV_KEY_INFO *info = d2i_PKCS8_PRIV_KEY_INFO(NULL, &der, size);
     const ASN1_OBJECT *type = NULL;
     const X509_ALGOR *algorithm = NULL;
+    const uint8_t *der = NULL;
     const void *curve = NULL;
     int curve_form = 0;
-    int inner_size = 0;
-    long result = 0;
-    if (!info)
-        return KW_TLS_DAMAGED;
-    PKCS8_pkey_get0(&type, &der, &inner_size, &algorithm, info);
+    int size = 0;
+    PKCS8_pkey_get0(&type, &der, &size, &algorithm, info);
     X509_ALGOR_get0(NULL, &curve_form, &curve, algorithm);
     if (OBJ_obj2nid(type) == NID_rsaEncryption)
-        *key = parse_rsa(der, inner_size);
-    else if (OBJ_obj2nid(type) == NID_X9_62_id_ecPublicKey && curve_form == V_ASN1_OBJECT)
-        *key = parse_ec(der, inner_size, OBJ_obj2nid(curve));
-    else if (OBJ_obj2nid(type) == NID_ED25519)
-        *key = parse_ed25519(der, inner_size);
-    else if (strncmp(OBJ_nid2ln(OBJ_obj2nid(type)), "ML-DSA-", strlen("ML-DSA-")) == 0)
-        *key = EVP_PKCS82PKEY(info);
-    else
-        result = KW_TLS_UNKNOWN_TYPE;
+        return parse_rsa(der, size);
+    if (OBJ_obj2nid(type) == NID_X9_62_id_ecPublicKey && curve_form == V_ASN1_OBJECT)
+        return parse_ec(der, size, OBJ_obj2nid(curve));
+    return OBJ_obj2nid(type) == NID_ED25519 ? parse_ed25519(der, size) : EVP_PKCS82PKEY(info);
+}
+
+static EVP_PKEY *parse_traditional(const uint8_t *der, long size)
+{
+    EVP_PKEY *key = parse_rsa(der, size);
+    key = key ? key : parse_ec(der, size, NID_undef);
+    return key ? key : d2i_PrivateKey(EVP_PKEY_DSA, NULL, &der, size);
+}
+
+/* As in OpenSSL, the contents decide the form, and the label doesn't. */
+long parse_key(const uint8_t *der, long size, EVP_PKEY **key)
+{
+    const uint8_t *next = der;
+    PKCS8_PRIV_KEY_INFO *info = d2i_PKCS8_PRIV_KEY_INFO(NULL, &next, size);
+    EVP_PKEY *parsed = info ? parse_pkcs8(info) : parse_traditional(der, size);
     PKCS8_PRIV_KEY_INFO_free(info);
-    return result;
+    if (!parsed)
+        return KW_TLS_DAMAGED;
+    int type = type_of(parsed);
+    if (type < 0 || (type <= KW_TLS_EC && EVP_PKEY_get_size(parsed) > MAX_RSA)) {
+        EVP_PKEY_free(parsed);
+        return KW_TLS_UNKNOWN_TYPE;
+    }
+    *key = parsed;
+    return 0;
 }
 
-long parse_key(const char *label, const uint8_t *der, long size, EVP_PKEY **key)
+long give_public_half(const EVP_PKEY *key, struct kw_tls_room room)
 {
-    long result = 0;
-    if (strcmp(label, PEM_STRING_RSA) == 0)
-        *key = parse_rsa(der, size);
-    else if (strcmp(label, PEM_STRING_ECPRIVATEKEY) == 0)
-        *key = parse_ec(der, size, NID_undef);
-    else if (strcmp(label, PEM_STRING_PKCS8INF) == 0)
-        result = parse_pkcs8(der, size, key);
-    else
-        result = KW_TLS_UNKNOWN_TYPE;
-    return result == 0 && !*key ? KW_TLS_DAMAGED : result;
-}
-
-/* Each of these returns the signature's size, or 0. */
-
-static size_t sign_rsa(RSA *rsa, const struct kw_tls_sign *request, uint8_t *signature)
-{
-    uint8_t value[EVP_MAX_MD_SIZE];
-    uint8_t padded[MAX_RSA];
-    unsigned size = 0;
-    const EVP_MD *digest = digest_with_number(request->digest);
-    if (!digest || request->input.size != (size_t)EVP_MD_get_size(digest) ||
-        !take(value, sizeof(value), request->input))
-        return 0;
-    if (!request->pss)
-        return RSA_sign(request->digest, value, request->input.size, signature, &size, rsa) ? size
-                                                                                            : 0;
-    if (!RSA_padding_add_PKCS1_PSS(rsa, padded, value, digest, request->salt_size))
-        return 0;
-    int result = RSA_private_encrypt(RSA_size(rsa), padded, signature, rsa, RSA_NO_PADDING);
-    return result > 0 ? (size_t)result : 0;
-}
-
-static size_t sign_ec(EC_KEY *ec, const struct kw_tls_sign *request, uint8_t *signature)
-{
-    uint8_t value[EVP_MAX_MD_SIZE];
-    unsigned size = 0;
-    bool done = take(value, sizeof(value), request->input) &&
-                ECDSA_sign(0, value, (int)request->input.size, signature, &size, ec);
-    return done ? size : 0;
-}
-
-/* Ed25519 reads its message twice, and a change in between would give the key away. */
-static size_t sign_whole(EVP_PKEY *key, const struct kw_tls_sign *request, uint8_t *signature)
-{
-    size_t size = MAX_SIGNATURE;
-    size_t length = request->input.size;
-    uint8_t *message = length <= KW_TLS_MAX_MESSAGE ? kw_alloc(length + 1) : NULL;
-    EVP_MD_CTX *context = EVP_MD_CTX_new();
-    bool done = message && context && take(message, length, request->input) &&
-                EVP_DigestSignInit_ex(context, NULL, NULL, NULL, NULL, key, NULL) > 0 &&
-                EVP_DigestSign(context, signature, &size, message, length) > 0;
-    EVP_MD_CTX_free(context);
-    kw_free(message);
-    return done ? size : 0;
-}
-
-long sign(const struct kw_tls_sign *request)
-{
-    uint8_t signature[MAX_SIGNATURE];
-    size_t size;
-    EVP_PKEY *key = kw_handle_get(request->key, FILE_KEY);
-    if (!key)
-        return KW_TLS_BAD_REQUEST;
-    if (EVP_PKEY_get_id(key) == EVP_PKEY_RSA)
-        size = sign_rsa((RSA *)EVP_PKEY_get0_RSA(key), request, signature);
-    else if (EVP_PKEY_get_id(key) == EVP_PKEY_EC)
-        size = sign_ec((EC_KEY *)EVP_PKEY_get0_EC_KEY(key), request, signature);
-    else
-        size = sign_whole(key, request, signature);
-    kw_handle_put(request->key);
-    return size ? give(request->signature, signature, size) : KW_TLS_FAILED;
-}
-
-long decrypt(const struct kw_tls_decrypt *request)
-{
-    uint8_t input[MAX_RSA];
-    uint8_t premaster[SSL_MAX_MASTER_KEY_LENGTH];
-    size_t size = sizeof(premaster);
-    int padding = RSA_PKCS1_WITH_TLS_PADDING;
-    unsigned client = request->client_version;
-    unsigned negotiated = request->negotiated_version;
-    const OSSL_PARAM params[] = {
-        OSSL_PARAM_int(OSSL_ASYM_CIPHER_PARAM_PAD_MODE, &padding),
-        OSSL_PARAM_uint(OSSL_ASYM_CIPHER_PARAM_TLS_CLIENT_VERSION, &client),
-        OSSL_PARAM_uint(OSSL_ASYM_CIPHER_PARAM_TLS_NEGOTIATED_VERSION, &negotiated),
-        OSSL_PARAM_END,
-    };
-    /* The premaster secret leaves the domain, which session-keys forbids. */
-    if (rule.session_keys || !take(input, sizeof(input), request->input))
-        return KW_TLS_BAD_REQUEST;
-    EVP_PKEY *key = kw_handle_get(request->key, FILE_KEY);
-    if (!key)
-        return KW_TLS_BAD_REQUEST;
-    EVP_PKEY_CTX *context = EVP_PKEY_CTX_new_from_pkey(NULL, key, NULL);
-    bool done = context && EVP_PKEY_decrypt_init_ex(context, params) > 0 &&
-                EVP_PKEY_decrypt(context, premaster, &size, input, request->input.size) > 0;
-    EVP_PKEY_CTX_free(context);
-    kw_handle_put(request->key);
-    return done ? give(request->premaster, premaster, size) : KW_TLS_FAILED;
+    struct kw_tls_public_key half = {.type = (uint32_t)type_of(key)};
+    size_t size = sizeof(half.bytes);
+    uint8_t *end = half.bytes;
+    if (half.type >= KW_TLS_ED25519) {
+        if (!EVP_PKEY_get_raw_public_key(key, half.bytes, &size))
+            return KW_TLS_DAMAGED;
+    } else {
+        if ((size_t)i2d_PUBKEY(key, NULL) > size || i2d_PUBKEY(key, &end) <= 0)
+            return KW_TLS_DAMAGED;
+        size = (size_t)(end - half.bytes);
+    }
+    half.size = (uint32_t)size;
+    return give(room, &half, sizeof(half));
 }

@@ -4,75 +4,118 @@
 
 #include <openssl/core_object.h>
 #include <openssl/x509.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 /* With PKCS#8's own bytes. */
-#define STUB_ROOM (KW_TLS_STUB_HEADER + KW_TLS_MAX_PATH + 64)
+#define STUB_ROOM (KW_TLS_MAX_STUB + 64)
+/* Each mark is a mapping, of which a process can have only so many. */
+#define MAX_MARKS 4096
 
-static const char *const type_names[] = {KW_TLS_FILE_KEY_NAMES};
-
-static struct key *load_key(const char *path, uint32_t number)
+static bool is_first_load(const char *path)
 {
+    static _Atomic uint64_t marked[MAX_MARKS];
+    uint64_t hash = 0xcbf29ce484222325;
+    for (; *path; path++)
+        hash = (hash ^ (uint8_t)*path) * 0x100000001b3;
+    for (size_t i = 0; i < MAX_MARKS; i++) {
+        uint64_t found = 0;
+        if (atomic_compare_exchange_strong(&marked[i], &found, hash) || found == hash)
+            return found == 0;
+    }
+    return false;
+}
+
+static void mark_as_loaded(const char *path)
+{
+    char name[250]; /* The most that the kernel takes. */
+    if (!is_first_load(path))
+        return;
+    (void)snprintf(name, sizeof(name), KW_TLS_LOADED_MARK "%.*s",
+                   (int)(sizeof(name) - sizeof(KW_TLS_LOADED_MARK)), path);
+    int file = memfd_create(name, MFD_CLOEXEC);
+    if (file < 0)
+        return;
+    (void)mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, file, 0);
+    close(file);
+}
+
+static EVP_PKEY *parse_public_half(OSSL_LIB_CTX *library, const struct kw_tls_public_key *half)
+{
+    const uint8_t *bytes = half->bytes;
+    if (half->type < KW_TLS_ED25519)
+        return d2i_PUBKEY_ex(NULL, &bytes, half->size, library, NULL);
+    return EVP_PKEY_new_raw_public_key_ex(library, type_names[half->type], NOT_OURS, bytes,
+                                          half->size);
+}
+
+/* "stub" is the octet string's contents. */
+static struct key *load_key(OSSL_LIB_CTX *library, const uint8_t *stub, size_t size)
+{
+    const char *path = (const char *)stub + KW_TLS_STUB_HEADER;
+    size_t before_key = KW_TLS_STUB_HEADER + strlen(path) + 1;
     struct kw_tls_public_key half = {0};
-    struct kw_tls_load_key request = {{path, strlen(path)}, number, {&half, sizeof(half)}};
-    struct key *key = calloc(1, sizeof(*key));
+    struct kw_tls_load_key request = {
+        .file = file_named(path),
+        .number = stub[KW_TLS_STUB_HEADER - 1],
+        .wrapped = {stub + before_key, size > before_key ? size - before_key : 0},
+        .public_key = {&half, sizeof(half)},
+    };
+    struct key *key = may_hold_keys(path) ? calloc(1, sizeof(*key)) : NULL;
     if (!key)
         return NULL;
     key->handle = monitor->enter(KW_TLS_LOAD_KEY, &request);
     bool loaded = !kw_tls_failed(key->handle);
     key->type = half.type;
-    const uint8_t *bytes = half.bytes;
-    if (loaded && half.type >= KW_TLS_ED25519)
-        key->public_half =
-            EVP_PKEY_new_raw_public_key_ex(NULL, type_names[half.type], NULL, bytes, half.size);
-    else if (loaded)
-        key->public_half = d2i_PUBKEY(NULL, &bytes, half.size);
-    if (key->public_half)
+    key->library = library;
+    key->public_half = loaded ? parse_public_half(library, &half) : NULL;
+    if (key->public_half) {
+        mark_as_loaded(path);
         return key;
+    }
     refuse("can't load the key %s into domain \"%s\": %s", path, monitor->rule.domain,
-           error_text(loaded ? KW_TLS_DAMAGED : key->handle));
+           loaded ? "no provider of the program's takes its public half" : error_text(key->handle));
     free_key(key);
     return NULL;
 }
 
-/* Copies out the octet string of a stub for that type of key, and ends it with a NUL. */
-static bool read_stub(OSSL_CORE_BIO *input, enum kw_tls_key_type type, char text[STUB_ROOM])
+/* Replaces a stub's DER with its octet string and a NUL. Returns the size, or 0 for other input. */
+static size_t open_stub(uint8_t *bytes, size_t size)
 {
-    static const char *const oids[] = {KW_TLS_FILE_KEY_OIDS};
-    uint8_t der[STUB_ROOM];
-    size_t size = 0;
-    if (!core_read(input, der, sizeof(der), &size) ||
-        !memmem(der, size, KW_TLS_STUB_MARK, sizeof(KW_TLS_STUB_MARK)))
-        return false;
-    const uint8_t *content = der;
-    const ASN1_OBJECT *algorithm = NULL;
+    const uint8_t *content = bytes;
     int length = 0;
-    char oid[32];
+    if (!memmem(bytes, size, KW_TLS_STUB_MARK, sizeof(KW_TLS_STUB_MARK)))
+        return 0;
     PKCS8_PRIV_KEY_INFO *stub = d2i_PKCS8_PRIV_KEY_INFO(NULL, &content, (long)size);
-    bool ours = stub && PKCS8_pkey_get0(&algorithm, &content, &length, NULL, stub) &&
-                length > (int)KW_TLS_STUB_HEADER &&
-                OBJ_obj2txt(oid, sizeof(oid), algorithm, 1) > 0 && strcmp(oid, oids[type]) == 0;
+    bool ours = stub && PKCS8_pkey_get0(NULL, &content, &length, NULL, stub) &&
+                length > (int)KW_TLS_STUB_HEADER;
     if (ours) {
-        memcpy(text, content, (size_t)length);
-        text[length] = '\0';
+        memcpy(bytes, content, (size_t)length);
+        bytes[length] = '\0';
     }
     PKCS8_PRIV_KEY_INFO_free(stub);
-    return ours;
+    return ours ? (size_t)length : 0;
 }
 
 /* Returning 1 without a call back tells OpenSSL that the input is not ours. */
-static int decode(const enum kw_tls_key_type *type, OSSL_CORE_BIO *input, int selection,
-                  OSSL_CALLBACK *callback, void *data, OSSL_PASSPHRASE_CALLBACK *ask_passphrase,
-                  void *passphrase_data)
+static int decode(void *provider, OSSL_CORE_BIO *input, int selection, OSSL_CALLBACK *callback,
+                  void *data, OSSL_PASSPHRASE_CALLBACK *ask_passphrase, void *passphrase_data)
 {
     (void)selection, (void)ask_passphrase, (void)passphrase_data;
-    char stub[STUB_ROOM];
-    if (!read_stub(input, *type, stub))
-        return 1;
-    struct key *key = load_key(stub + KW_TLS_STUB_HEADER, (uint8_t)stub[KW_TLS_STUB_HEADER - 1]);
-    if (!key)
+    size_t size = 0;
+    uint8_t *stub = malloc(STUB_ROOM);
+    if (!stub)
         return 0;
+    size_t got = core_read(input, stub, STUB_ROOM, &size) ? size : 0;
+    size = open_stub(stub, got);
+    struct key *key = size ? load_key(library_of(provider), stub, size) : NULL;
+    OPENSSL_cleanse(stub, got); /* It may be a key of the program's own. */
+    free(stub);
+    if (!key)
+        return !size;
 
     int kind = OSSL_OBJECT_PKEY;
     OSSL_PARAM object[] = {
@@ -93,43 +136,18 @@ static int does_selection(void *provider, int selection)
     return !selection || (selection & OSSL_KEYMGMT_SELECT_PRIVATE_KEY);
 }
 
-/* OpenSSL asks, without a check, if the file has got another type of key since it was opened. */
+/* OpenSSL asks, without a check, if the key is of another type than the program wanted. */
 static int export_nothing(void)
 {
     return 0;
 }
 
-#define DECODER(name, type)                                                                        \
-    static const void *begin_##name(void)                                                          \
-    {                                                                                              \
-        static const enum kw_tls_key_type context = type;                                          \
-        return &context;                                                                           \
-    }                                                                                              \
-    static const OSSL_DISPATCH name##_decoder[] =                                                  \
-        {                                                                                          \
-            DISPATCH(DECODER_NEWCTX, begin_##name),                                                \
-            DISPATCH(DECODER_FREECTX, free_stateless),                                             \
-            DISPATCH(DECODER_DOES_SELECTION, does_selection),                                      \
-            DISPATCH(DECODER_DECODE, decode),                                                      \
-            DISPATCH(DECODER_EXPORT_OBJECT, export_nothing),                                       \
-            DISPATCH_END,                                                                          \
-    }
-
-DECODER(rsa, KW_TLS_RSA);
-DECODER(ec, KW_TLS_EC);
-DECODER(ed25519, KW_TLS_ED25519);
-DECODER(ml_dsa_44, KW_TLS_ML_DSA_44);
-DECODER(ml_dsa_65, KW_TLS_ML_DSA_65);
-DECODER(ml_dsa_87, KW_TLS_ML_DSA_87);
-
-#define OF_STUBS PROPERTIES ",input=der,structure=PrivateKeyInfo"
-
-const OSSL_ALGORITHM decoders[] = {
-    {RSA_NAMES, OF_STUBS, rsa_decoder, NULL},
-    {EC_NAMES, OF_STUBS, ec_decoder, NULL},
-    {ED25519_NAMES, OF_STUBS, ed25519_decoder, NULL},
-    {"ML-DSA-44", OF_STUBS, ml_dsa_44_decoder, NULL},
-    {"ML-DSA-65", OF_STUBS, ml_dsa_65_decoder, NULL},
-    {"ML-DSA-87", OF_STUBS, ml_dsa_87_decoder, NULL},
-    ALGORITHMS_END,
+static const OSSL_DISPATCH functions[] = {
+    DISPATCH(DECODER_NEWCTX, new_stateless),          DISPATCH(DECODER_FREECTX, free_stateless),
+    DISPATCH(DECODER_DOES_SELECTION, does_selection), DISPATCH(DECODER_DECODE, decode),
+    DISPATCH(DECODER_EXPORT_OBJECT, export_nothing),  DISPATCH_END,
 };
+
+#define LIST(symbol, name, oid)                                                                    \
+    {name, PROPERTIES ",input=der,structure=PrivateKeyInfo", functions, NULL},
+const OSSL_ALGORITHM decoders[] = {KW_TLS_FILE_KEY_TYPES(LIST) ALGORITHMS_END};

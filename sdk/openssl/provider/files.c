@@ -3,162 +3,104 @@
  * When the program opens a key file to read it, it gets a copy in memory with stubs in place of
  * the private keys. The file itself is unchanged, and only the domain reads it.
  */
-#include "sdk/openssl/pattern.h"
 #include "sdk/openssl/provider/provider.h"
 
-#include <dlfcn.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#define MAX_SYMLINKS 40
-#define NOT_A_KEY_FILE (-2)
+/* No stub is encrypted, so a program that reads the passphrase's file has no use for the real one.
+ */
+#define NO_PASSPHRASE "the passphrase stays in Keywall's domain\n"
 
-static __thread char last_path[256];
+/* A copy, since the domain takes no argument that lies in the monitor. */
+static char passphrase_path[sizeof(monitor->passphrase)];
 
-const char *last_file(void)
+struct kw_tls_file file_named(const char *name)
 {
-    return last_path;
+    return (struct kw_tls_file){{name, strlen(name)},
+                                kw_tls_above_root(monitor, name),
+                                {passphrase_path, strlen(passphrase_path)}};
 }
 
-static long copy_public_text(const char *path, int file)
+bool may_hold_keys(const char *name)
 {
+    if (!__atomic_load_n(&monitor->shares_view, __ATOMIC_SEQ_CST))
+        __atomic_store_n(&monitor->has_keys, true, __ATOMIC_SEQ_CST);
+    if (!__atomic_load_n(&monitor->shares_view, __ATOMIC_SEQ_CST))
+        return true;
+    say("was refused the key %s, since its threads would share the mprotect back end's one view "
+        "(allow it with unsafe: [threads-share-view])",
+        name);
+    return false;
+}
+
+static long write_whole(int file, const void *bytes, size_t size)
+{
+    long written = pwrite(file, bytes, size, 0);
+    return written == (long)size ? 0 : -(written < 0 ? errno : ENOSPC);
+}
+
+static long copy_public_text(const char *name, int file)
+{
+    if (strcmp(name, monitor->passphrase) == 0)
+        return write_whole(file, NO_PASSPHRASE, strlen(NO_PASSPHRASE));
     /* Each stub repeats the path, so the text can outgrow the file. */
-    struct kw_tls_read_file request = {{path, strlen(path)}, {NULL, 3UL * KW_TLS_MAX_FILE}};
+    struct kw_tls_read_file request = {file_named(name), {NULL, 3UL * KW_TLS_MAX_FILE}};
     request.text.data =
         mmap(NULL, request.text.size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (request.text.data == MAP_FAILED)
         return -errno;
     long result = monitor->enter(KW_TLS_READ_FILE, &request);
-    if (result > 0) {
-        long written = pwrite(file, request.text.data, (size_t)result, 0);
-        result = written == result ? 0 : -(written < 0 ? errno : ENOSPC);
-    }
+    if (result > 0)
+        result = write_whole(file, request.text.data, (size_t)result);
     munmap(request.text.data, request.text.size);
     return result;
 }
 
-static int open_copy(const char *path, bool close_on_exec)
+static int open_stub(const char *name, bool close_on_exec, const void *caller)
 {
+    if (!may_hold_keys(name)) {
+        errno = EPERM;
+        return -1;
+    }
     int file = memfd_create("keywall-key-stub", close_on_exec ? MFD_CLOEXEC : 0);
-    long result = file < 0 ? -errno : copy_public_text(path, file);
-    if (result == 0)
+    long result = file < 0 ? -errno : copy_public_text(name, file);
+    if (result == 0) {
+        fchmod(file, S_IRUSR | S_IWUSR); /* Servers refuse a key that others can read. */
+        check_reader(name, caller);
         return file;
+    }
     if (file >= 0)
         close(file);
-    if (result == -EISDIR)
-        return NOT_A_KEY_FILE;
-    say("can't read the key file %s into domain \"%s\": %s", path, monitor->rule.domain,
+    say("can't read the key file %s into domain \"%s\": %s", name, monitor->rule.domain,
         error_text(result));
     errno = result > -4096 ? (int)-result : EINVAL;
     return -1;
 }
 
-/* Resolves all but the last name, which may itself be a symlink that the policy lists. */
-static bool resolve_directory(char path[KW_TLS_MAX_PATH])
+static void *open_stream(const char *name, const char *mode, void *old, const void *caller)
 {
-    char resolved[PATH_MAX];
-    char *slash = strrchr(path, '/');
-    char name[NAME_MAX + 1];
-    if (snprintf(name, sizeof(name), "%s", slash ? slash + 1 : path) > NAME_MAX)
-        return false;
-    if (slash)
-        slash[1] = '\0';
-    if (!realpath(slash ? path : ".", resolved))
-        return false;
-    return snprintf(path, KW_TLS_MAX_PATH, "%s/%s", resolved[1] ? resolved : "", name) <
-           KW_TLS_MAX_PATH;
-}
-
-static bool follow_link(char path[KW_TLS_MAX_PATH])
-{
-    char target[PATH_MAX];
-    ssize_t size = readlink(path, target, sizeof(target) - 1);
-    if (size <= 0)
-        return false;
-    target[size] = '\0';
-    size_t keep = target[0] == '/' ? 0 : (size_t)(strrchr(path, '/') + 1 - path);
-    return (size_t)snprintf(path + keep, KW_TLS_MAX_PATH - keep, "%s", target) <
-           KW_TLS_MAX_PATH - keep;
-}
-
-/* Rewrites the path, one symlink at a time, until the policy lists it. */
-static bool find_listed_name(char path[KW_TLS_MAX_PATH])
-{
-    for (int links = 0; links < MAX_SYMLINKS; links++) {
-        if (kw_tls_lists(&monitor->rule, path))
-            return true;
-        if (!resolve_directory(path))
-            return false;
-        if (kw_tls_lists(&monitor->rule, path))
-            return true;
-        if (!follow_link(path))
-            return false;
-    }
-    return false;
-}
-
-static bool is_in_libcrypto(const void *code)
-{
-    Dl_info place;
-    return dladdr(code, &place) && strstr(place.dli_fname, KW_TLS_LIBCRYPTO);
-}
-
-/* OpenSSL opens every key this way. */
-static FILE *open_stream(const char *path, const char *mode)
-{
-    char name[KW_TLS_MAX_PATH];
-    int error = errno;
-    int file = NOT_A_KEY_FILE;
-    if (path && mode[0] == 'r' && !strchr(mode, '+')) {
-        snprintf(last_path, sizeof(last_path), "%s", path);
-        if (snprintf(name, sizeof(name), "%s", path) < KW_TLS_MAX_PATH && find_listed_name(name))
-            file = open_copy(name, strchr(mode, 'e'));
-    }
-    if (file == NOT_A_KEY_FILE) {
-        errno = error;
-        return ORIGINAL(fopen64)(path, mode);
-    }
+    int file = open_stub(name, strchr(mode, 'e'), caller);
+    if (file < 0)
+        return NULL;
     /* A libcrypto that binds its own calls goes on to decode the stub with no other detour. */
-    if (file >= 0 && is_in_libcrypto(__builtin_return_address(0)))
-        activate();
-    FILE *stream = file < 0 ? NULL : fdopen(file, "r");
-    if (!stream && file >= 0)
+    if (is_in_library(caller, KW_TLS_LIBCRYPTO))
+        activate(NULL);
+    char link[32];
+    (void)snprintf(link, sizeof(link), "/proc/self/fd/%d", file);
+    FILE *stream = old ? ORIGINAL(freopen64)(link, mode, old) : fdopen(file, "r");
+    if (old || !stream)
         close(file);
     return stream;
 }
 
-/* A server may call this for each request, so only the path's text is compared. */
-static int open_at(int directory, const char *path, int flags, mode_t mode)
-{
-    int file = NOT_A_KEY_FILE;
-    if (!(flags & (O_ACCMODE | O_CREAT | O_PATH | O_DIRECTORY)) && path &&
-        kw_tls_lists(&monitor->rule, path))
-        file = open_copy(path, flags & O_CLOEXEC);
-    return file == NOT_A_KEY_FILE ? ORIGINAL(openat64)(directory, path, flags, mode) : file;
-}
-
-static int open_here(const char *path, int flags, mode_t mode)
-{
-    return open_at(AT_FDCWD, path, flags, mode);
-}
-
-static int open_without_mode(const char *path, int flags)
-{
-    return open_at(AT_FDCWD, path, flags, 0);
-}
-
 void detour_files(void)
 {
-    DETOUR(open, open_here);
-    DETOUR(open64, open_here);
-    DETOUR(__open_2, open_without_mode);
-    DETOUR(__open64_2, open_without_mode);
-    DETOUR(openat, open_at);
-    DETOUR(openat64, open_at);
-    DETOUR(fopen, open_stream);
-    DETOUR(fopen64, open_stream);
+    memcpy(passphrase_path, monitor->passphrase, sizeof(passphrase_path));
+    monitor->open_stub = open_stub;
+    monitor->open_stream = open_stream;
 }

@@ -5,12 +5,7 @@
 
 #include "sdk/openssl/provider/provider.h"
 
-/* "key_managers" starts with this many types that serve only for key exchange. */
-#define EXCHANGE_ONLY_TYPES 5
-
-#define RSA_NAMES "RSA:rsaEncryption:1.2.840.113549.1.1.1"
-#define EC_NAMES "EC:id-ecPublicKey:1.2.840.10045.2.1"
-#define ED25519_NAMES "ED25519:1.3.101.112"
+#include <stdatomic.h>
 
 struct group {
     int number; /* The NID, or KW_TLS_HYBRID. */
@@ -25,14 +20,20 @@ struct group {
 };
 
 struct key {
-    long handle; /* 0 if there is no private half, as for a peer's key. */
-    /* A key from a file has these, */
+    long handle;       /* 0 if there is no private half, as for a peer's key. */
+    atomic_int others; /* How many owners it has beside the first. */
+    /* A key from a file has these. So has a public key that is compared or agreed with one. */
     enum kw_tls_key_type type;
+    OSSL_LIB_CTX *library;
     EVP_PKEY *public_half;
-    /* and a key for one exchange has these. */
+    struct key *origin; /* If it is a copy, the key that owns the handle. */
+    atomic_bool has_refused_export;
+    /* A key for one exchange has these. */
     const struct group *group;
     struct kw_tls_point point;
 };
+
+extern const char *const type_names[];
 
 void free_key(struct key *key);
 

@@ -1,172 +1,178 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* Signing. The message is hashed out here, so that a signature takes one gate call. */
-#include "sdk/openssl/provider/key.h"
+/* Signatures. The message is hashed out here, so that each takes one gate call. */
+#include "sdk/openssl/provider/operation.h"
 
 #include <openssl/rsa.h>
-#include <stdlib.h>
 #include <string.h>
 
-struct signer {
-    const struct key *key; /* OpenSSL keeps it for as long as the operation. */
-    int digest;
-    int padding;
-    int salt_size;
-    EVP_MD_CTX *hash; /* Made at first use: libssl starts many signatures only to test a digest. */
-};
-
-static void *new_signer(void *provider, const char *query)
+static bool signs_whole_messages(const struct key *key)
 {
-    (void)provider, (void)query;
-    return calloc(1, sizeof(struct signer));
+    return key->type >= KW_TLS_ED25519;
 }
 
-static void free_signer(struct signer *signer)
+/* Only the usual keys do without the twin's check of each setting, which costs a handshake time. */
+static int checked(struct operation *operation)
 {
-    EVP_MD_CTX_free(signer->hash);
-    free(signer);
+    return operation->key->type <= KW_TLS_EC || twin_of(operation);
 }
 
-static void *duplicate(const struct signer *signer)
+static int begin(struct operation *operation, const struct key *key, const OSSL_PARAM params[])
 {
-    struct signer *copy = malloc(sizeof(*copy));
-    if (!copy)
-        return NULL;
-    *copy = *signer;
-    if (!signer->hash)
-        return copy;
-    copy->hash = EVP_MD_CTX_new();
-    if (copy->hash && EVP_MD_CTX_copy_ex(copy->hash, signer->hash))
-        return copy;
-    free_signer(copy);
-    return NULL;
+    return begin_operation(operation, key, EVP_PKEY_verify_init, params) && checked(operation);
+}
+
+static int begin_recovery(struct operation *operation, const struct key *key,
+                          const OSSL_PARAM params[])
+{
+    return begin_operation(operation, key, EVP_PKEY_verify_recover_init, params) &&
+           twin_of(operation);
+}
+
+static int begin_message(struct operation *operation, const char *digest, const struct key *key,
+                         const OSSL_PARAM params[])
+{
+    key = key ? key : operation->key;
+    bool has_digest = digest && *digest;
+    if (!key || (has_digest && signs_whole_messages(key)))
+        return 0;
+    const OSSL_PARAM choice[] = {
+        OSSL_PARAM_utf8_string(OSSL_SIGNATURE_PARAM_DIGEST, (char *)digest, 0), OSSL_PARAM_END};
+    return begin_operation(operation, key, signs_whole_messages(key) ? NULL : EVP_PKEY_verify_init,
+                           has_digest ? choice : NULL) &&
+           set_settings(operation, params) && checked(operation);
 }
 
 /* OpenSSL passes these settings as numbers or as words, depending on who set them. */
-static bool read_setting(const OSSL_PARAM params[], const char *name, int *value)
+static bool is_set_to(OSSL_PARAM setting, int number, const char *word)
 {
-    static const struct {
-        const char *word;
-        int value;
-    } words[] = {
-        {OSSL_PKEY_RSA_PAD_MODE_PKCSV15, RSA_PKCS1_PADDING},
-        {OSSL_PKEY_RSA_PAD_MODE_PSS, RSA_PKCS1_PSS_PADDING},
-        {OSSL_PKEY_RSA_PSS_SALT_LEN_DIGEST, RSA_PSS_SALTLEN_DIGEST},
-        {OSSL_PKEY_RSA_PSS_SALT_LEN_MAX, RSA_PSS_SALTLEN_MAX},
-        {OSSL_PKEY_RSA_PSS_SALT_LEN_AUTO, RSA_PSS_SALTLEN_MAX},
-    };
-    const OSSL_PARAM *param = OSSL_PARAM_locate_const(params, name);
-    if (!param || param->data_type != OSSL_PARAM_UTF8_STRING)
-        return !param || OSSL_PARAM_get_int(param, value);
-    for (size_t i = 0; i < COUNT(words); i++) {
-        if (strcmp(param->data, words[i].word) == 0) {
-            *value = words[i].value;
-            return true;
-        }
-    }
-    char *end = NULL;
-    *value = (int)strtol(param->data, &end, 10);
-    return !*end;
+    int value = 0;
+    if (setting.key && setting.data_type == OSSL_PARAM_UTF8_STRING)
+        return strcmp(setting.data, word) == 0;
+    return setting.key && OSSL_PARAM_get_int(&setting, &value) && value == number;
 }
 
-static int set_params(struct signer *signer, const OSSL_PARAM params[])
+/* Whether it is a signature as in a usual handshake, which the domain has a short way for. */
+static bool is_usual(const struct operation *operation, struct kw_tls_sign *request)
 {
-    return read_digest(params, OSSL_SIGNATURE_PARAM_DIGEST, &signer->digest) &&
-           read_setting(params, OSSL_SIGNATURE_PARAM_PAD_MODE, &signer->padding) &&
-           read_setting(params, OSSL_SIGNATURE_PARAM_PSS_SALTLEN, &signer->salt_size) &&
-           (signer->padding == RSA_PKCS1_PADDING || signer->padding == RSA_PKCS1_PSS_PADDING);
+    OSSL_PARAM digest = setting_named(operation, OSSL_SIGNATURE_PARAM_DIGEST);
+    if (operation->key->type > KW_TLS_EC || digest.data_type != OSSL_PARAM_UTF8_STRING)
+        return false;
+    request->digest = digest_number(digest.data);
+    request->salt_size = RSA_PSS_SALTLEN_DIGEST;
+    request->pss = operation->count == 3 &&
+                   is_set_to(setting_named(operation, OSSL_SIGNATURE_PARAM_PAD_MODE),
+                             RSA_PKCS1_PSS_PADDING, OSSL_PKEY_RSA_PAD_MODE_PSS) &&
+                   is_set_to(setting_named(operation, OSSL_SIGNATURE_PARAM_PSS_SALTLEN),
+                             RSA_PSS_SALTLEN_DIGEST, OSSL_PKEY_RSA_PSS_SALT_LEN_DIGEST);
+    size_t size = request->digest == NID_sha256   ? 32
+                  : request->digest == NID_sha384 ? 48
+                  : request->digest == NID_sha512 ? 64
+                                                  : 0;
+    return size && request->input.size == size && (operation->count == 1 || request->pss);
 }
 
-static const OSSL_PARAM *list_params(void)
-{
-    static const OSSL_PARAM params[] = {
-        OSSL_PARAM_utf8_string(OSSL_SIGNATURE_PARAM_DIGEST, NULL, 0),
-        OSSL_PARAM_utf8_string(OSSL_SIGNATURE_PARAM_PAD_MODE, NULL, 0),
-        OSSL_PARAM_utf8_string(OSSL_SIGNATURE_PARAM_PSS_SALTLEN, NULL, 0),
-        OSSL_PARAM_END,
-    };
-    return params;
-}
-
-static int begin_message(struct signer *signer, const char *digest, const struct key *key,
-                         const OSSL_PARAM params[])
-{
-    EVP_MD_CTX_free(signer->hash);
-    *signer = (struct signer){
-        .key = key ? key : signer->key,
-        .digest = digest && *digest ? digest_number(digest) : NID_undef,
-        .padding = RSA_PKCS1_PADDING,
-        .salt_size = RSA_PSS_SALTLEN_MAX,
-    };
-    return signer->key && signer->key->public_half && set_params(signer, params) &&
-           (signer->key->type < KW_TLS_ED25519 || signer->digest == NID_undef);
-}
-
-static int begin(struct signer *signer, const struct key *key, const OSSL_PARAM params[])
-{
-    return begin_message(signer, NULL, key, params);
-}
-
-static int sign(struct signer *signer, uint8_t *signature, size_t *size, size_t room,
+static int sign(struct operation *operation, uint8_t *signature, size_t *size, size_t room,
                 const uint8_t *input, size_t input_size)
 {
-    struct kw_tls_sign request = {
-        .key = signer->key->handle,
-        .digest = signer->digest,
-        .pss = signer->padding == RSA_PKCS1_PSS_PADDING,
-        .salt_size = signer->salt_size,
-        .input = {input, input_size},
-        .signature = {signature, room},
-    };
+    struct kw_tls_sign request = {.key = operation->key->handle,
+                                  .input = {input, input_size},
+                                  .signature = {signature, room}};
+    if (signature && !is_usual(operation, &request))
+        return ask_domain(operation, operation->start ? KW_TLS_USE_SIGN : KW_TLS_USE_SIGN_MESSAGE,
+                          signature, size, room, request.input);
     long result =
-        signature ? ask(KW_TLS_SIGN, &request) : EVP_PKEY_get_size(signer->key->public_half);
+        signature ? ask(KW_TLS_SIGN, &request) : EVP_PKEY_get_size(operation->key->public_half);
     if (result > 0)
         *size = (size_t)result;
     return result > 0;
 }
 
-static int add(struct signer *signer, const uint8_t *data, size_t size)
+static int verify(struct operation *operation, const uint8_t *signature, size_t size,
+                  const uint8_t *input, size_t input_size)
 {
-    if (!signer->hash) {
-        EVP_MD *digest = EVP_MD_fetch(NULL, OBJ_nid2sn(signer->digest), NULL);
-        signer->hash = EVP_MD_CTX_new();
-        bool ready = digest && signer->hash && EVP_DigestInit_ex2(signer->hash, digest, NULL);
+    if (!twin_of(operation))
+        return 0;
+    return operation->whole ? EVP_DigestVerify(operation->whole, signature, size, input, input_size)
+                            : EVP_PKEY_verify(operation->twin, signature, size, input, input_size);
+}
+
+static int recover(struct operation *operation, uint8_t *output, size_t *size, size_t room,
+                   const uint8_t *signature, size_t signature_size)
+{
+    *size = room;
+    return twin_of(operation) &&
+           EVP_PKEY_verify_recover(operation->twin, output, size, signature, signature_size) > 0;
+}
+
+static int add(struct operation *operation, const uint8_t *data, size_t size)
+{
+    if (!operation->hash) {
+        OSSL_PARAM name = setting_named(operation, OSSL_SIGNATURE_PARAM_DIGEST);
+        EVP_MD *digest = name.key ? EVP_MD_fetch(operation->key->library, name.data, NULL) : NULL;
+        operation->hash = EVP_MD_CTX_new();
+        bool ready = digest && operation->hash && EVP_DigestInit_ex2(operation->hash, digest, NULL);
         EVP_MD_free(digest);
         if (!ready)
             return 0;
     }
-    return EVP_DigestUpdate(signer->hash, data, size);
+    return EVP_DigestUpdate(operation->hash, data, size);
 }
 
-static int finish(struct signer *signer, uint8_t *signature, size_t *size, size_t room)
+/* Returns the size of the digest's value, or 0. */
+static unsigned finish_hash(struct operation *operation, uint8_t value[EVP_MAX_MD_SIZE])
+{
+    unsigned size = 0;
+    return add(operation, NULL, 0) && EVP_DigestFinal_ex(operation->hash, value, &size) ? size : 0;
+}
+
+static int finish_signing(struct operation *operation, uint8_t *signature, size_t *size,
+                          size_t room)
 {
     uint8_t value[EVP_MAX_MD_SIZE];
-    unsigned value_size = 0;
-    if (signature &&
-        !(add(signer, NULL, 0) && EVP_DigestFinal_ex(signer->hash, value, &value_size)))
-        return 0;
-    return sign(signer, signature, size, room, value, value_size);
+    unsigned value_size = signature ? finish_hash(operation, value) : 0;
+    return (value_size || !signature) && sign(operation, signature, size, room, value, value_size);
 }
 
-static int sign_message(struct signer *signer, uint8_t *signature, size_t *size, size_t room,
+static int finish_verifying(struct operation *operation, const uint8_t *signature, size_t size)
+{
+    uint8_t value[EVP_MAX_MD_SIZE];
+    unsigned value_size = finish_hash(operation, value);
+    return value_size ? verify(operation, signature, size, value, value_size) : 0;
+}
+
+static int sign_message(struct operation *operation, uint8_t *signature, size_t *size, size_t room,
                         const uint8_t *message, size_t message_size)
 {
-    if (!signature || signer->key->type >= KW_TLS_ED25519)
-        return sign(signer, signature, size, room, message, message_size);
-    return add(signer, message, message_size) && finish(signer, signature, size, room);
+    if (!signature || signs_whole_messages(operation->key))
+        return sign(operation, signature, size, room, message, message_size);
+    return add(operation, message, message_size) &&
+           finish_signing(operation, signature, size, room);
+}
+
+static int verify_message(struct operation *operation, const uint8_t *signature, size_t size,
+                          const uint8_t *message, size_t message_size)
+{
+    if (signs_whole_messages(operation->key))
+        return verify(operation, signature, size, message, message_size);
+    return add(operation, message, message_size) ? finish_verifying(operation, signature, size) : 0;
 }
 
 static const OSSL_DISPATCH functions[] = {
-    DISPATCH(SIGNATURE_NEWCTX, new_signer),
-    DISPATCH(SIGNATURE_FREECTX, free_signer),
-    DISPATCH(SIGNATURE_DUPCTX, duplicate),
+    OPERATION_FUNCTIONS(SIGNATURE),
     DISPATCH(SIGNATURE_SIGN_INIT, begin),
     DISPATCH(SIGNATURE_SIGN, sign),
+    DISPATCH(SIGNATURE_VERIFY_INIT, begin),
+    DISPATCH(SIGNATURE_VERIFY, verify),
+    DISPATCH(SIGNATURE_VERIFY_RECOVER_INIT, begin_recovery),
+    DISPATCH(SIGNATURE_VERIFY_RECOVER, recover),
     DISPATCH(SIGNATURE_DIGEST_SIGN_INIT, begin_message),
     DISPATCH(SIGNATURE_DIGEST_SIGN_UPDATE, add),
-    DISPATCH(SIGNATURE_DIGEST_SIGN_FINAL, finish),
+    DISPATCH(SIGNATURE_DIGEST_SIGN_FINAL, finish_signing),
     DISPATCH(SIGNATURE_DIGEST_SIGN, sign_message),
-    DISPATCH(SIGNATURE_SET_CTX_PARAMS, set_params),
-    DISPATCH(SIGNATURE_SETTABLE_CTX_PARAMS, list_params),
+    DISPATCH(SIGNATURE_DIGEST_VERIFY_INIT, begin_message),
+    DISPATCH(SIGNATURE_DIGEST_VERIFY_UPDATE, add),
+    DISPATCH(SIGNATURE_DIGEST_VERIFY_FINAL, finish_verifying),
+    DISPATCH(SIGNATURE_DIGEST_VERIFY, verify_message),
     DISPATCH_END,
 };
 

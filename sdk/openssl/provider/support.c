@@ -20,15 +20,25 @@ const char *error_text(long error)
         return "the operation failed in the domain";
     case KW_TLS_NOT_LISTED:
         return "tls-keys doesn't list it";
-    case KW_TLS_NOT_PEM:
-        return "it is not a PEM file; convert it with \"openssl pkey\", or narrow tls-keys";
+    case KW_TLS_NO_KEY:
+        return "it holds no key or certificate in PEM, and no key in DER; narrow tls-keys";
     case KW_TLS_ENCRYPTED:
-        return "it is encrypted, and its passphrase would lie outside the domain; decrypt it with "
-               "\"openssl pkey\"";
+        return "it is encrypted; give the domain a passphrase-file";
+    case KW_TLS_NO_PASSPHRASE:
+        return "it is encrypted, and the domain can't read its passphrase-file";
+    case KW_TLS_WRONG_PASSPHRASE:
+        return "it is encrypted, and no line of the passphrase-file opens it";
     case KW_TLS_DAMAGED:
-        return "it is damaged";
+        return "it is damaged, or in a form that OpenSSL's default provider doesn't read";
     case KW_TLS_UNKNOWN_TYPE:
-        return "it is not an RSA, ECDSA, Ed25519 or ML-DSA key";
+        return "its type is none of RSA, RSA-PSS, EC, DSA, Ed25519, Ed448, X25519, X448, ML-DSA "
+               "and ML-KEM";
+    case KW_TLS_OPENSSH:
+        return "it is an OpenSSH key, which tls-keys doesn't cover";
+    case KW_TLS_PKCS12:
+        return "it is a PKCS#12 bundle; convert it with \"openssl pkcs12 -nodes\"";
+    case KW_TLS_OWN_STUB:
+        return KW_TLS_OWN_STUB_TEXT;
     default:
         return strerror((int)-error);
     }

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: Apache-2.0
 # The monitor for arm64. It links nothing, and shares the portable parts of the x86-64 monitor.
 set(shared base/format.c base/string.c base/environment.c base/grant.c base/messages.c
-           outside/exec.c entry/grant.c)
+           base/pattern.c lookup/key_files.c outside/exec.c entry/grant.c entry/helpers.c
+           entry/restart.c)
 list(TRANSFORM shared PREPEND ${PROJECT_SOURCE_DIR}/sdk/monitor/)
 add_library(keywall-monitor MODULE entry.S loader_events.c objects.c report.c signer.c ${shared})
 set_target_properties(keywall-monitor PROPERTIES

@@ -58,7 +58,9 @@ def assert_stopped_after(result, output, domain):
 
 
 def test_the_policies_and_the_profile_load_and_hold(policies):
-    assert ask("check", policies) == {"ok": True, "policies": 3, "errors": [], "notes": []}
+    report = ask("check", policies)
+    assert [note["message"] for note in report.pop("notes")] == ["warning: tls-keys matches no file"]
+    assert report == {"ok": True, "policies": 3, "errors": []}
     result = keywall("run", "--policy", policies / "db.yaml", "--", PYTHON, "-c", SQLITE_USER)
     assert_stopped_after(result, "no such table: gone\n", "db")
 
@@ -80,7 +82,7 @@ def test_the_monitor_enforces_the_grant():
 @pytest.mark.parametrize("in_domain", [False, True])
 def test_the_monitor_refuses_a_flag_of_a_later_release(tmp_path, in_domain):
     grant = bytearray((V1 / "db.grant").read_bytes())
-    grant[DOMAIN_FLAGS if in_domain else FLAGS + 3] |= 0x20
+    grant[DOMAIN_FLAGS if in_domain else FLAGS + 3] |= 0x10
     (tmp_path / "later.grant").write_bytes(grant)
     variables = {"LD_AUDIT": str(MONITOR), "KEYWALL_GRANT": str(tmp_path / "later.grant")}
     result = run("true", env={**os.environ, **variables})

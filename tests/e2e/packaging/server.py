@@ -10,8 +10,6 @@ from tests.guest.harness.systemd_guest import SystemdGuest
 from tests.support import run
 
 SET_UP = r"""
-rm -f /etc/apt/sources.list /etc/apt/sources.list.d/*
-echo 'deb [trusted=yes] file:/run/job/repository ./' >/etc/apt/sources.list.d/local.list
 for name in nginx redis; do
     openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost \
         -keyout /etc/$name/site.key -out /etc/$name/site.crt
@@ -65,6 +63,8 @@ def next_version(archive, directory):
 
 
 class Server:
+    redis_level = "full"
+
     def __init__(self, guest):
         self.guest = guest
         self.repository = guest.directory / "repository"
@@ -79,6 +79,12 @@ class Server:
 
     def succeeds(self, script):
         return self.guest.run(script).returncode == 0
+
+    def use_only_repository(self):
+        self.sh("""
+            cd /etc/apt; rm -f sources.list sources.list.d/*
+            echo 'deb [trusted=yes] file:/run/job/repository ./' >sources.list.d/local.list
+            """)
 
     def publish(self):
         """Lets the guest's apt see the files in the repository."""
@@ -112,7 +118,7 @@ class Server:
     def assert_protected(self):
         self.assert_serving()
         assert self.levels("nginx") == {"basic", "full"}  # The master stays root.
-        assert self.levels("redis") == {"basic"}  # Its unit has a seccomp filter.
+        assert self.levels("redis") == {self.redis_level}
 
     def has_monitor(self, unit):
         return self.succeeds(f"grep -q keywall /proc/{self.property(unit, 'MainPID')}/maps")
@@ -162,6 +168,7 @@ def fresh_server(root, archives):
         root.copy_dependencies(archives, server.repository)
         root.copy_archives("nginx", server.repository)
         guest.boot()
+        server.use_only_repository()
         server.sh(SET_UP)
         server.publish()
         yield server

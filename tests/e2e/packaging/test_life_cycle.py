@@ -44,7 +44,8 @@ def test_installing_starts_the_daemon_and_enables_no_policy(server):
 
 
 def test_enable_rolls_back_if_the_service_does_not_come_up(server):
-    server.install_policy("redis", {**tls_policy("redis"), "min-level": "full"})
+    unreachable = {"min-level": "full", "unsafe": ["writable-code"]}
+    server.install_policy("redis", {**tls_policy("redis"), **unreachable})
     outcome = server.keywall("enable redis", status=1)
     assert outcome["rolled_back"]
     assert any("asks for min-level: full" in line for line in outcome["errors"]), outcome
@@ -69,7 +70,7 @@ def test_a_policy_goes_from_audit_to_enforcement(server):
     server.assert_serving()
     for name, unit in UNITS.items():
         (outcome,) = server.keywall(f"enable {name}")["units"]
-        assert (outcome["unit"], outcome["level"]) == (unit, "basic")
+        assert (outcome["unit"], outcome["level"]) == (unit, "full" if name == "redis" else "basic")
     server.sh(f"systemd-analyze verify --man=no {' '.join(UNITS.values())}")
     server.assert_protected()
 

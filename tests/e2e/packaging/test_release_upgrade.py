@@ -25,6 +25,7 @@ def test_an_upgrade_from_the_release_fails_no_request_and_leaves_no_gap(packages
     old = release.packages()
     root = debian_root.fetch()
     with fresh_server(root, [old[name] for name in INSTALLED]) as server:
+        server.redis_level = "basic"  # Under the drop-in that the release wrote.
         server.sh(f"{APT} install {' '.join(INSTALLED)}; cp /usr/bin/sleep {PROBE}")
         server.install_policy("probe", zlib_policy(programs=[PROBE]))
         for name in UNITS:

@@ -5,6 +5,7 @@ import re
 import textwrap
 from pathlib import Path
 
+from tests.catalogue.entries import SERVERS
 from tests.support import ROOT
 
 LIBZ = "/usr/lib/x86_64-linux-gnu/libz.so.1"
@@ -49,6 +50,9 @@ GOOD = [
     domain("protect: libz.so.1, private-files: /var/a, allow-syscalls: files"),
     domain("confine: [libz.so.1], callable: False, allow-syscalls: [network, process]"),
     domain("tls-keys: [/etc/*/a.key, /etc/..?], session-keys: true, outside: no-access"),
+    domain("tls-keys: /a.key, passphrase-file: /a.txt"),
+    domain("tls-keys: /a.key, passphrase-file: a-credential"),
+    setting("children: helpers"),
     domain("tls-keys: /a.key, session-keys: 'false', private-files: [/a, /b]"),
     domain("sdk: program, max-processes: 100000"),
     domain(f"sdk: [{LIBZ}, liblzma.so.5], shared-file: /var/a, max-processes: 1"),
@@ -90,7 +94,7 @@ BAD = [
             "match: {programs: []}",
             "match: {programs: env}",
             "match: {units: nginx, programs: /usr/bin/env}",
-            "match: {units: a@.service, programs: /usr/bin/env}",
+            "match: {units: a@.service}",
             "match: {units: a.socket, programs: /usr/bin/env}",
             f"match: {{units: [{several('u#.service', 257)}], programs: /usr/bin/env}}",
         ],
@@ -106,6 +110,9 @@ BAD = [
             "protect: [[libz.so.1]]",
             "protect: libz.so.1, callable: true",
             "protect: libz.so.1, session-keys: false",
+            "protect: libz.so.1, passphrase-file: /a",
+            "tls-keys: /a.key, passphrase-file: a/b",
+            "tls-keys: /a.key, passphrase-file: /a/../b",
             "protect: libz.so.1, max-processes: 1",
             "confine: libz.so.1, outside: read-only",
             "confine: libz.so.1, callable: no",
@@ -188,16 +195,20 @@ PARSER_ONLY = {
 }
 
 
+CATALOGUE = [entry.name for entry in SERVERS]
+
+
 def shipped():
-    """But for one whose programs this Debian lacks."""
+    """But for one whose programs this Debian lacks, and those of the catalogue's servers."""
     lacking = "" if Path("/usr/lib/openssh/sshd-auth").exists() else "sshd-session"
     paths = sorted(ROOT.glob("policies/*.yaml"))
-    return [path.read_text() for path in paths if path.stem != lacking]
+    return [path.read_text() for path in paths if path.stem not in (lacking, *CATALOGUE)]
 
 
 def documented():
     """The policies in the manual and the examples. A part of one gets the line that it lacks."""
     texts = [path.read_text() for path in ROOT.glob("examples/*/*.yaml")]
+    texts += [(ROOT / f"policies/{name}.yaml").read_text() for name in CATALOGUE]
     for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
         texts += re.findall(r"^ *```yaml\n(.*?)^ *```", page.read_text(), re.M | re.S)
     for page in ROOT.glob("packaging/man/*.scd"):

@@ -14,7 +14,7 @@ target_link_options(subject PRIVATE LINKER:-z,now)
 target_link_options(subject_old PRIVATE LINKER:-z,noseparate-code LINKER:--hash-style=sysv)
 target_link_options(subject_norelro PRIVATE LINKER:-z,norelro)
 
-add_library(subject_scenarios OBJECT main.c calls.c code.c concurrency.c)
+add_library(subject_scenarios OBJECT main.c calls.c code.c concurrency.c jit.c)
 foreach(name subject-user subject-user-now)
   add_executable(${name} $<TARGET_OBJECTS:subject_scenarios>)
   target_link_libraries(${name} PRIVATE subject)

@@ -10,9 +10,10 @@ import struct
 import sys
 from pathlib import Path
 
-READ_FILE, LOAD_KEY, CLOSE, SIGN, DECRYPT, GENERATE, AGREE = range(7)
+READ_FILE, LOAD_KEY, CLOSE, SIGN, OPERATE, GENERATE, AGREE = range(7)
 EXTRACT, EXPAND, PRF, MAC, NEW_CIPHER, RECORD, TICKET, ENCAPSULATE = range(7, 15)
-SHA256, X25519, X25519_ML_KEM = 672, 1034, -8
+SHA256, X25519, X25519_ML_KEM = 672, 1034, -14
+USE_SIGN, USE_DECRYPT = 0, 2
 
 library = ctypes.CDLL(sys.argv[1])
 library.kw_domain_entry.restype = ctypes.c_void_p
@@ -43,15 +44,27 @@ def domain_data():
 
 
 path = sys.argv[2].encode()
-room = buffer(bytes(4096))
+room = buffer(bytes(8192))
 digest = buffer(bytes(32))
 inside = domain_data()
-key = call(LOAD_KEY, *buffer(path), 0, *room)
+key = call(LOAD_KEY, *buffer(path), 0, 0, 0, 0, 0, 0, *room)
 exchange_key = call(GENERATE, X25519, *room)
 
 
 def sign(handle=key, value=digest, signature=room):
     return call(SIGN, handle, SHA256, 0, *value, *signature)
+
+
+def read_file(name, above_root=0):
+    return call(READ_FILE, *name, above_root, 0, 0, *room)
+
+
+def operate(handle=key, use=USE_SIGN, settings=(0, 0), value=digest, output=room):
+    return call(OPERATE, handle, use, *settings, *value, *output)
+
+
+def setting(name, kind, size):
+    return buffer(struct.pack("BBH4x264x", name, kind, size))
 
 
 def record(text, output, tag):
@@ -61,10 +74,20 @@ def record(text, output, tag):
 
 answers = {
     "good signature": sign(),
-    "good file": call(READ_FILE, *buffer(path), *room),
-    "unlisted file": call(READ_FILE, *buffer(b"/etc/passwd"), *room),
-    "file beyond the pattern": call(READ_FILE, *buffer(path + b"/../../other.key"), *room),
-    "path inside": call(READ_FILE, inside, 16, *room),
+    "good operation": operate(),
+    "good file": read_file(buffer(path)),
+    "unlisted file": read_file(buffer(b"/etc/passwd")),
+    "file beyond the pattern": read_file(buffer(path + b"/../../other.key")),
+    "root within a name": read_file(buffer(path), above_root=1),
+    "root beyond the path": read_file(buffer(path), above_root=len(path)),
+    "path inside": read_file((inside, 16)),
+    "settings inside": operate(settings=(inside, 272)),
+    "unknown setting": operate(settings=setting(200, 4, 1)),
+    "setting that is a pointer": operate(settings=setting(0, 6, 8)),
+    "setting beyond its room": operate(settings=setting(0, 4, 264)),
+    "operand inside": operate(value=(inside, 32)),
+    "result inside": operate(output=(inside, 256)),
+    "unknown use": operate(use=1000),
     "request inside": enter(SIGN, inside),
     "input inside": sign(value=(inside, 32)),
     "output inside": sign(signature=(inside, 256)),
@@ -82,7 +105,7 @@ answers = {
     "peer inside": call(AGREE, exchange_key, inside, 32, *room),
     "share inside": call(ENCAPSULATE, X25519_ML_KEM, inside, 1216, *room, *room),
     "agreement with the private key": call(AGREE, key, *digest, *room),
-    "decryption with an exchange key": call(DECRYPT, exchange_key, 0, *digest, *room),
+    "decryption with an exchange key": operate(exchange_key, USE_DECRYPT),
     "secret inside": call(PRF, SHA256, inside, 48, *buffer(b"client finished"), room[0], 12),
     "unknown call": enter(1000, 0),
     "closed handle": enter(CLOSE, key) or sign(),

@@ -21,6 +21,9 @@ ALGORITHMS = {
     "p384": ("EC", "-pkeyopt", "ec_paramgen_curve:P-384"),
     "ed25519": ("ED25519",),
     "ed448": ("ED448",),
+    "rsa-pss": ("RSA-PSS",),
+    "explicit": ("EC", "-pkeyopt", "ec_paramgen_curve:P-256", "-pkeyopt", "ec_param_enc:explicit"),
+    "secp256k1": ("EC", "-pkeyopt", "ec_paramgen_curve:secp256k1"),
     **{f"ml-dsa-{level}": (f"ML-DSA-{level}",) for level in (44, 65, 87)},
 }
 
@@ -35,6 +38,11 @@ def make_pair(key, certificate, name, algorithm, traditional=False):
     key.chmod(0o600)
     subject = ("-subj", f"/CN={name}", "-addext", f"subjectAltName=DNS:{name}")
     run("openssl", "req", "-x509", "-key", key, *subject, "-out", certificate, check=True)
+
+
+def secret_line(key):
+    """A line of the key's PEM that holds part of its private half, and that no stub has."""
+    return key.read_text().partition("PRIVATE KEY-----\n")[2].splitlines()[1]
 
 
 def free_port():
@@ -70,6 +78,7 @@ class Site:
         self.workers = workers
         self.hosts = {}
         self.settings = ""
+        self.domain = {}  # More keys for the policy's domain.
         self.policy = directory / "site.yaml"
         self.log = directory / "error.log"
         self.launcher = None
@@ -104,7 +113,7 @@ class Site:
 
     def policy_text(self, session_keys=False, **keys):
         patterns = [f"{self.directory}/keys/*.key", f"{self.directory}/live/*/privkey.pem"]
-        domain = {"tls-keys": patterns, "session-keys": session_keys}
+        domain = {"tls-keys": patterns, "session-keys": session_keys, **self.domain}
         return json.dumps({"version": 1, "domains": {"tls": domain}, **keys})
 
     def under(self, backend, session_keys=False, **keys):

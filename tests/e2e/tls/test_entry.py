@@ -16,10 +16,10 @@ def test_bad_requests_are_refused_and_stand_ins_serve_one_use(site, backend):
     report = json.loads(run(*under, *caller, check=True).stdout)
 
     answers = report["answers"]
-    assert answers.pop("good signature") > 0 and answers.pop("good file") > 0
+    assert all(answers.pop(f"good {what}") > 0 for what in ("signature", "operation", "file"))
     assert answers.pop("good record") >= 0
-    not_listed = [answers.pop("unlisted file"), answers.pop("file beyond the pattern")]
-    assert not_listed == [-4998, -4998]
+    not_listed = ("unlisted file", "file beyond the pattern", "root within a name")
+    assert {answers.pop(name) for name in not_listed} == {-4998}
     assert set(answers.values()) <= {-5000, -4999}, answers
 
     early_secret = hmac.digest(bytes(32), bytes(32), "sha256")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.e2e.tls.site import make_pair
+from tests.e2e.tls.site import make_pair, secret_line
 from tests.support import BUILD, KEYWALL, PYTHON, keywall, run
 
 
@@ -37,23 +37,34 @@ def test_an_unreadable_key(site):
     assert result.returncode and f'{key} into domain "tls": Permission denied' in result.stderr
 
 
+@pytest.mark.parametrize("form", [(), ("-traditional",)])
 @pytest.mark.parametrize(
-    ("conversion", "reason"),
+    ("passphrase", "reason"),
     [
-        (("-aes128", "-passout", "pass:word"), "it is encrypted"),
-        (("-traditional", "-aes128", "-passout", "pass:word"), "it is encrypted"),
-        (("-outform", "DER"), "it is not a PEM file"),
+        (None, "it is encrypted; give the domain a passphrase-file"),
+        ("missing", "it is encrypted, and the domain can't read its passphrase-file"),
+        ("index.html", "it is encrypted, and no line of the passphrase-file opens it"),
     ],
 )
-def test_a_key_in_a_form_that_the_domain_does_not_read(site, conversion, reason):
+def test_an_encrypted_key_that_cannot_be_opened(site, form, passphrase, reason):
     key, _ = site.add("site", "p256")
-    run("openssl", "pkey", *conversion, "-out", key, input=key.read_text(), check=True)
+    encrypt = ("openssl", "pkey", *form, "-aes128", "-passout", "pass:word", "-out", key)
+    run(*encrypt, input=key.read_text(), check=True)
+    site.domain = {"passphrase-file": f"{site.directory}/{passphrase}"} if passphrase else {}
     assert f'{key} into domain "tls": {reason}' in refusal(site)
 
 
 def test_a_key_of_another_type(site):
-    site.add("site", "ed448")
-    assert "it is not an RSA, ECDSA, Ed25519 or ML-DSA key" in refusal(site)
+    key, _ = site.add("site", "p256")
+    run("openssl", "genpkey", "-algorithm", "SM2", "-out", key, check=True)
+    assert "its type is none of RSA, " in refusal(site)
+
+
+def test_a_bundle_in_pkcs12(site):
+    key, certificate = site.add("site", "p256")
+    export = ("openssl", "pkcs12", "-export", "-passout", "pass:", "-in", certificate)
+    key.write_bytes(run(*export, "-inkey", key, text=False, check=True).stdout)
+    assert "it is a PKCS#12 bundle" in refusal(site)
 
 
 @pytest.mark.parametrize("algorithm", ["rsa", "p256", "ed25519"])
@@ -103,16 +114,31 @@ def test_a_key_of_each_type_loads_through_a_store(site, backend, algorithm):
 def test_the_program_reads_a_stub_and_can_export_nothing(site, backend):
     site.add_bundle("site", "p256")
     bundle = site.certificate("site")
-    secret_line = bundle.read_text().partition("PRIVATE KEY-----\n")[2].splitlines()[1]
+    secret = secret_line(bundle)
     under = site.under(backend)
     text = run(*under, PYTHON, "-c", f"print(open('{bundle}').read())", check=True).stdout
-    assert "BEGIN CERTIFICATE" in text and secret_line not in text and "priv:" not in text
+    assert "BEGIN CERTIFICATE" in text and secret not in text and "priv:" not in text
 
     public = ("openssl", "pkey", "-in", bundle, "-pubout")
     assert run(*under, *public, check=True).stdout == run(*public, check=True).stdout
-    assert secret_line in run("openssl", "pkey", "-in", bundle, check=True).stdout
+    assert secret in run("openssl", "pkey", "-in", bundle, check=True).stdout
     export = run(*under, "openssl", "pkey", "-in", bundle)
     assert export.returncode and not export.stdout
+    assert "was refused the private half of a key" in export.stderr
+
+
+def test_gnutls_is_said_not_to_be_covered(site):
+    key, _ = site.add("site", "p256")
+    command = ("certtool", "--pubkey-info", "--load-privkey", key)
+    run(*command, check=True)
+    result = run(*site.under("auto"), *command)
+    assert result.returncode and "tls-keys doesn't cover libgnutls.so" in result.stderr
+
+
+def test_a_reader_with_no_libssl_is_told_what_it_got(site):
+    key, _ = site.add("site", "p256")
+    said = run(*site.under("auto"), "cat", key, check=True).stderr
+    assert f"got a stub for the key {key}" in said and "a TLS library that is built in" in said
 
 
 @pytest.mark.parametrize(
@@ -125,6 +151,9 @@ def test_the_program_reads_a_stub_and_can_export_nothing(site, backend):
         ("a: {tls-keys: [/a], outside: read-only}", "the program could read the keys"),
         ("a: {tls-keys: [/a]}, b: {tls-keys: [/b]}", 'domain "a" has tls-keys already'),
         ("a: {protect: [libz.so.1], session-keys: true}", "only a domain with tls-keys"),
+        ("a: {protect: [libz.so.1], passphrase-file: /a}", "only a domain with tls-keys"),
+        ("a: {tls-keys: [/a], passphrase-file: a/b}", "is neither an absolute path nor"),
+        ("a: {tls-keys: [/a], passphrase-file: /a/*}", "must name one file"),
         ("a: {tls-keys: [/a], session-keys: yes}", '"yes" is not a value'),
     ],
 )

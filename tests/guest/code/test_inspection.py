@@ -115,7 +115,15 @@ def test_inspected_generated_code_runs_unless_it_holds_a_wrpkru(user):
         assert run(USER, "generate", kind).stdout == f"{SECRET}\n"
         result = inspected("generate", kind)
         assert result.stdout == "refused\n" and "key-changing sequence" in result.stderr
-    assert "unsafe: [writable-code]" in inspected("generate", "writable").stderr
+    assert run(USER, "generate", "writable").stdout == f"{SECRET}\n"
+    result = inspected("generate", "writable")
+    assert result.returncode < 0 and not result.stdout and "key-changing sequence" in result.stderr
+
+
+def test_writable_code_is_served_by_turns_unless_the_unit_forbids_it(user, public_tmp):
+    assert user("jit: inspect")("jit_turns").stdout == run(USER, "jit_turns").stdout
+    forbidden = (TESTBIN / "deny-write-execute", "env", *PROTECTED, public_tmp / USER.name)
+    assert run(*forbidden, "jit_turns").stdout == "refused\n"
 
 
 def test_writable_code_is_unsafe_as_its_name_says(user):

@@ -171,8 +171,8 @@ def test_root_is_only_basic(rig):
     assert "still root" in status
 
 
-def test_a_filter_from_before_the_exec_is_only_basic(rig):
-    domain, _ = rig.domain(user=[TESTBIN / "deny-write-execute", *NOBODY])
+def test_a_users_filter_from_before_the_exec_is_only_basic(rig):
+    domain, _ = rig.domain(user=[*NOBODY, "--no-new-privs", TESTBIN / "deny-write-execute"])
     assert (domain["level"], open_guards(domain)["filter"]) == ("basic", [20])
 
 

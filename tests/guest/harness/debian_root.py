@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""A fresh Debian of this machine's release, with systemd, nginx and redis, as a cached disk."""
+"""A fresh Debian of this machine's release, with systemd and servers, as a cached disk."""
 
 import hashlib
 import os

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 #include "sdk/monitor/core/code/first_objects.h"
 
+#include "sdk/inspect/function.h"
 #include "sdk/monitor/base/environment.h"
 #include "sdk/monitor/base/format.h"
 #include "sdk/monitor/base/image.h"
@@ -49,16 +50,13 @@ static void install_mapped(struct kw_source *source, uintptr_t base, const char 
     kw_syscall(SYS_close, source->original);
 }
 
-static void check_segments(const struct kw_elf *elf, const char *path)
+static bool has_writable_code(const struct kw_elf *elf)
 {
     Elf64_Phdr stack;
     bool writable_code = kw_elf_find_segment(elf, PT_GNU_STACK, &stack) && (stack.p_flags & PF_X);
     for (size_t i = 0; i < elf->load_count; i++)
         writable_code |= (elf->loads[i].p_flags & (PF_W | PF_X)) == (PF_W | PF_X);
-    if (writable_code && !kw_granted(KW_GRANT_WRITABLE_CODE))
-        kw_refuse("%s has an executable stack or a writable code segment; relink it, or allow "
-                  "that with unsafe: [writable-code]",
-                  path);
+    return writable_code && !kw_granted(KW_GRANT_WRITABLE_CODE);
 }
 
 static void inspect_vdso(void)
@@ -73,7 +71,7 @@ static void inspect_vdso(void)
                   kw_sequence_name(hit.sequence), hit.offset);
 }
 
-void kw_objects_start_up(void)
+bool kw_objects_start_up(void)
 {
     struct kw_source source;
     char program[KW_PAGE / 4];
@@ -84,17 +82,24 @@ void kw_objects_start_up(void)
 
     open_source(&source, "/proc/self/exe", (const char *)kw_auxv(AT_EXECFN));
     kw_source_path(&source, program, sizeof(program));
+    if (kw_fixed.helper && (kw_is_go(&source.elf) || has_writable_code(&source.elf) ||
+                            !kw_elf_find_segment(&source.elf, PT_INTERP, &interpreter)))
+        return false;
     if (!kw_elf_find_segment(&source.elf, PT_PHDR, &headers) ||
         !kw_elf_find_segment(&source.elf, PT_INTERP, &interpreter) ||
         !kw_elf_bytes(&source.elf, interpreter.p_offset, interpreter.p_filesz))
         kw_refuse("was started through ld.so; start the program directly");
     kw_copy_text(loader, kw_min(sizeof(loader), interpreter.p_filesz),
                  (const char *)source.elf.image + interpreter.p_offset);
-    check_segments(&source.elf, program);
+    if (has_writable_code(&source.elf))
+        kw_refuse("%s has an executable stack or a writable code segment; relink it, or allow "
+                  "that with unsafe: [writable-code]",
+                  program);
     install_mapped(&source, kw_auxv(AT_PHDR) - headers.p_vaddr, program);
 
     open_source(&source, loader, NULL);
     if (!kw_same(kw_elf_soname(&source.elf), KW_LOADER_SONAME))
         kw_refuse("%s is not glibc's loader", loader);
     install_mapped(&source, kw_auxv(AT_BASE), loader);
+    return true;
 }

@@ -3,7 +3,9 @@
 #ifndef KEYWALL_MONITOR_CORE_CODE_FIRST_OBJECTS_H
 #define KEYWALL_MONITOR_CORE_CODE_FIRST_OBJECTS_H
 
-/* Installs what the kernel mapped: the program, ld.so and the vdso. */
-void kw_objects_start_up(void);
+#include <stdbool.h>
+
+/* Installs what the kernel mapped: the program, ld.so and the vdso. False for an unfit helper. */
+bool kw_objects_start_up(void);
 
 #endif

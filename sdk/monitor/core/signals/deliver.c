@@ -22,6 +22,7 @@
 #include "sdk/monitor/lookup/stacks.h"
 #include "sdk/monitor/lookup/threads.h"
 #include "sdk/monitor/outside/actions.h"
+#include "sdk/monitor/outside/writable_code.h"
 #include "sdk/monitor/report/report.h"
 #include "sdk/monitor/report/violation.h"
 
@@ -253,6 +254,20 @@ static bool holds_off_handlers(const struct arrival *arrival)
     return arrival->inside && (arrival->frame->context.mask | open) == UINT64_MAX;
 }
 
+/* Memory that is writable and executable in turn. The work is done outside, as by a handler. */
+static bool turn_page(const struct arrival *arrival)
+{
+    siginfo_t *info = &arrival->frame->info;
+    uintptr_t page = kw_page_down((uintptr_t)info->si_addr);
+    struct kw_action action = {.handler = (uintptr_t)kw_turn_page, .mask = UINT64_MAX};
+    if (info->si_code != SEGV_ACCERR || holds_off_handlers(arrival) ||
+        !(kw_register(arrival->frame, REG_ERR) & (KW_FAULT_WRITE | KW_FAULT_FETCH)) ||
+        !kw_has_writable_code((struct kw_range){page, KW_PAGE}))
+        return false;
+    info->si_errno = kw_page_down(kw_register(arrival->frame, REG_RIP)) == page;
+    return start_handler(arrival, SIGSEGV, action);
+}
+
 static void segv_arrived(const struct arrival *arrival)
 {
     /* Or forged by rt_sigqueueinfo, at any instruction: nothing below may skip a gate's check. */
@@ -261,7 +276,7 @@ static void segv_arrived(const struct arrival *arrival)
         finish_handler(arrival);
         return;
     }
-    if (from_cpu && kw_handle_fault(arrival->frame, arrival->local))
+    if (from_cpu && (kw_handle_fault(arrival->frame, arrival->local) || turn_page(arrival)))
         return;
     if (from_cpu && kw_runs_between(arrival->frame, kw_copy_argument_start, kw_copy_argument_end)) {
         kw_set_register(arrival->frame, REG_RIP, (uintptr_t)kw_copy_argument_end);

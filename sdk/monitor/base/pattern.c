@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-#include "sdk/openssl/pattern.h"
+#include "sdk/monitor/base/pattern.h"
 
-#include <string.h>
+#include <stddef.h>
 
 /* No "*" crosses a slash, so only the latest one ever needs to take more. */
-static bool matches(const char *pattern, const char *path)
+bool kw_pattern_matches(const char *pattern, const char *path)
 {
     const char *after_star = NULL;
     const char *resume = NULL;
@@ -31,9 +31,8 @@ static bool matches(const char *pattern, const char *path)
 
 bool kw_tls_lists(const struct kw_tls_rule *rule, const char *path)
 {
-    const char *pattern = rule->patterns;
-    for (uint32_t i = 0; i < rule->pattern_count; i++, pattern += strlen(pattern) + 1) {
-        if (matches(pattern, path))
+    kw_each_pattern (pattern, rule) {
+        if (kw_pattern_matches(pattern, path))
             return true;
     }
     return false;
