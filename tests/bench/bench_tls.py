@@ -1,14 +1,9 @@
 # SPDX-License-Identifier: Apache-2.0
-"""nginx with tls-keys beside native nginx, in requests per CPU-second of the one worker.
-
-Both servers take load from wrk at the same time, on the same CPU, so that whatever else the machine
-does weighs on both alike. Each figure is from the round with the median ratio.
-"""
+"""nginx with tls-keys beside native nginx, in requests per CPU-second of the one worker."""
 
 import os
 import re
 import signal
-import subprocess
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
@@ -16,14 +11,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tests.bench.rows import Row, on_host
+from tests.bench.web_load import STOCK, Server, side_by_side
 from tests.e2e.tls.site import Site
 from tests.support import background, cpu_has, wait_for
 
-ROUNDS = 9
 BACKENDS = ("pku", "mprotect") if cpu_has("ospke") else ("mprotect",)
-# OpenSSL's defaults (TLS 1.3, X25519, AES-256-GCM), whatever the host prefers.
-STOCK = ("env", "OPENSSL_CONF=/dev/null")
-UNIT = "per CPU-second"
 
 
 @contextmanager
@@ -34,47 +26,12 @@ def server(algorithm: str, backend: str = "", session_keys: bool = False) -> Ite
         site.add("site", algorithm, settings="ssl_session_cache off; ssl_session_tickets off;")
         prefix = site.under(backend, session_keys, children="inherit") if backend else ()
         with site.serving((*STOCK, *prefix)):
-            os.sched_setaffinity(site.settled_workers()[0], {max(os.sched_getaffinity(0))})
             yield site
 
 
-def cpu_seconds(site: Site) -> float:
-    (worker,) = site.settled_workers()
-    return int(Path(f"/proc/{worker}/schedstat").read_text().split()[0]) / 1e9
-
-
-def one_round(sites: tuple[Site, Site], options: tuple[str, ...]) -> list[float]:
-    before = [cpu_seconds(site) for site in sites]
-    wrk = (
-        *STOCK,
-        "taskset",
-        "-c",
-        str(min(os.sched_getaffinity(0))),
-        "wrk",
-        "-t1",
-        "-c8",
-        "-d2s",
-        *options,
-    )
-    loads = [
-        subprocess.Popen(
-            [*wrk, f"https://127.0.0.1:{site.port}/"], stdout=subprocess.PIPE, text=True
-        )
-        for site in sites
-    ]
-    reports = [load.communicate()[0] for load in loads]
-    rates = []
-    for site, report, start in zip(sites, reports, before, strict=True):
-        requests = re.search(r"(\d+) requests in", report)
-        assert requests and "Non-2xx" not in report, report
-        rates.append(int(requests[1]) / (cpu_seconds(site) - start))
-    return rates
-
-
 def compare(name: str, sites: tuple[Site, Site], target: str, *options: str) -> Row:
-    rounds = sorted((one_round(sites, options) for _ in range(ROUNDS)), key=lambda r: r[1] / r[0])
-    native, protected = rounds[ROUNDS // 2]
-    return Row(name, protected, UNIT, baseline=native, target=target)
+    servers = [Server(f"https://127.0.0.1:{s.port}/", s.settled_workers()[0]) for s in sites]
+    return side_by_side(name, servers, target, *options)
 
 
 @on_host
