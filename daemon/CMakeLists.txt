@@ -189,6 +189,7 @@ add_executable(keywall
   run/command.cpp
   run/embedded.cpp
   run/installed.cpp
+  run/rehearsal.cpp
 )
 target_link_libraries(keywall PRIVATE keywall_command_line keywall_api)
 if(TARGET keywall_inspect)

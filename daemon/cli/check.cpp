@@ -9,6 +9,7 @@
 #include "daemon/keys/warnings.h"
 #include "daemon/policy/load.h"
 #include "daemon/policy/policy_files.h"
+#include "daemon/run/rehearsal.h"
 
 namespace keywall::cli {
 namespace {
@@ -25,14 +26,18 @@ struct Findings {
     size_t policies = 0;
     std::vector<Diagnostic> errors;
     std::vector<Diagnostic> notes;
+    run::Rehearsal rehearsal;
 
     void add(const policy::PolicySet &set)
     {
         policies += set.policies.size();
         errors.insert(errors.end(), set.errors.begin(), set.errors.end());
         notes.insert(notes.end(), set.notes.begin(), set.notes.end());
-        for (const policy::LoadedPolicy &loaded : set.policies)
+        for (const policy::LoadedPolicy &loaded : set.policies) {
             std::ranges::move(keys::warnings_for(loaded), std::back_inserter(notes));
+            if (loaded.grant.id != 0)
+                std::ranges::move(rehearsal.errors_of(loaded.policy), std::back_inserter(errors));
+        }
     }
 };
 

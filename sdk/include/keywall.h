@@ -12,6 +12,10 @@
 #include <stdint.h>
 
 #ifdef __cplusplus
+extern "C++" {
+#include <type_traits>
+}
+
 extern "C" {
 #endif
 
@@ -53,6 +57,7 @@ typedef void (*kw_function)(void);
     uintptr_t kw_trimmed_##name(KW_WORDS_) __asm__("kw_trimmed." #name);                           \
     uintptr_t kw_trimmed_##name(KW_WORDS_)                                                         \
     {                                                                                              \
+        KW_CHECK_TYPES_(result, name, __VA_ARGS__);                                                \
         kw_function kw_body = (kw_function)(name);                                                 \
         __asm__ __volatile__(".pushsection .note.keywall, \"a\", @note\n"                          \
                              ".balign 4\n"                                                         \
@@ -87,8 +92,58 @@ template <> inline constexpr uintptr_t kw_bits_<void> = 0;
 #else
 #define KW_IF_VOID_(type, then, otherwise)                                                         \
     _Generic((__typeof__(type) *)0, void * : (then), default : (otherwise))
-#define KW_BITS_(result)                                                                           \
-    KW_IF_VOID_(result, 0, KW_LOW_(sizeof(*KW_IF_VOID_(result, "", (__typeof__(result) *)0))))
+#define KW_BITS_(result) KW_IF_VOID_(result, 0, KW_LOW_(sizeof(KW_SOME_(result))))
+#endif
+
+/* A gate clears the floating-point registers, and carries nothing on the stack. */
+#define KW_ONLY_WORDS_ "KW_ENTRY: a gate carries only integers and pointers"
+#ifdef __cplusplus
+extern "C++" {
+template <class Type>
+inline constexpr bool kw_is_word_ =
+    std::is_scalar_v<Type> && !std::is_floating_point_v<Type> && sizeof(Type) <= sizeof(uintptr_t);
+template <class Type> inline constexpr bool kw_is_word_<Type &> = true;
+template <class Type> inline constexpr bool kw_is_word_<Type &&> = true;
+template <> inline constexpr bool kw_is_word_<void> = true;
+template <class Function> inline constexpr bool kw_has_words_ = false;
+template <class Result, class... Types>
+inline constexpr bool kw_has_words_<Result(Types...)> = (kw_is_word_<Result> && ... &&
+                                                         kw_is_word_<Types>);
+}
+#define KW_CHECK_TYPES_(result, name, ...)                                                         \
+    static_assert(kw_has_words_<decltype(name)>, KW_ONLY_WORDS_)
+#else
+/*
+ * C can't name a parameter's type, so each prototype up to it is compared with the wrong ones. The
+ * call that is never made fails for a struct, and the added parameter for variable arguments.
+ */
+#define KW_CHECK_TYPES_(result, name, ...)                                                         \
+    _Static_assert(                                                                                \
+        __builtin_classify_type(KW_SOME_(result)) <= __builtin_classify_type("") &&                \
+            sizeof(KW_SOME_(result)) <= sizeof(uintptr_t) &&                                       \
+            KW_SEVENTH_(__VA_ARGS__, KW_6_, KW_5_, KW_4_, KW_3_, KW_2_, KW_1_, )(__VA_ARGS__),     \
+        KW_ONLY_WORDS_)
+#define KW_SOME_(type) (*KW_IF_VOID_(type, "", (__typeof__(type) *)0))
+#define KW_SAME_(a, b) __builtin_types_compatible_p(int a, int b)
+#define KW_IS_WIDE_(is, ...)                                                                       \
+    (is(float, __VA_ARGS__) || is(double, __VA_ARGS__) || is(long double, __VA_ARGS__) ||          \
+     is(float _Complex, __VA_ARGS__) || is(double _Complex, __VA_ARGS__) ||                        \
+     is(long double _Complex, __VA_ARGS__) || is(__int128_t, __VA_ARGS__) ||                       \
+     is(__uint128_t, __VA_ARGS__))
+#define KW_FIRST_IS_(type, a) KW_SAME_((a), (type))
+#define KW_LAST_IS_(type, last, ...) KW_SAME_((__VA_ARGS__, last), (__VA_ARGS__, type))
+#define KW_TAKES_(zeros, last, ...)                                                                \
+    (!KW_IS_WIDE_(KW_LAST_IS_, last, __VA_ARGS__) &&                                               \
+     sizeof(((int (*)(__VA_ARGS__, last, int))0)zeros))
+#define KW_1_(a)                                                                                   \
+    ((KW_SAME_((a), (void)) || !KW_IS_WIDE_(KW_FIRST_IS_, a)) &&                                   \
+     sizeof(__builtin_choose_expr(KW_SAME_((a), (void)), (int (*)(int))0, (int (*)(a))0)(0)))
+#define KW_2_(a, b) (KW_1_(a) && KW_TAKES_((0, 0, 0), b, a))
+#define KW_3_(a, b, c) (KW_2_(a, b) && KW_TAKES_((0, 0, 0, 0), c, a, b))
+#define KW_4_(a, b, c, d) (KW_3_(a, b, c) && KW_TAKES_((0, 0, 0, 0, 0), d, a, b, c))
+#define KW_5_(a, b, c, d, e) (KW_4_(a, b, c, d) && KW_TAKES_((0, 0, 0, 0, 0, 0), e, a, b, c, d))
+#define KW_6_(a, b, c, d, e, f)                                                                    \
+    (KW_5_(a, b, c, d, e) && KW_TAKES_((0, 0, 0, 0, 0, 0, 0), f, a, b, c, d, e))
 #endif
 
 /* ---- Outside a domain ---- */

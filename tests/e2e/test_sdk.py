@@ -8,7 +8,7 @@ import pytest
 
 from tests.e2e.keep import PROGRAMS, domains, library
 from tests.e2e.protected import SECRET, assert_stopped, threads_allowed, under
-from tests.support import run
+from tests.support import ROOT, keywall, run
 
 pytestmark = pytest.mark.both_places
 both_forms = pytest.mark.parametrize("form", PROGRAMS)
@@ -122,6 +122,24 @@ def test_an_import_is_found_or_named(keep):
     result = keep("check", sdk=library("needy"))
     assert result.returncode == 125
     assert "imports needed_function, which the private loader doesn't offer" in result.stderr
+
+
+def test_check_names_every_import_that_is_missing(tmp_path, write_policy):
+    def check(body):
+        source = f"""#include <keywall.h>
+            #include <stdlib.h>
+            #include <string.h>
+            __attribute__((constructor)) static void start(void) {{ abort(); }}
+            KW_ENTRY("x", long, f, char *text) {{ return {body}; }}"""
+        built = tmp_path / "library.so"
+        compile = ("gcc", "-shared", "-fPIC", f"-I{ROOT}/sdk/include", "-xc", "-", "-o", built)
+        run(*compile, input=source, check=True)
+        return keywall("check", write_policy(f"version: 1\ndomains:\n  x: {{sdk: {built}}}\n"))
+
+    assert check("strlen(text)").returncode == 0
+    result = check("system(text) + rand()")
+    assert result.returncode == 1 and ":3:12: sdk: " in result.stderr
+    assert "system, " in result.stderr and "rand, " in result.stderr
 
 
 @pytest.mark.parametrize(

@@ -58,9 +58,11 @@ def assert_stopped_after(result, output, domain):
 
 
 def test_the_policies_and_the_profile_load_and_hold(policies):
-    report = ask("check", policies)
-    assert [note["message"] for note in report.pop("notes")] == ["warning: tls-keys matches no file"]
-    assert report == {"ok": True, "policies": 3, "errors": []}
+    report = json.loads(keywall("check", "--json", policies).stdout)
+    (note,), (error,) = report["notes"], report["errors"]
+    # The samples name keys that don't exist, and an sdk library that no release could load.
+    assert report["policies"] == 3 and note["message"] == "warning: tls-keys matches no file"
+    assert error["message"].endswith("which the private loader doesn't offer")
     result = keywall("run", "--policy", policies / "db.yaml", "--", PYTHON, "-c", SQLITE_USER)
     assert_stopped_after(result, "no such table: gone\n", "db")
 

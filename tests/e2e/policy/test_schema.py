@@ -53,7 +53,9 @@ def check(directory, texts):
         (directory / f"{number}.yaml").write_text(text)
         messages[f"{number}.yaml"] = []
     for error in json.loads(keywall("check", "--json", *messages, cwd=directory).stdout)["errors"]:
-        messages[error["file"]].append(error["message"])
+        # The corpus names any library at hand, for its syntax alone.
+        if not re.match(r"sdk: (can't put )?/usr/lib/\S+ (imports|in domain) ", error["message"]):
+            messages[error["file"]].append(error["message"])
     return list(messages.values())
 
 

@@ -42,11 +42,14 @@ uintptr_t kw_loader_map(const struct kw_source *source, const char *path)
     return base;
 }
 
+#define MISSING_SIZE 256
+
 struct relocator {
     const struct kw_image *image;
     const char *path;
     kw_resolver *resolve;
     const void *context;
+    char *missing; /* The names of the imports that were not found. */
 };
 
 static uintptr_t symbol_value(const struct relocator *relocator, size_t index)
@@ -65,8 +68,9 @@ static uintptr_t symbol_value(const struct relocator *relocator, size_t index)
     if (symbol.st_shndx != SHN_UNDEF)
         return image->base + symbol.st_value;
     uintptr_t value = relocator->resolve(name, &symbol, relocator->context);
+    size_t length = strlen(relocator->missing);
     if (!value && ELF64_ST_BIND(symbol.st_info) != STB_WEAK)
-        kw_refuse("%s imports %s, which the private loader doesn't offer", relocator->path, name);
+        kw_format(relocator->missing + length, MISSING_SIZE - length, "%s, ", name);
     return value;
 }
 
@@ -117,10 +121,14 @@ static void relocate_packed(const struct relocator *relocator)
 void kw_loader_relocate(const struct kw_image *image, const char *path, kw_resolver *resolve,
                         const void *context)
 {
-    struct relocator relocator = {image, path, resolve, context};
+    char missing[MISSING_SIZE] = "";
+    struct relocator relocator = {image, path, resolve, context, missing};
     relocate_packed(&relocator);
     relocate(&relocator, image->relocations);
     relocate(&relocator, image->plt_relocations);
+    if (*missing)
+        kw_refuse("%s imports %s%swhich the private loader doesn't offer", path, missing,
+                  strlen(missing) == sizeof(missing) - 1 ? "..., " : "");
     long result = kw_mprotect(image->relro, PROT_READ);
     if (kw_failed(result))
         kw_refuse("can't protect %s: %s", path, kw_error_text(result));

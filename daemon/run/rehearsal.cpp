@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "daemon/run/rehearsal.h"
+
+#include <fcntl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "daemon/base/files.h"
+#include "daemon/base/text.h"
+#include "daemon/run/command.h"
+#include "daemon/run/temporary_directory.h"
+#include "daemon/service/monitor_file.h"
+
+namespace keywall::run {
+namespace {
+
+constexpr size_t longest_refusal = 64 << 10;
+
+// Fails with what the monitor said.
+Result<> start(const Command &command, const std::string &directory)
+{
+    const std::string log = directory + "/log";
+    const auto reap = std::signal(SIGCHLD, SIG_DFL);
+    const pid_t child = ::fork();
+    if (child == 0) {
+        ::dup2(::open(log.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600), STDERR_FILENO);
+        ::_exit(execute(command, directory + "/grant", directory));
+    }
+    int status = 0;
+    const bool has_run = child > 0 && ::waitpid(child, &status, 0) == child;
+    (void)std::signal(SIGCHLD, reap);
+    if (!has_run)
+        return fail_errno("can't try to load it");
+    if (status == 0)
+        return {};
+    if (WIFSIGNALED(status))
+        return fail("the monitor died of signal {} while it loaded the library", WTERMSIG(status));
+    const std::string said = read_file(log, longest_refusal).value_or("");
+    const size_t name_end = said.rfind("]: ");
+    return fail("{}",
+                printable(trim(name_end == std::string::npos ? said : said.substr(name_end + 3))));
+}
+
+// Alone, in a program that does nothing, on the back end that every machine has.
+Result<> load(const policy::Domain &domain, const std::string &file)
+{
+    policy::Policy alone;
+    alone.name = "check";
+    alone.backend.value = KW_BACKEND_MPROTECT;
+    policy::Domain &copy = alone.domains.emplace_back();
+    copy.name = domain.name;
+    copy.kind = domain.kind;
+    copy.libraries = domain.libraries;
+    copy.max_size = domain.max_size;
+
+    policy::Diagnostics unused(file);
+    const std::string grant = policy::encode_grant(policy::compile_grant(alone, {}, unused));
+    TemporaryDirectory directory;
+    return directory.make()
+        .and_then([&] { return replace_file(directory.path() + "/grant", grant, 0644); })
+        .and_then(service::find_monitor)
+        .and_then([&](const std::string &monitor) {
+            return start({"/bin/true", {"true"}, {}, monitor}, directory.path());
+        });
+}
+
+} // namespace
+
+std::vector<policy::Diagnostic> Rehearsal::errors_of(const policy::Policy &policy)
+{
+    std::vector<policy::Diagnostic> errors;
+    for (const policy::Domain &domain : policy.domains) {
+        if (domain.kind != KW_KIND_SDK || domain.libraries.empty())
+            continue;
+        std::string key = fmt::format("{} {}", domain.name, domain.max_size);
+        for (const auto &library : domain.libraries)
+            key += '\0' + library.value;
+        if (!outcomes_.contains(key))
+            outcomes_[key] = load(domain, policy.file);
+        if (const Result<> &loaded = outcomes_[key]; !loaded)
+            errors.push_back(
+                {policy.file, domain.libraries.front().position, "sdk: " + loaded.error().message});
+    }
+    return errors;
+}
+
+} // namespace keywall::run
