@@ -127,10 +127,16 @@ private:
     {
         if (const auto found = emitted_.find({&rules, role}); found != emitted_.end())
             return found->second;
+        const bool writes =
+            is_confined_ && role == Role::arguments &&
+            std::ranges::any_of(rules, [](const Rule &rule) { return rule.kind == KW_RULE_OUT; });
         std::vector<kw_rule> kept;
         for (const Rule &rule : rules) {
             const kw_rules nested = nested_of(rule, role);
-            if (!matters(rule, role, nested))
+            // What the library reads may overlap what it writes, and must then share that copy.
+            const bool may_overlap =
+                writes && rule.kind == KW_RULE_IN && rule.place != KW_PLACE_RESULT;
+            if (!may_overlap && !matters(rule, role, nested))
                 continue;
             kept.push_back(encode(rule, nested));
             if (rule.kind == KW_RULE_HOOK && role == Role::shared_struct)

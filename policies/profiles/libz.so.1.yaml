@@ -47,10 +47,10 @@ functions:
   deflateCopy: &copy {1: out idle_stream from 2, 2: out idle_stream}
   inflateCopy: *copy
 
-  compress: &whole {1: out size-at(2), 2: out 8}
+  compress: &whole {1: out size-at(2), 2: out 8, 3: in size(4)}
   compress2: *whole
   uncompress: *whole
-  uncompress2: {1: out size-at(2), 2: out 8, 4: out 8}
+  uncompress2: {1: out size-at(2), 2: out 8, 3: in size-at(4), 4: out 8}
 
   # The gzgetc macro works on the start of a gzFile. In the program's copy no bytes are ever ready,
   # so it calls the function. Each function that takes a gzFile must be here, to get the original.

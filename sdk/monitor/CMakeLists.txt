@@ -42,16 +42,16 @@ monitor_layer(inside
   unwind.c watch.c strict/api.c strict/handles.c strict/holding.c strict/libc_memory.c
   strict/libc_strings.c strict/libc_system.c strict/libc_threads.c strict/shared.c)
 monitor_layer(outside
-  actions.c buffers.c chores.c clone.c closed_buffers.c confine.c crossings.c detoured.c exec.c
-  fence.c jumps.c lifetime.c link.c loader.c opens.c range_set.c sniff.c spellings.c syscalls.c
-  tls.c tls_stand_ins.c writable_code.c)
+  actions.c buffers.c chores.c clone.c closed_buffers.c confine.c copies.c crossings.c detoured.c
+  exec.c fence.c jumps.c lifetime.c link.c loader.c opens.c range_set.c sniff.c spellings.c
+  syscalls.c tls.c tls_stand_ins.c writable_code.c)
 monitor_layer(core
   dispatch.c enrol.c filter.c fork.c learn.c levels.c rebind.c seccomp.c stand_ins.c start.c
   threads.c visits.c code/decoder.c code/first_objects.c code/install.c code/loader.c
   code/mapping.c code/objects.c code/source.c domains/arenas.c domains/detours.c domains/entries.c
-  domains/exports.c domains/gating.c domains/mirrors.c domains/protect.c domains/strict.c
-  returns/faults.c returns/files.c returns/pages.c signals/confined.c signals/deliver.c
-  signals/fault.c signals/fence.c signals/parking.c signals/step.c)
+  domains/exports.c domains/gating.c domains/mirrors.c domains/pointers.c domains/protect.c
+  domains/strict.c returns/faults.c returns/files.c returns/pages.c signals/confined.c
+  signals/deliver.c signals/fault.c signals/fence.c signals/parking.c signals/step.c)
 monitor_layer(entry
   grant.c helpers.c keys.c loader_events.c monitor_arena.c restart.c signal_stacks.c start.c
   static_tls.c)

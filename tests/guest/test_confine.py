@@ -90,7 +90,9 @@ def test_the_filter_follows_a_fork(confined):
     ("scenario", "bare", "words"),
     [
         (["unlisted"], "done 1\n", "called faulty_unlisted, which is no entry point"),
-        (["cursor", 6], "xxxxxx.. 6\n", "faulty_advance .* moved a pointer out of its buffer"),
+        (["overrun"], "xxxxxxxx\n", "faulty_fill .* wrote outside a buffer, at argument 1"),
+        (["cursor", 6], "xxxxxx.. 6\n", "faulty_advance .* outside a buffer, at field 0 of arg"),
+        (["skip"], "6\n", "faulty_skip .* moved a pointer out of its buffer"),
         (["fixed"], "b\n", "faulty_advance_fixed .* changed a fixed field"),
         (["short_scratch"], "0\n", "was handed a buffer that is larger"),
         (["deputy"], "xxxx....\n", "asked a callback to write the program's memory"),
@@ -102,9 +104,7 @@ def test_the_gate_stops_what_the_profile_does_not_allow(confined, scenario, bare
 
 
 @newest_kernel
-def test_only_the_declared_bytes_come_back(confined):
-    assert run(USER, "overrun").stdout == "xxxxxxxx\n"
-    assert confined(USER, "overrun").stdout == "xxxx....\n"
+def test_a_cursor_comes_back_with_the_bytes_that_it_passed(confined):
     assert confined(USER, "cursor", 3).stdout == "xxx..... 3\n"
 
 

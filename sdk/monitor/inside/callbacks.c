@@ -9,14 +9,17 @@
 #include "sdk/monitor/inside/notes.h"
 #include "sdk/monitor/inside/shared_structs.h"
 #include "sdk/monitor/lookup/libraries.h"
-#include "sdk/monitor/lookup/objects.h"
 #include "sdk/monitor/lookup/stubs.h"
 #include "sdk/monitor/report/report.h"
 
 static bool is_library_code(const struct kw_domain *domain, uintptr_t function)
 {
-    const struct kw_object *object = kw_object_at(function);
-    return object && object->library && object->library->domain == domain;
+    kw_each_library (library) {
+        if (library->domain == domain && (kw_contains(library->object->image.span, function) ||
+                                          kw_contains(library->pointer_stubs, function)))
+            return true;
+    }
+    return false;
 }
 
 static uintptr_t diverted(const struct kw_domain *domain, uintptr_t function,

@@ -12,6 +12,8 @@
 
 #define KW_MAX_LOANS 8
 
+struct kw_copies;
+
 struct kw_crossing {
     struct kw_crossing *outer;
     const struct kw_domain *domain;
@@ -20,9 +22,8 @@ struct kw_crossing {
     /* Memory of the domain that the running callback may write, through the mirror. */
     size_t loan_count;
     struct kw_range loans[KW_MAX_LOANS];
-    /* Confined only: blocks of the domain's heap that stand in for the program's buffers. */
-    const uintptr_t *blocks; /* Ends with 0. */
-    struct kw_call reply;    /* The results of the latest callback. */
+    struct kw_copies *copies; /* Of the program's buffers, for a confined library; or NULL. */
+    struct kw_call reply;     /* The results of the latest callback. */
 };
 
 static inline void kw_crossing_begin(struct kw_crossing *crossing, const struct kw_domain *domain,
@@ -33,7 +34,7 @@ static inline void kw_crossing_begin(struct kw_crossing *crossing, const struct 
     crossing->slot = slot;
     crossing->confined_sp = kw_local.confined_sp;
     crossing->loan_count = 0;
-    crossing->blocks = NULL;
+    crossing->copies = NULL;
     __atomic_store_n(&kw_local.crossing, crossing, __ATOMIC_RELEASE);
 }
 

@@ -11,7 +11,8 @@
 struct kw_library {
     const struct kw_object *object; /* NULL while the record is free. */
     const struct kw_domain *domain;
-    bool enclosed; /* Its data is in the domain. */
+    struct kw_range pointer_stubs; /* See core/domains/pointers.h. */
+    bool enclosed;                 /* Its data is in the domain. */
     /* What ld.so is shown in place of the library's constructors and destructors. */
     Elf64_Dyn init;
     Elf64_Dyn fini;

@@ -22,7 +22,9 @@ struct kw_object {
     struct kw_image image; /* An empty span marks a free record. */
     struct kw_file_id id;
     struct kw_range trampolines;
-    struct kw_library *library; /* If it is in a domain. */
+    struct kw_range unwind_index; /* .eh_frame_hdr */
+    struct kw_range initial_data; /* The part of the image's data that the file fills. */
+    struct kw_library *library;   /* If it is in a domain. */
     struct kw_shadowed shadowed;
     size_t tls_size;       /* With room to align it. */
     uintptr_t data_header; /* The program header of its data, if that lies with its symbols. */

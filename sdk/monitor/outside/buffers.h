@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* A confined library writes blocks of its own heap, which the gate copies to the program's buffers.
- */
+/* Applies a profile's rules to a call into a confined library. See copies.h. */
 #ifndef KEYWALL_MONITOR_OUTSIDE_BUFFERS_H
 #define KEYWALL_MONITOR_OUTSIDE_BUFFERS_H
 

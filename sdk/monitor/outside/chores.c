@@ -9,14 +9,23 @@
 #include "sdk/monitor/lookup/stacks.h"
 #include "sdk/monitor/outside/confine.h"
 
-uintptr_t kw_chore(const struct kw_domain *domain, enum kw_chore chore, uintptr_t a, uintptr_t b,
-                   uintptr_t c)
+uintptr_t kw_chore(const struct kw_domain *domain, enum kw_chore chore, uintptr_t a, uintptr_t b)
 {
     if (kw_contains(domain->stacks, kw_stack_pointer()))
-        return kw_do_chore(chore, a, b, c);
+        return kw_do_chore(chore, a, b);
     if (domain->rule->kind == KW_KIND_CONFINE)
-        return kw_confined_run(domain, (uintptr_t)kw_do_chore, chore, a, b, c);
-    return ((__typeof__(&kw_do_chore))kw_chore_gates[domain->number])(chore, a, b, c);
+        return kw_confined_run(domain, (uintptr_t)kw_do_chore, chore, a, b, 0);
+    return ((__typeof__(&kw_do_chore))kw_chore_gates[domain->number])(chore, a, b);
+}
+
+void kw_free_blocks(const struct kw_domain *domain, const uintptr_t *blocks)
+{
+    for (; *blocks; blocks++) {
+        if (kw_contains(domain->heap, *blocks))
+            kw_chore(domain, KW_CHORE_FREE, *blocks, 0);
+        else
+            kw_libc.free((void *)*blocks);
+    }
 }
 
 /* The library's domain whose heap holds the block, or NULL. */
@@ -39,7 +48,7 @@ void kw_free_anywhere(void *block)
         (caller == domain || kw_original_of(caller, (uintptr_t)block) != (uintptr_t)block))
         kw_library_free(caller, block);
     else if (domain)
-        kw_chore(domain, KW_CHORE_FREE, (uintptr_t)block, 0, 0);
+        kw_chore(domain, KW_CHORE_FREE, (uintptr_t)block, 0);
     else
         kw_libc.own_free(block);
 }
@@ -50,7 +59,7 @@ void *kw_realloc_anywhere(void *block, size_t size)
     if (!domain)
         return kw_libc.own_realloc(block, size);
     enum kw_chore chore = size ? KW_CHORE_RESIZE : KW_CHORE_FREE;
-    block = (void *)kw_chore(domain, chore, (uintptr_t)block, size, 0);
+    block = (void *)kw_chore(domain, chore, (uintptr_t)block, size);
     if (size && !block)
         *kw_libc.errno_location() = ENOMEM;
     return block;

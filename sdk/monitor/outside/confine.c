@@ -45,14 +45,14 @@ static size_t claim_slot(const struct kw_domain *domain)
 }
 
 void kw_confined_enter(const struct kw_domain *domain, struct kw_call *call, uintptr_t target,
-                       const uintptr_t *blocks)
+                       struct kw_copies *copies)
 {
     struct kw_crossing crossing;
     kw_fence_start(domain);
     size_t slot = claim_slot(domain);
     uintptr_t end = domain->stacks.start + ((slot + 1) << domain->stack_shift);
     kw_crossing_begin(&crossing, domain, slot);
-    crossing.blocks = blocks;
+    crossing.copies = copies;
     kw_confined_gate(call, target, end - KW_WIDE_ARGUMENTS - KW_NARROW_ARGUMENTS,
                      kw_lowerings[domain->number]);
     kw_crossing_end(&crossing);

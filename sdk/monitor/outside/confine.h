@@ -6,12 +6,14 @@
 #include "sdk/monitor/base/call.h"
 #include "sdk/monitor/base/state.h"
 
+struct kw_copies;
+
 /* The domain that the caller is in, or NULL. It is a violation if that one is confined. */
 const struct kw_domain *kw_calling_domain(void);
 
-/* Makes the call inside. "blocks" are the crossing's, and may be NULL. */
+/* Makes the call inside. "copies" are the crossing's, and may be NULL. */
 void kw_confined_enter(const struct kw_domain *domain, struct kw_call *call, uintptr_t target,
-                       const uintptr_t *blocks);
+                       struct kw_copies *copies);
 uintptr_t kw_confined_run(const struct kw_domain *domain, uintptr_t function, uintptr_t a,
                           uintptr_t b, uintptr_t c, uintptr_t d);
 

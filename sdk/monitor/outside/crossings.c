@@ -4,20 +4,21 @@
 #include "sdk/monitor/inside/chores.h"
 #include "sdk/monitor/outside/chores.h"
 #include "sdk/monitor/outside/confine.h"
+#include "sdk/monitor/outside/copies.h"
 
 void kw_loans_settle(struct kw_crossing *crossing)
 {
     while (crossing->loan_count) {
         struct kw_range loan = crossing->loans[--crossing->loan_count];
-        kw_chore(crossing->domain, KW_CHORE_TAKE_BACK, loan.start, loan.size, 0);
+        kw_chore(crossing->domain, KW_CHORE_TAKE_BACK, loan.start, loan.size);
     }
 }
 
 static void abandon_confined(const struct kw_crossing *crossing)
 {
     kw_confined_release(crossing->domain, crossing->slot);
-    for (const uintptr_t *block = crossing->blocks; block && *block; block++)
-        kw_chore(crossing->domain, KW_CHORE_FREE, *block, 0, 0);
+    if (crossing->copies)
+        kw_free_blocks(crossing->domain, crossing->copies->blocks);
 }
 
 void kw_crossings_abandon(uintptr_t sp)
@@ -29,6 +30,6 @@ void kw_crossings_abandon(uintptr_t sp)
         if (crossing->domain->rule->kind == KW_KIND_CONFINE)
             abandon_confined(crossing);
         else
-            kw_chore(crossing->domain, KW_CHORE_ABANDON, crossing->slot, 0, 0);
+            kw_chore(crossing->domain, KW_CHORE_ABANDON, crossing->slot, 0);
     }
 }

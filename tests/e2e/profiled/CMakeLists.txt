@@ -13,6 +13,14 @@ add_executable(faulty-user ../subject/main.c faulty_user.c)
 target_link_libraries(faulty-user PRIVATE subject)
 target_link_options(faulty-user PRIVATE LINKER:-z,lazy -rdynamic)
 
+add_library(borrower SHARED borrower.c borrower_large.c)
+set_source_files_properties(borrower_large.c PROPERTIES
+  COMPILE_OPTIONS "-mcmodel=large;-fcf-protection=none")
+add_executable(borrower-user ../subject/main.c borrower_user.c)
+target_link_libraries(borrower-user PRIVATE borrower z)
+# So that it gets its own copy of the library's variable.
+set_target_properties(borrower-user PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+
 add_executable(sqlite-user ../subject/main.c sqlite_user.c)
 target_link_libraries(sqlite-user PRIVATE sqlite3)
 add_executable(packing-user ../subject/main.c packing_user.c)

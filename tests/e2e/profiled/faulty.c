@@ -77,6 +77,12 @@ void faulty_advance(struct faulty_cursor *cursor, size_t count)
     cursor->room -= count;
 }
 
+void faulty_skip(struct faulty_cursor *cursor, size_t count)
+{
+    cursor->next += count;
+    cursor->room -= count;
+}
+
 void faulty_advance_fixed(struct faulty_cursor *cursor)
 {
     cursor->next++;

@@ -24,6 +24,7 @@ long faulty_unlisted(void);
 /* Writes "count" bytes, whatever the size. */
 void faulty_fill(char *buffer, size_t size, size_t count);
 void faulty_advance(struct faulty_cursor *cursor, size_t count);
+void faulty_skip(struct faulty_cursor *cursor, size_t count);
 void faulty_advance_fixed(struct faulty_cursor *cursor);
 void faulty_have_filled(void (*fill)(char *, size_t), char *buffer);
 /* Returns the last 8 bytes of its data, as if they were a larger block. */

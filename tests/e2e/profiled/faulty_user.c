@@ -102,6 +102,14 @@ SCENARIO(overrun)
     puts(text);
 }
 
+SCENARIO(skip)
+{
+    char text[] = "........";
+    struct faulty_cursor cursor = {text, 4};
+    FAULTY(skip)(&cursor, 6);
+    printf("%td\n", cursor.next - text);
+}
+
 SCENARIO(cursor)
 {
     char text[] = "........";

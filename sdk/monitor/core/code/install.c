@@ -97,14 +97,18 @@ static long reserve_near(struct kw_range span, size_t size)
     return -ENOMEM;
 }
 
+long kw_reserve_near(struct kw_range span, size_t size)
+{
+    return kw_outside_zone(reserve_near(span, size), size);
+}
+
 /* The last page is the table, and the rest is code. */
 static long place_trampolines(struct job *job)
 {
     const struct kw_elf *elf = &job->source->elf;
     uintptr_t base = job->placement->base;
     size_t size = kw_page_up(job->plan.trampoline_bound) + KW_PAGE;
-    long result =
-        kw_outside_zone(reserve_near(kw_between(base + elf->start, base + elf->end), size), size);
+    long result = kw_reserve_near(kw_between(base + elf->start, base + elf->end), size);
     if (kw_failed(result))
         return result;
     struct kw_range pages = job->placement->trampolines =

@@ -18,4 +18,7 @@ struct kw_placement {
 /* A file that can't be made safe is reported, and gives -EACCES. */
 long kw_install(const struct kw_source *source, struct kw_placement *placement);
 
+/* Closed pages within a 32-bit displacement of all of the span. */
+long kw_reserve_near(struct kw_range span, size_t size);
+
 #endif

@@ -45,6 +45,24 @@ static size_t tls_size_of(const struct kw_elf *elf)
                : 0;
 }
 
+static struct kw_range unwind_index_of(const struct kw_elf *elf, const struct kw_image *image)
+{
+    Elf64_Phdr index;
+    if (!kw_elf_find_segment(elf, PT_GNU_EH_FRAME, &index))
+        return (struct kw_range){0};
+    struct kw_range range = {image->base + index.p_vaddr, index.p_memsz};
+    bool fits = kw_contains(image->span, range.start) && range.start % sizeof(uint32_t) == 0 &&
+                range.size <= kw_end(image->span) - range.start;
+    return fits ? range : (struct kw_range){0};
+}
+
+static struct kw_range initial_data_of(const struct kw_elf *elf, const struct kw_image *image)
+{
+    const Elf64_Phdr *last = &elf->loads[elf->load_count - 1];
+    uintptr_t end = image->base + last->p_vaddr + last->p_filesz;
+    return kw_between(image->data.start, kw_min(end, kw_end(image->data)));
+}
+
 static uintptr_t data_header_of(const struct kw_elf *elf, const struct kw_image *image)
 {
     const Elf64_Phdr *first = elf->loads;
@@ -86,6 +104,8 @@ long kw_object_install(const struct kw_source *source, struct kw_placement *plac
             .image = image,
             .id = source->id,
             .trampolines = placement->trampolines,
+            .unwind_index = unwind_index_of(&source->elf, &image),
+            .initial_data = initial_data_of(&source->elf, &image),
             .tls_size = tls_size_of(&source->elf),
             .data_header = data_header_of(&source->elf, &image),
             .shadowed = kw_shadow_describe(&source->elf, placement->base),

@@ -6,6 +6,7 @@
 #include "sdk/monitor/base/string.h"
 #include "sdk/monitor/core/domains/gating.h"
 #include "sdk/monitor/core/domains/mirrors.h"
+#include "sdk/monitor/core/domains/pointers.h"
 #include "sdk/monitor/core/enrol.h"
 #include "sdk/monitor/core/operations.h"
 #include "sdk/monitor/core/visits.h"
@@ -123,6 +124,8 @@ long kw_serve_object_relocated(const struct kw_object_relocated_request *request
     struct kw_library *library = object ? object->library : NULL;
     if (!library || library->enclosed)
         return -EINVAL;
+    if (kw_is_confined(library->domain))
+        kw_gate_pointers(library);
     kw_bypass_own_gates(library);
     if (object->image.data.size)
         kw_library_must(library,
@@ -147,6 +150,8 @@ void kw_protect_closed(const struct kw_object *object)
         kw_visit_drop_data(library->domain, object->image.data);
     kw_mirror_drop_data(library->domain, object->image.data);
     kw_hook_defaults_forget(library->domain, object->image.span);
+    kw_hook_defaults_forget(library->domain, library->pointer_stubs);
+    kw_unmap(library->pointer_stubs);
     kw_ungate_library(library);
     *library = (struct kw_library){0};
     kw_enrol();

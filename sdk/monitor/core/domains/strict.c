@@ -34,14 +34,6 @@ static long must(const struct kw_domain *domain, const char *path, long result)
     return result;
 }
 
-/* The part of the data that the file fills. The rest starts as zeros. */
-static size_t initialised_size(const struct kw_image *image, const struct kw_elf *elf)
-{
-    const Elf64_Phdr *last = &elf->loads[elf->load_count - 1];
-    uintptr_t end = image->base + last->p_vaddr + last->p_filesz;
-    return kw_min(kw_between(image->data.start, end).size, image->data.size);
-}
-
 static void map_library(const struct kw_domain *domain, const char *path)
 {
     struct kw_strict *strict = &kw_stricts[domain->number];
@@ -72,7 +64,7 @@ static void map_library(const struct kw_domain *domain, const char *path)
             kw_refuse_library(domain, path, "its program headers aren't in its first segment");
     }
     strict->libraries[strict->library_count++] = (struct kw_private_library){
-        *image, placement.trampolines, path, {0, initialised_size(image, &source.elf)}};
+        *image, placement.trampolines, path, {0, object->initial_data.size}};
     kw_source_close(&source);
     kw_syscall(SYS_close, file);
 }

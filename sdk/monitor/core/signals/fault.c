@@ -66,6 +66,10 @@ static void explain_overflow(const struct kw_domain *domain, uintptr_t address)
 /* A domain faulted in its own memory. True if it only wanted more of its stack arguments. */
 static bool widen(const struct kw_frame *frame, const struct kw_domain *domain, uintptr_t address)
 {
+    size_t size = 1UL << domain->stack_shift;
+    if (domain->rule->kind == KW_KIND_CONFINE && kw_contains(domain->stacks, address) &&
+        (address - domain->stacks.start) % size >= size - KW_WIDE_ARGUMENTS)
+        kw_gate_fault(domain, "passed over 64 bytes of stack arguments to a confined library");
     if (domain->rule->kind != KW_KIND_PROTECT)
         return false;
     long result = kw_visit_widen(domain, kw_register(frame, REG_RSP), address);
