@@ -108,17 +108,17 @@ def test_a_helper_has_no_other_domain_and_may_have_threads_and_keys_of_its_own(s
     own, certificate = site.add("own", "p256")
     own = own.rename(site.directory / "own.pem")
     script = f"""
-import ssl, threading, zlib
+import lzma, ssl, threading
 ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain("{certificate}", "{own}")
-threading.Thread(target=print, args=[zlib.crc32(b"a")]).start()
+threading.Thread(target=print, args=[lzma.decompress(lzma.compress(b"a"))]).start()
 """
     under = site.under(backend)
     policy = json.loads(site.policy.read_text())
-    policy["domains"]["z"] = {"protect": ["libz.so.1"]}
+    policy["domains"]["xz"] = {"protect": ["liblzma.so.5"]}
     site.policy.write_text(json.dumps(policy))
     result = run(*under, "sh", "-c", '"$@"; true', "-", PYTHON, "-I", "-c", script)
-    assert result.stdout == "3904355907\n", result.stderr
-    assert 'domain "z" protected nothing' in result.stderr
+    assert result.stdout == "b'a'\n", result.stderr
+    assert 'domain "xz" protected nothing' in result.stderr
     assert "that key is not protected" in result.stderr
 
 
