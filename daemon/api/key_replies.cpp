@@ -32,7 +32,7 @@ void add_reader(v1::Key &key, const KeyRead &read, const Processes &processes)
     reader.set_uid(read.uid);
     reader.set_program(read.program);
     reader.set_time(time_text(read.unix_nanos));
-    reader.set_in_service(read.policy == key.policy());
+    reader.set_in_service(read.policy == read.listed_by);
     reader.set_exposes(reader.in_service() && may_still_hold(read, processes));
     key.set_exposed(key.exposed() || reader.exposes());
 }
@@ -76,10 +76,8 @@ void add_keys(v1::StatusReply &reply, service::State &state, service::Viewer vie
             continue;
         const Processes &own = by_policy[one.policy.name];
         auto keys = keys_of(*domain, viewer, own);
-        for (auto [read, end] = reads.equal_range(one.policy.name); read != end; ++read) {
-            keys[read->second.key].set_policy(printable(one.policy.name));
+        for (auto [read, end] = reads.equal_range(one.policy.name); read != end; ++read)
             add_reader(keys[read->second.key], read->second, own);
-        }
         for (auto &[path, key] : keys) {
             key.set_policy(printable(one.policy.name));
             key.set_path(path);

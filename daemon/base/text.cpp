@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <charconv>
 #include <cstdio>
 #include <cstring>
 
@@ -126,6 +127,13 @@ void log_line(std::string_view message)
 {
     const auto line = fmt::format("{}: {}\n", program_invocation_short_name, printable(message));
     (void)std::fputs(line.c_str(), stderr);
+}
+
+uint32_t number_in(std::string_view text, int base)
+{
+    uint32_t number = 0;
+    std::from_chars(text.begin(), text.end(), number, base);
+    return number;
 }
 
 } // namespace keywall

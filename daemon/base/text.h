@@ -42,4 +42,7 @@ std::string_view trim(std::string_view text);
 // Writes "PROGRAM: MESSAGE" to standard error as one printable line.
 void log_line(std::string_view message);
 
+// For text that the kernel wrote. 0 unless it starts with a number that fits.
+uint32_t number_in(std::string_view text, int base);
+
 } // namespace keywall

@@ -48,16 +48,21 @@ std::string describe(const rollout::UnitOutcome &unit)
                        count == 1 ? "process" : "processes", unit.protection.level);
 }
 
+void log_remarks(const rollout::Outcome &outcome)
+{
+    for (const std::string &warning : outcome.warnings)
+        log_line(warning);
+    for (const std::string &note : outcome.notes)
+        log_line("note: " + note);
+}
+
 int conclude(const rollout::Outcome &outcome, bool json, const char *state)
 {
     if (json) {
         print_json(outcome);
         return outcome.errors.empty() ? 0 : exit_failure;
     }
-    for (const std::string &warning : outcome.warnings)
-        log_line(warning);
-    for (const std::string &note : outcome.notes)
-        log_line("note: " + note);
+    log_remarks(outcome);
     for (const std::string &error : outcome.errors)
         log_line(error);
     if (!outcome.installed.empty())
@@ -74,12 +79,9 @@ int conclude(const rollout::Outcome &outcome, bool json, const char *state)
     return 0;
 }
 
-void print_rehearsal(const rollout::Outcome &outcome, bool restarts)
+void print_preview(const rollout::Outcome &outcome, bool restarts)
 {
-    for (const std::string &warning : outcome.warnings)
-        log_line(warning);
-    for (const std::string &note : outcome.notes)
-        log_line("note: " + note);
+    log_remarks(outcome);
     if (!outcome.installed.empty())
         fmt::print("Would install the ready policy as {}\n", outcome.installed);
     for (const std::string &file : outcome.drop_ins)
@@ -108,7 +110,7 @@ int enable(CommandLine &line)
         return *status;
     const rollout::Outcome outcome = rollout::enable(name, options);
     if (options.dry_run && !json && outcome.errors.empty()) {
-        print_rehearsal(outcome, !options.no_restart);
+        print_preview(outcome, !options.no_restart);
         return 0;
     }
     return conclude(outcome, json,

@@ -11,6 +11,7 @@
 #include "daemon/policy/load.h"
 #include "daemon/policy/policy_files.h"
 #include "daemon/rollout/members.h"
+#include "daemon/service/monitor_file.h"
 #include "daemon/verify/memory.h"
 
 namespace keywall::cli {
@@ -99,8 +100,7 @@ Result<std::vector<Finding>> search(const policy::LoadedPolicy &loaded,
         if (!copies)
             continue;
         findings.push_back({process, program, std::move(*copies)});
-        if (must_have_monitor &&
-            proc::read(process, "maps").find("/keywall-monitor.so") == std::string::npos)
+        if (must_have_monitor && !service::has_monitor(proc::read(process, "maps")))
             unmonitored = fmt::format("{}[{}]", printable(program), process);
     }
     if (!unmonitored.empty() && std::ranges::none_of(findings, &Finding::total))

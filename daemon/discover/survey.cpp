@@ -9,6 +9,7 @@
 #include "daemon/keys/tls_library.h"
 #include "daemon/policy/profile_files.h"
 #include "daemon/service/key_marks.h"
+#include "daemon/service/monitor_file.h"
 #include "daemon/systemd/unit.h"
 #include "daemon/verify/memory.h"
 
@@ -66,7 +67,7 @@ Survey survey(const KnownKeys &known, const std::function<bool(const std::string
         holder.files = proc::mapped_files(maps);
         find_libraries(holder, profiled);
         for (const std::string &path : service::loaded_keys(maps))
-            holder.keys[path] = maps.find("/keywall-monitor.so") != std::string::npos;
+            holder.keys[path] = service::has_monitor(maps);
         if (!find_keys(holder, known)) {
             result.unreadable++;
             continue;

@@ -2,20 +2,12 @@
 #include "daemon/kernel/mounts.h"
 
 #include <algorithm>
-#include <charconv>
 #include <filesystem>
 
 #include "daemon/base/text.h"
 
 namespace keywall {
 namespace {
-
-std::uint32_t number_in(std::string_view text, int base)
-{
-    std::uint32_t number = 0;
-    std::from_chars(text.begin(), text.end(), number, base);
-    return number;
-}
 
 // The kernel writes white space and backslashes as \ooo.
 std::string unescape(std::string_view text)

@@ -22,21 +22,9 @@ bool has(const std::set<std::string> &libraries, std::string_view start)
 
 std::set<std::string> linked_libraries(const std::string &program)
 {
-    policy::LibraryFinder finder;
-    const auto directories =
-        policy::inspect_program(program).value_or(policy::Program()).library_directories;
-    std::set<std::string> names;
-    for (std::vector<std::string> files{program}; !files.empty();) {
-        const ElfFile file = read_elf_file(files.back()).value_or(ElfFile{});
-        files.pop_back();
-        for (const std::string &name : file.needed) {
-            if (!names.insert(name).second)
-                continue;
-            if (const auto library = finder.find(name, directories))
-                files.push_back(library->path);
-        }
-    }
-    return names;
+    const auto names = policy::LibraryFinder().linked_by(
+        program, policy::inspect_program(program).value_or(policy::Program()).library_directories);
+    return {names.begin(), names.end()};
 }
 
 bool has_libssl(const std::set<std::string> &libraries)

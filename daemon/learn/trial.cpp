@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "daemon/learn/trial.h"
 
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -33,22 +32,14 @@ bool is_run_time(std::string_view soname)
            });
 }
 
-// Those that the program needs directly come first.
-std::vector<std::string> linked_libraries(const policy::Program &program,
+std::vector<std::string> libraries_to_try(const policy::Program &program,
                                           policy::LibraryFinder &finder)
 {
-    std::vector<std::string> names;
-    std::vector<std::string> files{program.path};
-    for (size_t next = 0; next < files.size(); next++) {
-        for (const std::string &name : read_elf_file(files[next]).value_or(ElfFile{}).needed) {
-            const auto library = finder.find(name, program.library_directories);
-            if (!library || is_run_time(name) || names.size() == KW_MAX_DOMAINS ||
-                std::find(names.begin(), names.end(), name) != names.end())
-                continue;
-            names.push_back(name);
-            files.push_back(library->path);
-        }
-    }
+    std::vector<std::string> names = finder.linked_by(program.path, program.library_directories);
+    std::erase_if(names, [&](const std::string &name) {
+        return is_run_time(name) || !finder.find(name, program.library_directories);
+    });
+    names.resize(std::min<size_t>(names.size(), KW_MAX_DOMAINS));
     return names;
 }
 
@@ -75,17 +66,10 @@ Result<int> run_to_end(const run::Command &command, const std::string &grant,
                        const std::string &directory)
 {
     const auto interrupt = std::signal(SIGINT, SIG_IGN);
-    const auto reap = std::signal(SIGCHLD, SIG_DFL);
-    const pid_t child = ::fork();
-    if (child == 0) {
+    auto status = run::execute_and_wait(command, grant, directory, [&] {
         (void)std::signal(SIGINT, interrupt);
-        (void)std::signal(SIGCHLD, reap);
         ::dup2(STDERR_FILENO, STDOUT_FILENO);
-        ::_exit(run::execute(command, grant, directory));
-    }
-    int status = 0;
-    if (child < 0 || ::waitpid(child, &status, 0) < 0)
-        return fail_errno("can't run {}", command.file);
+    });
     (void)std::signal(SIGINT, interrupt);
     return status;
 }
@@ -141,7 +125,7 @@ Result<Trial> run_trial(const run::Command &command, std::vector<std::string> na
 {
     policy::LibraryFinder finder;
     if (names.empty())
-        names = linked_libraries(command.program, finder);
+        names = libraries_to_try(command.program, finder);
     if (names.size() > KW_MAX_DOMAINS)
         return fail("more than the limit of {} libraries in one run", KW_MAX_DOMAINS);
     Trial trial;

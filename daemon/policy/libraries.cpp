@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "daemon/policy/libraries.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 
@@ -126,6 +127,23 @@ Result<Library> LibraryFinder::find(const std::string &name,
     return Library{is_path ? *path : name, *path,
                    file->soname.empty() ? base_name(is_path ? *path : name) : file->soname,
                    *found_at};
+}
+
+std::vector<std::string> LibraryFinder::linked_by(const std::string &program,
+                                                  const std::vector<std::string> &directories)
+{
+    std::vector<std::string> names;
+    std::vector<std::string> files{program};
+    for (size_t next = 0; next < files.size(); next++) {
+        for (const std::string &name : read(files[next]).value_or(ElfFile{}).needed) {
+            if (std::ranges::count(names, name) != 0)
+                continue;
+            names.push_back(name);
+            if (const auto library = find(name, directories))
+                files.push_back(library->path);
+        }
+    }
+    return names;
 }
 
 } // namespace keywall::policy

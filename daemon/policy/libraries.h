@@ -27,6 +27,11 @@ public:
     // Refuses what can't be put in a domain.
     Result<Library> find(const std::string &name, const std::vector<std::string> &directories);
 
+    // The sonames of all that a program links, found or not. Those that it needs directly come
+    // first.
+    std::vector<std::string> linked_by(const std::string &program,
+                                       const std::vector<std::string> &directories);
+
 private:
     const Result<ElfFile> &read(const std::string &path);
     Result<std::string> search(const std::string &soname, std::vector<std::string> directories);

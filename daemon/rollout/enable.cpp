@@ -256,8 +256,8 @@ std::vector<std::string> key_warnings(const Plan &plan)
 }
 
 // What it would do. For keys, that must include seeing them load.
-Result<Outcome> rehearse(const std::string &name, const Plan &plan, Outcome outcome,
-                         EnableOptions options)
+Result<Outcome> preview(const std::string &name, const Plan &plan, Outcome outcome,
+                        EnableOptions options)
 {
     for (const auto &[unit, text] : plan.drop_ins) {
         outcome.drop_ins.push_back(drop_in_file(name, unit));
@@ -293,14 +293,13 @@ Result<> try_to_enable(const std::string &name, EnableOptions options, Outcome &
 
     outcome.notes = plan->notes;
     outcome.warnings = key_warnings(*plan);
-    const std::string copy =
-        plan->is_installed ? "" : fmt::format("{}/{}.yaml", policy::default_directory, name);
-    const auto rehearsal = rehearse(name, *plan, outcome, options);
-    if (!rehearsal)
-        return fail(rehearsal.error());
+    const auto previewed = preview(name, *plan, outcome, options);
+    if (!previewed)
+        return fail(previewed.error());
     if (options.dry_run)
-        outcome = *rehearsal;
-    outcome.installed = copy;
+        outcome = *previewed;
+    if (!plan->is_installed)
+        outcome.installed = fmt::format("{}/{}.yaml", policy::default_directory, name);
     if (options.dry_run)
         return {};
     Enabling enabling(name, std::move(*plan), std::move(*before), outcome);

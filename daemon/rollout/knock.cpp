@@ -4,7 +4,6 @@
 #include <netinet/in.h>
 #include <sys/socket.h>
 
-#include <charconv>
 #include <filesystem>
 #include <set>
 
@@ -30,23 +29,16 @@ std::set<std::string> descriptors_of(const std::vector<pid_t> &pids)
     return targets;
 }
 
-uint32_t hexadecimal(std::string_view text)
-{
-    uint32_t number = 0;
-    std::from_chars(text.begin(), text.end(), number, 16);
-    return number;
-}
-
 // "0100007F:0019": the address as the machine's own words, and the port. Linux takes a connection
 // to the address of all zeros as one to this host.
 Fd connect_to(std::string_view text)
 {
-    const uint16_t port = htons(hexadecimal(text.substr(text.find(':') + 1)));
-    sockaddr_in four{AF_INET, port, {hexadecimal(text.substr(0, word_digits))}, {}};
+    const uint16_t port = htons(number_in(text.substr(text.find(':') + 1), 16));
+    sockaddr_in four{AF_INET, port, {number_in(text.substr(0, word_digits), 16)}, {}};
     sockaddr_in6 six{AF_INET6, port, 0, {}, 0};
     const bool is_six = text.find(':') > word_digits;
     for (size_t i = 0; is_six && i < std::size(six.sin6_addr.s6_addr32); i++)
-        six.sin6_addr.s6_addr32[i] = hexadecimal(text.substr(i * word_digits, word_digits));
+        six.sin6_addr.s6_addr32[i] = number_in(text.substr(i * word_digits, word_digits), 16);
     Fd socket(::socket(is_six ? AF_INET6 : AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
     // If this fails, the wait for a key says so in the end.
     (void)::connect(socket.get(),

@@ -3,7 +3,10 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
+
+#include <csignal>
 
 #include <map>
 
@@ -113,6 +116,24 @@ int execute(const Command &command, const std::string &grant_file, const std::st
 int execute_unprotected(const Command &command)
 {
     return become(command, environment_with({}));
+}
+
+Result<int> execute_and_wait(const Command &command, const std::string &grant_file,
+                             const std::string &runtime_dir, const std::function<void()> &prepare)
+{
+    // If it is ignored, the kernel keeps no status.
+    const auto reap = std::signal(SIGCHLD, SIG_DFL);
+    const pid_t child = ::fork();
+    if (child == 0) {
+        (void)std::signal(SIGCHLD, reap);
+        prepare();
+        ::_exit(execute(command, grant_file, runtime_dir));
+    }
+    int status = 0;
+    if (child < 0 || ::waitpid(child, &status, 0) < 0)
+        return fail_errno("can't run {}", command.file);
+    (void)std::signal(SIGCHLD, reap);
+    return status;
 }
 
 } // namespace keywall::run

@@ -2,6 +2,7 @@
 // The command that "keywall run" was given, and how it comes to load the monitor.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -28,5 +29,9 @@ Result<std::string> find_in_path(const std::string &name);
 int execute(const Command &command, const std::string &grant_file, const std::string &runtime_dir);
 // Likewise, without the monitor.
 int execute_unprotected(const Command &command);
+
+// Executes it in a child, which first calls "prepare", and returns the wait status.
+Result<int> execute_and_wait(const Command &command, const std::string &grant_file,
+                             const std::string &runtime_dir, const std::function<void()> &prepare);
 
 } // namespace keywall::run

@@ -5,8 +5,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <csignal>
-
 #include "daemon/base/files.h"
 #include "daemon/base/text.h"
 #include "daemon/run/command.h"
@@ -22,21 +20,15 @@ constexpr size_t longest_refusal = 64 << 10;
 Result<> start(const Command &command, const std::string &directory)
 {
     const std::string log = directory + "/log";
-    const auto reap = std::signal(SIGCHLD, SIG_DFL);
-    const pid_t child = ::fork();
-    if (child == 0) {
+    const auto status = execute_and_wait(command, directory + "/grant", directory, [&] {
         ::dup2(::open(log.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600), STDERR_FILENO);
-        ::_exit(execute(command, directory + "/grant", directory));
-    }
-    int status = 0;
-    const bool has_run = child > 0 && ::waitpid(child, &status, 0) == child;
-    (void)std::signal(SIGCHLD, reap);
-    if (!has_run)
-        return fail_errno("can't try to load it");
-    if (status == 0)
+    });
+    if (!status)
+        return fail(status.error());
+    if (*status == 0)
         return {};
-    if (WIFSIGNALED(status))
-        return fail("the monitor died of signal {} while it loaded the library", WTERMSIG(status));
+    if (WIFSIGNALED(*status))
+        return fail("the monitor died of signal {} while it loaded the library", WTERMSIG(*status));
     const std::string said = read_file(log, longest_refusal).value_or("");
     const size_t name_end = said.rfind("]: ");
     return fail("{}",

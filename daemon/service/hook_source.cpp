@@ -71,6 +71,11 @@ Result<> HookSource::apply(const Policies &policies)
 {
     KeyTracker keys = keys_;
     keys.look(policies);
+    return apply(policies, std::move(keys));
+}
+
+Result<> HookSource::apply(const Policies &policies, KeyTracker keys)
+{
     std::vector<HookPolicy> entries;
     for (const policy::LoadedPolicy &loaded : policies) {
         if (loaded.grant.id != 0)
@@ -85,7 +90,8 @@ Result<> HookSource::apply(const Policies &policies)
 
 Result<> HookSource::follow_keys(const Policies &policies)
 {
-    return KeyTracker(keys_).look(policies) ? apply(policies) : Result<>();
+    KeyTracker keys = keys_;
+    return keys.look(policies) ? apply(policies, std::move(keys)) : Result<>();
 }
 
 Result<> HookSource::check(const InstalledPolicy &one) const

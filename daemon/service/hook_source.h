@@ -33,6 +33,8 @@ public:
     std::optional<ProcessRecord> find(pid_t pid) override;
 
 private:
+    Result<> apply(const Policies &policies, KeyTracker keys);
+
     std::unique_ptr<Hooks> hooks_;
     std::string monitor_;
     KeyTracker keys_;  // As they were last applied.

@@ -31,4 +31,9 @@ Result<std::string> find_monitor()
     return path;
 }
 
+bool has_monitor(std::string_view maps)
+{
+    return maps.find("/keywall-monitor.so") != std::string_view::npos;
+}
+
 } // namespace keywall::service

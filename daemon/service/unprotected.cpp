@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "daemon/base/proc.h"
+#include "daemon/service/monitor_file.h"
 #include "daemon/service/process.h"
 #include "daemon/systemd/unit.h"
 
@@ -38,9 +39,7 @@ bool observe(MatchingProcess &process, Viewer viewer)
     if (!observe(seen, viewer))
         return false;
     process.uid = seen.uid;
-    // In a process that has no grant, the monitor unloads itself.
-    process.has_monitor =
-        proc::read(process.pid, "maps").find("/keywall-monitor.so") != std::string::npos;
+    process.has_monitor = has_monitor(proc::read(process.pid, "maps"));
     return proc::program_of(process.pid) == process.program;
 }
 

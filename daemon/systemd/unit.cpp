@@ -16,7 +16,6 @@ namespace {
 
 constexpr size_t max_unit_file_size = 1 << 20;
 
-// "getty@.service" for "getty@tty1.service"; any other name is unchanged.
 // Without comments, and with continued lines joined.
 std::vector<std::string> logical_lines(std::string_view text)
 {

@@ -9,14 +9,10 @@
 
 bool kw_become_helper(struct kw_grant *grant)
 {
-    struct kw_grant_domain *domains = (struct kw_grant_domain *)(grant + 1);
-    size_t at = 0;
-    while (at < grant->domain_count && domains[at].kind != KW_KIND_TLS_KEYS)
-        at++;
-    if (at == grant->domain_count || kw_names_this_process(KW_ENV_RELEASED) ||
-        !kw_may_read_a_key(&domains[at]))
+    const struct kw_grant_domain *tls = kw_tls_domain_rule();
+    if (!tls || kw_names_this_process(KW_ENV_RELEASED) || !kw_may_read_a_key(tls))
         return false;
-    domains[0] = domains[at];
+    *(struct kw_grant_domain *)kw_grant_domains(grant) = *tls;
     grant->domain_count = 1;
     grant->min_level = KW_LEVEL_BASIC;
     grant->flags = (grant->flags & ~KW_GRANT_SHADOW_RETURNS) | KW_GRANT_JIT_INSPECT;

@@ -29,11 +29,18 @@ void *new_operation(void)
     return operation;
 }
 
-static void clear(struct operation *operation)
+static void drop_twin(struct operation *operation)
 {
     if (!operation->whole)
         EVP_PKEY_CTX_free(operation->twin);
     EVP_MD_CTX_free(operation->whole);
+    operation->whole = NULL;
+    operation->twin = NULL;
+}
+
+static void clear(struct operation *operation)
+{
+    drop_twin(operation);
     EVP_MD_CTX_free(operation->hash);
     EVP_PKEY_free(operation->peer);
     memset(operation, 0, offsetof(struct operation, settings));
@@ -151,11 +158,8 @@ EVP_PKEY_CTX *twin_of(struct operation *operation)
 {
     if (operation->twin || start_twin(operation))
         return operation->twin;
-    if (!operation->whole)
-        EVP_PKEY_CTX_free(operation->twin);
-    EVP_MD_CTX_free(operation->whole);
-    operation->whole = NULL;
-    return operation->twin = NULL;
+    drop_twin(operation);
+    return NULL;
 }
 
 int get_settings(struct operation *operation, OSSL_PARAM params[])
