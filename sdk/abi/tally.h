@@ -7,6 +7,7 @@
 #define KEYWALL_ABI_TALLY_H
 
 #include "sdk/abi/grant.h"
+#include "sdk/abi/profile.h"
 
 #define KW_TALLY_ALLOCATORS 32
 #define KW_TALLY_OTHERS 256
@@ -27,6 +28,35 @@ struct kw_domain_tally {
     char allocators[KW_TALLY_ALLOCATORS][KW_TALLY_NAME_SIZE];
 };
 
+/* What a confined library did that its profile doesn't describe. */
+enum kw_finding_kind {
+    KW_FOUND_WRITE = 1,  /* "number" is how many bytes from the pointer on it reached. */
+    KW_FOUND_BUSY,       /* It wrote a loan in place "number" times in one call, which is slow. */
+    KW_FOUND_CALLBACK,   /* It called the program's code. "text" is that file and the offset. */
+    KW_FOUND_READ_PATH,  /* "text" is the path, made absolute. */
+    KW_FOUND_WRITE_PATH, /* Likewise. */
+    KW_FOUND_DESCRIPTOR, /* "number" is the descriptor. */
+    KW_FOUND_STREAM,     /* "number" is the stream's descriptor. */
+    KW_FOUND_SYSCALL,    /* "number" is the call, and "text" the class that allows it, if any. */
+    KW_FOUND_EXIT,
+};
+
+#define KW_TALLY_FINDINGS 1024
+#define KW_NO_ARGUMENT 0xff
+
+/* There are up to eight with the same kind, function, argument and field: those that reached most. */
+struct kw_finding {
+    __u8 kind;     /* enum kw_finding_kind; 0 while the record is being filled. */
+    __u8 argument; /* From 0: the one that led to the memory, the path or the descriptor. */
+    __u8 kept;     /* That was in a call which had returned by then. */
+    __s32 field;   /* If not -1, the argument points to a struct, which has it at this offset. */
+    __u64 number;
+    __u64 arguments[KW_MAX_ARGUMENTS]; /* Of that call. */
+    __u64 pointed[KW_MAX_ARGUMENTS];   /* The word that each led to at its start, or 0. */
+    char function[KW_TALLY_NAME_SIZE]; /* Empty for a constructor, or a thread of its own. */
+    char text[256];
+};
+
 struct kw_tally {
     __u64 causes; /* Bit N: there was a violation with kw_cause N. */
     struct kw_domain_tally domains[KW_MAX_DOMAINS];
@@ -36,6 +66,8 @@ struct kw_tally {
     /* The absolute paths of files that were opened, and look as if they hold a private key. */
     __u64 key_file_count;
     char key_files[KW_TALLY_KEY_FILES][512];
+    __u64 finding_count;
+    struct kw_finding findings[KW_TALLY_FINDINGS];
 };
 
 #endif
