@@ -68,7 +68,8 @@ def _test(options: Namespace) -> int:
     narrowed = options.paths or options.k or options.guest or options.kernel
     unit_pattern = options.unit or (None if narrowed else ".")
     passed = suite.run_all(batches, unit_pattern, options.long, options.jobs)
-    if options.catalogue is not None and DEBIAN == "bookworm" and not options.host:
+    only_here = options.host or options.kernel
+    if options.catalogue is not None and DEBIAN == "bookworm" and not only_here:
         passed &= systems.run_in("trixie", sys.argv[1:]) == 0
     return 0 if passed else 1
 
@@ -130,7 +131,7 @@ def _parser() -> argparse.ArgumentParser:
     verb.add_argument("--unit", metavar="REGEX", help="the ctest tests with such a name")
     verb.add_argument("--long", action="store_true", help="add soaks and other projects' suites")
     verb.add_argument(
-        "--catalogue", nargs="?", const="", metavar="NAME", help="Debian's servers, on 12 and 13"
+        "--catalogue", nargs="?", const="", metavar="NAME", help="real programs, on 12 and 13"
     )
     place = verb.add_mutually_exclusive_group()
     place.add_argument("--host", action="store_true", help="boot no guest")
