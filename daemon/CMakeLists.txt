@@ -27,6 +27,13 @@ target_link_libraries(keywall_base PUBLIC fmt::fmt tl::expected keywall_hardenin
 
 add_library(keywall_policy STATIC
   policy/architecture.cpp
+  policy/detailed/compile.cpp
+  policy/detailed/expression.cpp
+  policy/detailed/fit.cpp
+  policy/detailed/parser.cpp
+  policy/detailed/rule.cpp
+  policy/detailed/scope.cpp
+  policy/detailed/tokens.cpp
   policy/diagnostics.cpp
   policy/domain_privileges.cpp
   policy/draft_text.cpp
@@ -40,9 +47,11 @@ add_library(keywall_policy STATIC
   policy/parse.cpp
   policy/policy_files.cpp
   policy/profile_compile.cpp
+  policy/profile_exports.cpp
   policy/profile_files.cpp
   policy/profile_parse.cpp
   policy/profile_rule.cpp
+  policy/profile_tables.cpp
   policy/program.cpp
   policy/resolve.cpp
   policy/returns.cpp

@@ -7,8 +7,10 @@
 #include <string>
 #include <vector>
 
+#include "daemon/policy/detailed/model.h"
 #include "daemon/policy/field.h"
 #include "daemon/policy/model.h"
+#include "daemon/policy/profile_exports.h"
 #include "sdk/abi/profile.h"
 
 namespace keywall::policy {
@@ -41,15 +43,24 @@ struct Function {
 };
 
 struct Profile {
+    // These three are a version 1 file, or the "protect" section of a version 2 file.
     std::map<std::string, Struct> structs;
     std::map<std::string, std::vector<Rule>> callbacks;
     std::map<std::string, Function> functions;
+
+    std::shared_ptr<const detailed::Profile> detailed; // Null in version 1.
+    detailed::Callable callable;                       // Set by fit_profile().
+    bool serves_protect = true;
 };
 
 // The result is of no use after an error.
 Profile parse_profile(std::string_view bytes, Diagnostics &diagnostics);
 
-// Reads a value such as "out int(3) * 8". The numbers in its size are left as they are written.
+// Checks the part that a domain of this kind uses against the library. It must come before
+// compile_profiles(), and may follow a parse with errors.
+void fit_profile(Profile &profile, const Exports &exports, kw_kind kind, Diagnostics &diagnostics);
+
+// Reads a version 1 value such as "out int(3) * 8". The numbers in its size stay as written.
 std::optional<Rule> parse_rule(const Field &field);
 
 // The profiles of a domain's libraries as the monitor reads them. Empty if there are none.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "daemon/policy/detailed/compile.h"
 #include "daemon/policy/profile.h"
 
 namespace keywall::policy {
@@ -15,11 +16,6 @@ enum class Role {
     read_struct,  // The fields of an "in" argument.
     shared_struct // Those of an "out" argument.
 };
-
-template <typename T> void append(std::string &bytes, const std::vector<T> &records)
-{
-    bytes.append(reinterpret_cast<const char *>(records.data()), records.size() * sizeof(T));
-}
 
 bool hands_over_copies(const Profile &profile)
 {
@@ -48,6 +44,10 @@ public:
 
     void add(const Profile &profile)
     {
+        if (is_confined_ && profile.detailed) {
+            detailed::compile(*profile.detailed, profile.callable, tables_, lent_);
+            return;
+        }
         profile_ = &profile;
         has_copies_ = is_closed_ || hands_over_copies(profile);
         for (const auto &[name, function] : profile.functions) {
@@ -56,41 +56,18 @@ public:
             const __u32 flags = function.is_allocator && !is_confined_ ? KW_FUNCTION_PUBLIC : 0;
             const kw_rules rules = emit(function.rules, Role::arguments);
             if (is_confined_ || flags != 0 || rules.count != 0)
-                functions_.try_emplace(name, kw_function{add_name(name), flags, rules});
+                tables_.add_function(name, flags, rules);
         }
     }
 
     std::string finish()
     {
-        const size_t names_start = sizeof(kw_profile) + functions_.size() * sizeof(kw_function) +
-                                   rules_.size() * sizeof(kw_rule);
-        std::vector<kw_function> functions;
-        for (const auto &[name, function] : functions_)
-            functions.emplace_back(function).name += names_start;
-        for (kw_rule &rule : rules_)
-            rule.operand += rule.measure == KW_MEASURE_CALL ? names_start : 0;
-        if (functions.empty())
-            return "";
-
-        kw_profile header{};
-        header.size = names_start + names_.size();
-        header.function_count = functions.size();
-        header.rule_count = rules_.size();
-        std::string bytes;
-        append(bytes, std::vector{header});
-        append(bytes, functions);
-        append(bytes, rules_);
-        return bytes + names_;
+        if (!lent_.empty())
+            tables_.add_function("", 0, tables_.add_rules(lent_));
+        return tables_.finish();
     }
 
 private:
-    __u32 add_name(const std::string &name)
-    {
-        const auto offset = static_cast<__u32>(names_.size());
-        names_.append(name).push_back('\0');
-        return offset;
-    }
-
     [[nodiscard]] bool matters(const Rule &rule, Role role, kw_rules nested) const
     {
         const bool is_cursor = rule.measure != KW_MEASURE_NONE && rule.kind <= KW_RULE_OUT;
@@ -142,10 +119,7 @@ private:
             if (rule.kind == KW_RULE_HOOK && role == Role::shared_struct)
                 kept.back().operand = hook_number(struct_size, rule.place);
         }
-        const kw_rules place{static_cast<__u32>(kept.empty() ? 0 : rules_.size()),
-                             static_cast<__u32>(kept.size())};
-        rules_.insert(rules_.end(), kept.begin(), kept.end());
-        return emitted_[{&rules, role}] = place;
+        return emitted_[{&rules, role}] = tables_.add_rules(kept);
     }
     // NOLINTEND(misc-no-recursion)
 
@@ -165,7 +139,8 @@ private:
         record.place = rule.place;
         record.kind = rule.kind;
         record.measure = rule.measure;
-        record.operand = rule.measure == KW_MEASURE_CALL ? add_name(rule.measurer) : rule.operand;
+        record.operand =
+            rule.measure == KW_MEASURE_CALL ? tables_.add_name(rule.measurer) : rule.operand;
         record.scale = rule.scale;
         record.constant = is_struct ? profile_->structs.at(rule.name).size : rule.constant;
         record.nested = nested;
@@ -179,9 +154,8 @@ private:
     const Profile *profile_ = nullptr;
     bool has_copies_ = false; // The program may give back a pointer into the mirror.
     std::map<std::tuple<const Profile *, unsigned, unsigned>, __u32> hooks_;
-    std::map<std::string, kw_function> functions_;
-    std::vector<kw_rule> rules_;
-    std::string names_;
+    ProfileTables tables_;
+    std::vector<kw_rule> lent_; // For good, by version 2 profiles.
     std::map<std::tuple<const std::vector<Rule> *, Role>, kw_rules> emitted_;
 };
 

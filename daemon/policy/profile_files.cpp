@@ -4,12 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
-
 #include "daemon/base/files.h"
-#include "daemon/base/text.h"
 #include "daemon/policy/policy_files.h"
-#include "daemon/policy/suggest.h"
 
 namespace keywall::policy {
 namespace {
@@ -33,35 +29,25 @@ std::vector<std::string> files_for(const Library &library, const std::string &di
     return paths;
 }
 
-void check_fit(const Profile &profile, const Library &library, Diagnostics &diagnostics)
+// One that can't be read counts, so that a policy which names its library shows why.
+bool serves_protect(const std::string &path)
 {
-    const auto exported = read_exported_functions(library.path);
-    if (!exported) {
-        diagnostics.error({}, exported.error().message);
-        return;
-    }
-    const std::vector<std::string_view> names(exported->begin(), exported->end());
-    const auto check = [&](const std::string &name, Position position) {
-        if (diagnostics.full() || std::binary_search(names.begin(), names.end(), name))
-            return;
-        const auto close = diagnostics.count() < max_searches ? nearest(name, names) : std::nullopt;
-        diagnostics.error(position,
-                          fmt::format("{} exports no function {}; {}", library.path, quote(name),
-                                      close ? "did you mean " + quote(*close) + "?"
-                                            : "the profile is for another version"));
-    };
-    for (const auto &[name, function] : profile.functions) {
-        if (function.is_optional && !std::binary_search(names.begin(), names.end(), name))
-            continue;
-        check(name, function.position);
-        for (const Rule &rule : function.rules) {
-            if (rule.measure == KW_MEASURE_CALL)
-                check(rule.measurer, rule.position);
-        }
-    }
+    Diagnostics unused(path);
+    return parse_profile(read_named_file(path).value_or(""), unused).serves_protect;
 }
 
 } // namespace
+
+Profile read_profile(std::string_view bytes, const Library &library, kw_kind kind,
+                     Diagnostics &diagnostics)
+{
+    Profile profile = parse_profile(bytes, diagnostics);
+    if (auto names = read_exported_functions(library.path))
+        fit_profile(profile, {library.path, std::move(*names)}, kind, diagnostics);
+    else
+        diagnostics.error({}, names.error().message);
+    return profile;
+}
 
 std::set<std::string> profiled_libraries()
 {
@@ -69,15 +55,18 @@ std::set<std::string> profiled_libraries()
     for (const std::string &directory :
          {std::string(site_profiles), shipped_directory() + "/profiles"}) {
         for (const std::string &name :
-             list_directory(directory).value_or(std::vector<std::string>()))
-            sonames.insert(name.substr(0, name.rfind('.')));
+             list_directory(directory).value_or(std::vector<std::string>())) {
+            if (serves_protect(fmt::format("{}/{}", directory, name)))
+                sonames.insert(name.substr(0, name.rfind('.')));
+        }
     }
     return sonames;
 }
 
 ProfileFinder::ProfileFinder() : shipped_(shipped_directory() + "/profiles") {}
 
-ProfileFinder::Checked ProfileFinder::read(const Library &library, const std::string &local) const
+ProfileFinder::Checked ProfileFinder::read(const Library &library, const std::string &local,
+                                           kw_kind kind) const
 {
     for (const std::string &directory : {local, std::string(site_profiles), shipped_}) {
         if (!may_exist(directory))
@@ -98,21 +87,23 @@ ProfileFinder::Checked ProfileFinder::read(const Library &library, const std::st
             directory == shipped_ ? read_named_file(path) : read_trusted_file(path, max_file_size);
         if (!bytes)
             return {std::nullopt, {{path, {}, bytes.error().message}}};
-        Profile profile = parse_profile(*bytes, diagnostics);
-        check_fit(profile, library, diagnostics);
+        Profile profile = read_profile(*bytes, library, kind, diagnostics);
         if (!diagnostics.empty())
             return {std::nullopt, diagnostics.sorted()};
+        if (kind != KW_KIND_CONFINE && !profile.serves_protect)
+            return {};
         return {std::move(profile), {}};
     }
     return {};
 }
 
-const Profile *ProfileFinder::find(const Library &library, Diagnostics &policy)
+const Profile *ProfileFinder::find(const Library &library, Diagnostics &policy, kw_kind kind)
 {
-    const std::pair key(library.path, directory_name(policy.file()) + "/" + profile_directory);
+    const std::string local = directory_name(policy.file()) + "/" + profile_directory;
+    const std::tuple key(library.path, local, kind);
     auto found = checked_.find(key);
     if (found == checked_.end())
-        found = checked_.emplace(key, read(library, key.second)).first;
+        found = checked_.emplace(key, read(library, local, kind)).first;
     const auto &[profile, errors] = found->second;
     for (const Diagnostic &error : errors)
         policy.adopt(error);

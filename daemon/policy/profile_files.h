@@ -13,8 +13,13 @@
 
 namespace keywall::policy {
 
-// The sonames of the libraries that have a shipped or an installed profile.
+// The sonames of the libraries that have a shipped or an installed profile for "protect".
 std::set<std::string> profiled_libraries();
+
+// Parses a profile's text, and checks it against the library for a domain of this kind. The result
+// is of no use after an error.
+Profile read_profile(std::string_view bytes, const Library &library, kw_kind kind,
+                     Diagnostics &diagnostics);
 
 // Remembers what it has read, so make a new one for each load of the policies.
 class ProfileFinder {
@@ -22,9 +27,10 @@ public:
     ProfileFinder();
 
     // SONAME.yaml, .yml or .json from the first of: profiles.d beside the policy,
-    // /etc/keywall/profiles.d, and the shipped profiles. Null if there is none, or if it has
-    // errors, which are reported.
-    const Profile *find(const Library &library, Diagnostics &policy);
+    // /etc/keywall/profiles.d, and the shipped profiles. Null if there is none, if it has nothing
+    // for a domain of this kind, or if it has errors, which are reported.
+    const Profile *find(const Library &library, Diagnostics &policy,
+                        kw_kind kind = KW_KIND_PROTECT);
 
     const std::string &compile(const std::vector<const Profile *> &profiles, const Domain &domain);
 
@@ -34,10 +40,11 @@ private:
         std::vector<Diagnostic> errors;
     };
 
-    [[nodiscard]] Checked read(const Library &library, const std::string &local) const;
+    [[nodiscard]] Checked read(const Library &library, const std::string &local,
+                               kw_kind kind) const;
 
     std::string shipped_;
-    std::map<std::pair<std::string, std::string>, Checked> checked_;
+    std::map<std::tuple<std::string, std::string, kw_kind>, Checked> checked_;
     std::map<std::tuple<std::vector<const Profile *>, kw_kind, kw_outside>, std::string> compiled_;
 };
 

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
-// The profile language, and where each kind of rule may stand.
+// Version 1 of the profile language, and where each kind of rule may stand.
 #include <algorithm>
 
 #include <fmt/core.h>
 
 #include "daemon/base/text.h"
+#include "daemon/policy/detailed/compile.h"
+#include "daemon/policy/detailed/parser.h"
 #include "daemon/policy/profile.h"
 #include "daemon/policy/suggest.h"
 
@@ -217,6 +219,36 @@ std::function<void(const Field &)> each_entry(std::function<void(const Field &)>
     };
 }
 
+// "keys" has any others that the map may hold.
+void read_version_1(const Field &map, Profile &profile, std::vector<Key> keys)
+{
+    keys.insert(
+        keys.end(),
+        {
+            {"entries", [&](const Field &field) { read_names(field, profile, nullptr); }},
+            {"allocators",
+             [&](const Field &field) { read_names(field, profile, &Function::is_allocator); }},
+            {"optional",
+             [&](const Field &field) { read_names(field, profile, &Function::is_optional); }},
+            {"structs", each_entry([&](const Field &field) {
+                 profile.structs[field.key()] = read_struct(field);
+             })},
+            {"callbacks", each_entry([&](const Field &field) {
+                 profile.callbacks[field.key()] = read_rules(field, Site::callback);
+             })},
+            {"functions", each_entry([&](const Field &field) { read_function(field, profile); })},
+        });
+    map.read_keys(keys);
+    check_references(profile, map.diagnostics());
+}
+
+bool is_version_2(const Node &root)
+{
+    return std::ranges::any_of(root.entries, [](const Entry &entry) {
+        return entry.key == "version" && entry.value->text == "2";
+    });
+}
+
 } // namespace
 
 Profile parse_profile(std::string_view bytes, Diagnostics &diagnostics)
@@ -227,28 +259,21 @@ Profile parse_profile(std::string_view bytes, Diagnostics &diagnostics)
         return profile;
     const Field root(*tree, diagnostics);
     if (!root.has("version")) {
-        root.error("the version is missing; start the file with \"version: 1\"");
+        root.error("the version is missing; start the file with \"version: 1\" or \"version: 2\"");
         return profile;
     }
-    root.read_keys({
-        {"version",
-         [](const Field &field) {
-             (void)field.choice({{"1", 1}});
-         }},
-        {"entries", [&](const Field &field) { read_names(field, profile, nullptr); }},
-        {"allocators",
-         [&](const Field &field) { read_names(field, profile, &Function::is_allocator); }},
-        {"optional",
-         [&](const Field &field) { read_names(field, profile, &Function::is_optional); }},
-        {"structs", each_entry([&](const Field &field) {
-             profile.structs[field.key()] = read_struct(field);
-         })},
-        {"callbacks", each_entry([&](const Field &field) {
-             profile.callbacks[field.key()] = read_rules(field, Site::callback);
-         })},
-        {"functions", each_entry([&](const Field &field) { read_function(field, profile); })},
-    });
-    check_references(profile, diagnostics);
+    const Key version{"version", [](const Field &field) {
+                          (void)field.choice({{"1", 1}, {"2", 2}});
+                      }};
+    if (!is_version_2(*tree)) {
+        read_version_1(root, profile, {version});
+        return profile;
+    }
+    const Key protect{"protect", [&](const Field &field) { read_version_1(field, profile, {}); }};
+    profile.serves_protect = root.has("protect");
+    profile.detailed =
+        std::make_shared<detailed::Profile>(detailed::parse(root, {version, protect}));
+    detailed::check_nesting(*profile.detailed, diagnostics);
     return profile;
 }
 

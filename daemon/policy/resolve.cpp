@@ -134,7 +134,7 @@ void Resolver::resolve_libraries(Policy &policy, const std::vector<std::string> 
             name = is_sdk || is_tls ? library->path : library->name;
             if (is_sdk || is_tls || !domain.is_callable)
                 continue;
-            if (const Profile *profile = profiles_.find(*library, diagnostics))
+            if (const Profile *profile = profiles_.find(*library, diagnostics, domain.kind))
                 profiles.push_back(profile);
         }
         domain.profile = profiles_.compile(profiles, domain);
