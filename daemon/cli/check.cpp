@@ -36,7 +36,7 @@ struct Findings {
         for (const policy::LoadedPolicy &loaded : set.policies) {
             std::ranges::move(keys::warnings_for(loaded), std::back_inserter(notes));
             if (loaded.grant.id != 0)
-                std::ranges::move(rehearsal.errors_of(loaded.policy), std::back_inserter(errors));
+                rehearsal.try_domains(loaded.policy, errors, notes);
         }
     }
 };

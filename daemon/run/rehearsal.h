@@ -12,11 +12,14 @@ namespace keywall::run {
 
 class Rehearsal {
 public:
-    // Runs none of the libraries' code. The caller must have one thread.
-    std::vector<policy::Diagnostic> errors_of(const policy::Policy &policy);
+    // Adds an error for each domain that won't load, and a note for each library that has absent
+    // imports. Runs none of the libraries' code. The caller must have one thread.
+    void try_domains(const policy::Policy &policy, std::vector<policy::Diagnostic> &errors,
+                     std::vector<policy::Diagnostic> &notes);
 
 private:
-    std::map<std::string, Result<>> outcomes_; // By the domain's name and libraries.
+    // What the monitor printed, by the domain's name and libraries.
+    std::map<std::string, Result<std::string>> outcomes_;
 };
 
 } // namespace keywall::run

@@ -24,6 +24,9 @@
 #define KW_ENV_PID "KEYWALL_PID"
 /* A helper that has started again, to run without the monitor. */
 #define KW_ENV_RELEASED "KEYWALL_RELEASED"
+/* From "keywall check": the monitor prints KW_ABSENT_MARK, a library's number and an import. */
+#define KW_ENV_REHEARSAL "KEYWALL_REHEARSAL"
+#define KW_ABSENT_MARK "absent import: "
 /* The directory of the daemon's sockets, where that is not /run/keywall. */
 #define KW_ENV_RUNTIME_DIR "KEYWALL_RUNTIME_DIR"
 /*

@@ -105,7 +105,8 @@ def test_inside_functions_refuse_to_work_outside(keep):
 
 def test_the_private_libc_agrees_with_glibc(keep, tmp_path):
     control = run(PROGRAMS["library"], "check_with_glibc", library("libc"), cwd=tmp_path)
-    assert output(control) == output(keep("check", tmp_path / "file", sdk=library("libc"))) == "0"
+    assert output(control) == output(keep("check", tmp_path / "file", sdk=library("libc")))
+    assert abs(int(control.stdout)) > 1 << 32, "the line of a check that failed, and not the hash"
 
 
 def test_two_threads_take_turns_by_a_condition_variable(keep):
@@ -140,6 +141,23 @@ def test_check_names_every_import_that_is_missing(tmp_path, write_policy):
     result = check("system(text) + rand()")
     assert result.returncode == 1 and ":3:12: sdk: " in result.stderr
     assert "system, " in result.stderr and "rand, " in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("source", "flag", "reason"),
+    [
+        ("__thread int v;", "-ftls-model=initial-exec", "-ftls-model=global-dynamic"),
+        ("__thread int v;", "-mtls-dialect=gnu2", "-mtls-dialect=gnu"),
+        ("extern __thread int v;", "-O2", "imports the thread-local variable v"),
+        ("extern int optind;\n#define v optind\n", "-O2", "imports optind, which"),
+    ],
+)
+def test_a_dependency_with_unreachable_variables_is_refused(keep, tmp_path, source, flag, reason):
+    built = tmp_path / "library.so"
+    text = f"{source} long needed_function(void) {{ return v; }}"
+    run("gcc", "-shared", "-fPIC", flag, "-xc", "-", "-o", built, input=text, check=True)
+    result = keep("check", sdk=[library("needy"), str(built)])
+    assert result.returncode == 125 and reason in result.stderr
 
 
 @pytest.mark.parametrize(

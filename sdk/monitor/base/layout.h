@@ -95,6 +95,10 @@
 /* The rights' bit in XSAVE's masks. */
 #define KW_XSTATE_PKRU 9
 
+/* gates/absent.S */
+#define KW_MAX_ABSENT 1024
+#define KW_ABSENT_STUB_SIZE 16
+
 /* A stub hands its gate a selector in r11d: the domain's number, shifted, plus the entry's. */
 #define KW_SELECTOR_SHIFT 16
 #define KW_MAX_ENTRIES 16384

@@ -20,6 +20,7 @@ struct kw_strict_control {
 /* In place of TLS. */
 struct kw_strict_slot {
     void **specifics;
+    void **locals;        /* Each library's thread-local variables, once it has used them. */
     uint64_t signal_mask; /* From before the transaction. */
     int error;
     bool in_transaction;

@@ -22,6 +22,9 @@ enum kw_disposal kw_syscall_diverted(struct kw_syscall_frame *frame);
 void kw_report_closed_buffer(const struct kw_syscall_frame *frame);
 void kw_thread_begin(const struct kw_birth *birth);
 
+/* With a strict domain's rights. The number is one of kw_absent_imports. */
+uintptr_t kw_absent_called(const void *first_argument, size_t number);
+
 /* Called by kw_call_hold. Returns where to jump with the call, or 0 if it has its results. */
 uintptr_t kw_detoured(struct kw_call *call);
 

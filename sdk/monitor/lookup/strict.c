@@ -4,3 +4,4 @@
 #include "sdk/monitor/base/state.h"
 
 struct kw_strict kw_stricts[KW_MAX_DOMAINS];
+struct kw_absent_import kw_absent_imports[KW_MAX_ABSENT];

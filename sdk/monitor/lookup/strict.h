@@ -5,7 +5,8 @@
  * Each is set up before any of the program's code runs. A grant lists a domain's libraries by
  * path: the one with the entry points, then any that it depends on. With none, the entry points
  * are in the program. An import is looked for in the domain's libraries, in that order, and then
- * among the monitor's functions (core/domains/exports.c).
+ * among the monitor's functions (core/domains/exports.c). The first library must find them all.
+ * The others were not written for a domain, so for them only a call of an absent one is an error.
  *
  * Code that runs inside trusts neither TLS nor its caller's stack: what libc would keep for each
  * thread is kept for each stack slot, and holds for the length of one call.
@@ -15,6 +16,7 @@
 
 #include "sdk/abi/grant.h"
 #include "sdk/monitor/base/image.h"
+#include "sdk/monitor/base/layout.h"
 
 #define KW_MAX_PRIVATE_LIBRARIES 4
 
@@ -25,6 +27,7 @@ struct kw_private_library {
     struct kw_image image;
     struct kw_range trampolines;
     const char *path;
+    Elf64_Phdr tls;
     struct kw_range initial; /* A copy, in the domain's heap, of how its data starts. */
 };
 
@@ -39,6 +42,14 @@ struct kw_strict {
 };
 
 extern struct kw_strict kw_stricts[KW_MAX_DOMAINS];
+
+struct kw_absent_import {
+    const struct kw_private_library *library;
+    uint32_t name; /* In its string table. */
+};
+
+/* Of all domains, in the order of their stubs in gates/absent.S. Written only at start. */
+extern struct kw_absent_import kw_absent_imports[KW_MAX_ABSENT];
 
 #define kw_each_private_library(domain, library)                                                   \
     for (struct kw_private_library *library = kw_stricts[(domain)->number].libraries;              \

@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* The monitor's C library against glibc's: the same checks run in a domain, and by dlopen. */
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <keywall.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -48,6 +50,47 @@ static long check_memory(void)
     free(aligned);
     CHECK(good);
     CHECK(!calloc(huge, 4) && errno == ENOMEM);
+    return 0;
+}
+
+static long check_mappings(void)
+{
+    for (size_t size = 1; size < 300000; size *= 3) {
+        char *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        CHECK(pages != MAP_FAILED && (uintptr_t)pages % sysconf(_SC_PAGESIZE) == 0);
+        CHECK(pages[0] == 0 && memcmp(pages, pages + 1, size - 1) == 0);
+        memset(pages, 1, size);
+        CHECK(madvise(pages, size, MADV_DONTDUMP) == 0 && munmap(pages, size) == 0);
+    }
+    return 0;
+}
+
+static int compare(const void *a, const void *b)
+{
+    return *(const int *)a - *(const int *)b;
+}
+
+static long check_sorting(void)
+{
+    int numbers[101];
+    for (int i = 0; i < 101; i++)
+        numbers[i] = i * 37 % 101;
+    qsort(numbers, 0, sizeof(int), compare);
+    qsort(numbers, 101, sizeof(int), compare);
+    for (int i = 0; i < 101; i++)
+        CHECK(numbers[i] == i);
+    return 0;
+}
+
+static _Thread_local int own_seven = 7;
+static _Thread_local _Alignas(128) char own_zeros[200];
+_Thread_local const char *own_text = "text";
+
+static long check_thread_locals(void)
+{
+    char *volatile zeros = own_zeros;
+    CHECK(own_seven++ == 7 && strcmp(own_text, "text") == 0);
+    CHECK((uintptr_t)zeros % 128 == 0 && zeros[0] == 0 && memcmp(zeros, zeros + 1, 199) == 0);
     return 0;
 }
 
@@ -98,12 +141,66 @@ static long check_system(const char *path)
     return 0;
 }
 
+static uint64_t mix(uint64_t hash, long value)
+{
+    return (hash ^ (uint64_t)value) * 0x100000001b3;
+}
+
+/* A hash of many answers, which must be the same as glibc's. */
+static long hash_conversions(void)
+{
+    static const char *const texts[] = {
+        "",
+        " -12x",
+        "+077",
+        "0x",
+        "0XfFg",
+        "-",
+        "zZ",
+        "0b11",
+        "\t\n9223372036854775807",
+        "9223372036854775808",
+        "-9223372036854775808",
+        "-9223372036854775809",
+        "18446744073709551615",
+        "-18446744073709551616",
+    };
+    uint64_t hash = 0;
+    for (int c = -128; c < 256; c++)
+        hash = mix(mix(mix(hash, (*__ctype_b_loc())[c]), (*__ctype_tolower_loc())[c]),
+                   (*__ctype_toupper_loc())[c]);
+    for (size_t i = 0; i < sizeof(texts) / sizeof(*texts); i++) {
+        for (int base = 0; base <= 38; base += 2) {
+            char *end = (char *)texts[i];
+            errno = 0;
+            hash = mix(hash, strtol(texts[i], &end, base));
+            hash = mix(mix(hash, end - texts[i]), errno);
+            errno = 0;
+            hash = mix(hash, (long)strtoul(texts[i], NULL, base));
+            hash = mix(hash, errno);
+        }
+    }
+    for (time_t time = -20000000000; time < 20000000000; time += 9999991) {
+        struct tm date;
+        gmtime_r(&time, &date);
+        const int parts[] = {date.tm_sec, date.tm_min,  date.tm_hour, date.tm_mday,
+                             date.tm_mon, date.tm_year, date.tm_wday, date.tm_yday};
+        for (size_t i = 0; i < sizeof(parts) / sizeof(*parts); i++)
+            hash = mix(hash, parts[i]);
+    }
+    return (long)hash;
+}
+
 long check_libc(const char *file)
 {
     long line = check_strings();
     line = line ? line : check_memory();
+    line = line ? line : check_mappings();
+    line = line ? line : check_sorting();
+    line = line ? line : check_thread_locals();
     line = line ? line : check_locks();
-    return line ? line : check_system(file);
+    line = line ? line : check_system(file);
+    return line ? line : hash_conversions();
 }
 
 /* Returns once it is the caller's turn, with the number of turns that were taken before. */
@@ -112,8 +209,10 @@ KW_ENTRY("a", long, keep_await_turn, long mine)
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
     static volatile long turn;
+    static _Thread_local volatile long own_side;
+    own_side = mine;
     pthread_mutex_lock(&mutex);
-    while (turn % 2 != mine)
+    while (turn % 2 != own_side)
         pthread_cond_wait(&changed, &mutex);
     long before = turn++;
     pthread_cond_signal(&changed);

@@ -190,4 +190,4 @@ def test_a_call_to_what_the_domain_lacks_ends_the_server_with_a_line(site, backe
     run(*site.configure(), "-t", env=environment, check=True)
     result = run(*site.under(backend), *site.configure(), "-t", env=environment)
     assert result.returncode < 0
-    assert 'called a function of libc that domain "tls" doesn\'t offer' in result.stderr
+    assert 'called call_once, which domain "tls" doesn\'t offer' in result.stderr

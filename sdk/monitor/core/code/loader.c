@@ -26,11 +26,8 @@ static long map_segment(const struct kw_source *source, const Elf64_Phdr *load, 
 uintptr_t kw_loader_map(const struct kw_source *source, const char *path)
 {
     const struct kw_elf *elf = &source->elf;
-    Elf64_Phdr tls;
     if (elf->header.e_type != ET_DYN)
         kw_refuse("%s is not a shared library", path);
-    if (kw_elf_find_segment(elf, PT_TLS, &tls))
-        kw_refuse("%s has thread-local variables, which the private loader lacks", path);
 
     size_t size = elf->end - elf->start;
     long result = kw_outside_zone(kw_map_anonymous(size, PROT_NONE), size);
@@ -52,7 +49,7 @@ struct relocator {
     char *missing; /* The names of the imports that were not found. */
 };
 
-static uintptr_t symbol_value(const struct relocator *relocator, size_t index)
+static Elf64_Sym read_symbol(const struct relocator *relocator, size_t index, char name[KW_PAGE])
 {
     const struct kw_image *image = relocator->image;
     /* In a library that exports nothing, the hash table doesn't tell how many symbols there are. */
@@ -60,13 +57,31 @@ static uintptr_t symbol_value(const struct relocator *relocator, size_t index)
     if (!image->symbols.start || index >= room.size / sizeof(Elf64_Sym))
         kw_refuse("%s has a relocation against a symbol that it doesn't list", relocator->path);
     Elf64_Sym symbol;
-    char name[KW_PAGE];
     memcpy(&symbol, (const void *)(image->symbols.start + index * sizeof(symbol)), sizeof(symbol));
     kw_image_text(image, symbol.st_name, name);
+    return symbol;
+}
+
+/* Its offset among the library's own. Symbol 0 stands for their start. */
+static uintptr_t thread_local_offset(const struct relocator *relocator, size_t index)
+{
+    char name[KW_PAGE];
+    Elf64_Sym symbol = read_symbol(relocator, index, name);
+    if (index && symbol.st_shndx == SHN_UNDEF)
+        kw_refuse("%s imports the thread-local variable %s; the private loader offers a library "
+                  "only its own",
+                  relocator->path, name);
+    return symbol.st_value;
+}
+
+static uintptr_t symbol_value(const struct relocator *relocator, size_t index)
+{
+    char name[KW_PAGE];
+    Elf64_Sym symbol = read_symbol(relocator, index, name);
     if (ELF64_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC)
         kw_refuse("%s: %s is an IFUNC, which the private loader lacks", relocator->path, name);
     if (symbol.st_shndx != SHN_UNDEF)
-        return image->base + symbol.st_value;
+        return relocator->image->base + symbol.st_value;
     uintptr_t value = relocator->resolve(name, &symbol, relocator->context);
     size_t length = strlen(relocator->missing);
     if (!value && ELF64_ST_BIND(symbol.st_info) != STB_WEAK)
@@ -95,6 +110,14 @@ static void relocate(const struct relocator *relocator, struct kw_range table)
             value += image->base;
         else if (type == R_X86_64_64 || type == R_X86_64_GLOB_DAT || type == R_X86_64_JUMP_SLOT)
             value += symbol_value(relocator, ELF64_R_SYM(relocation.r_info));
+        else if (type == R_X86_64_DTPMOD64)
+            value = image->base;
+        else if (type == R_X86_64_DTPOFF64)
+            value += thread_local_offset(relocator, ELF64_R_SYM(relocation.r_info));
+        else if (type == R_X86_64_TPOFF64 || type == R_X86_64_TLSDESC)
+            kw_refuse("%s finds thread-local variables by the program's thread pointer; build it "
+                      "with -ftls-model=global-dynamic -mtls-dialect=gnu",
+                      relocator->path);
         else
             kw_refuse("%s has a relocation of type %lu, which the private loader lacks",
                       relocator->path, type);

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /*
  * The private loader maps a library for the monitor or a strict domain, unknown to ld.so and bound
- * to none of the program's code. It supports no TLS or IFUNC, and ignores DT_NEEDED.
+ * to none of the program's code. It supports no IFUNC, and ignores DT_NEEDED. A library reaches its
+ * own thread-local variables by __tls_get_addr, and its module number is its base.
  */
 #ifndef KEYWALL_MONITOR_CORE_CODE_LOADER_H
 #define KEYWALL_MONITOR_CORE_CODE_LOADER_H

@@ -20,8 +20,13 @@ static const struct kw_export api[] = {
 
 uintptr_t kw_find_import(const char *name)
 {
-    static const struct kw_export *const tables[] = {api, kw_memory_exports, kw_string_exports,
-                                                     kw_thread_exports, kw_system_exports};
+    static const struct kw_export *const tables[] = {api,
+                                                     kw_memory_exports,
+                                                     kw_string_exports,
+                                                     kw_thread_exports,
+                                                     kw_system_exports,
+                                                     kw_mapping_exports,
+                                                     kw_conversion_exports};
     for (size_t i = 0; i < KW_COUNT(tables); i++) {
         for (const struct kw_export *offer = tables[i]; offer->name; offer++) {
             if (kw_same(offer->name, name))

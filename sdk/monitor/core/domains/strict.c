@@ -17,7 +17,6 @@
 #include "sdk/monitor/core/domains/gating.h"
 #include "sdk/monitor/core/enrol.h"
 #include "sdk/monitor/core/visits.h"
-#include "sdk/monitor/inside/strict/exports.h"
 #include "sdk/monitor/inside/strict/holding.h"
 #include "sdk/monitor/lookup/declared.h"
 #include "sdk/monitor/lookup/libraries.h"
@@ -32,6 +31,20 @@ static long must(const struct kw_domain *domain, const char *path, long result)
     if (kw_failed(result))
         kw_refuse_library(domain, path, kw_error_text(result));
     return result;
+}
+
+/* All zeros if it has no thread-local variables. */
+static Elf64_Phdr find_tls(const struct kw_domain *domain, const char *path,
+                           const struct kw_elf *elf)
+{
+    Elf64_Phdr tls;
+    uint64_t available = 0;
+    if (!kw_elf_find_segment(elf, PT_TLS, &tls))
+        return (Elf64_Phdr){0};
+    if (tls.p_filesz > tls.p_memsz || (tls.p_align & (tls.p_align - 1)) ||
+        (tls.p_filesz && (!kw_elf_at(elf, tls.p_vaddr, &available) || available < tls.p_filesz)))
+        kw_refuse_library(domain, path, "its segment of thread-local variables is malformed");
+    return tls;
 }
 
 static void map_library(const struct kw_domain *domain, const char *path)
@@ -63,8 +76,12 @@ static void map_library(const struct kw_domain *domain, const char *path)
             header->e_phoff + strict->headers.size > source.elf.loads->p_filesz)
             kw_refuse_library(domain, path, "its program headers aren't in its first segment");
     }
-    strict->libraries[strict->library_count++] = (struct kw_private_library){
-        *image, placement.trampolines, path, {0, object->initial_data.size}};
+    strict->libraries[strict->library_count++] =
+        (struct kw_private_library){*image,
+                                    placement.trampolines,
+                                    path,
+                                    find_tls(domain, path, &source.elf),
+                                    {0, object->initial_data.size}};
     kw_source_close(&source);
     kw_syscall(SYS_close, file);
 }
@@ -82,28 +99,58 @@ static uintptr_t resolve(const char *name, const Elf64_Sym *import, const void *
     return kw_find_import(name);
 }
 
+/* In gates/absent.S. */
+extern const char kw_absent_stubs[];
+
+struct dependency {
+    const struct kw_domain *domain;
+    const struct kw_private_library *library;
+};
+
+static uintptr_t absent_stub(const struct dependency *dependency, const char *name, uint32_t offset)
+{
+    const struct kw_private_library *library = dependency->library;
+    struct kw_absent_import *import = kw_absent_imports;
+    while (import->library && (import->library != library || import->name != offset)) {
+        if (++import == kw_absent_imports + KW_MAX_ABSENT)
+            kw_refuse_library(
+                dependency->domain, library->path,
+                "too many of its imports are absent; list the libraries that it needs");
+    }
+    if (!import->library && kw_getenv(kw_environment, KW_ENV_REHEARSAL))
+        kw_warn(KW_ABSENT_MARK "%lu %s",
+                (unsigned long)(library - kw_stricts[dependency->domain->number].libraries), name);
+    *import = (struct kw_absent_import){library, offset};
+    return (uintptr_t)kw_absent_stubs + (size_t)(import - kw_absent_imports) * KW_ABSENT_STUB_SIZE;
+}
+
 /*
- * libcrypto also imports what serves files, sockets, terminals and modules, and each release adds
- * more. Nothing in a tls-keys domain asks for those, so only a call is an error.
+ * A library such as libcrypto also imports what serves files, sockets, terminals and modules, and
+ * each release adds more. A stream is only handed to such functions. Other data has no stand-in.
  */
-static uintptr_t resolve_for_libcrypto(const char *name, const Elf64_Sym *import,
-                                       const void *context)
+static uintptr_t resolve_for_dependency(const char *name, const Elf64_Sym *import,
+                                        const void *context)
 {
     static const uintptr_t no_stream;
-    uintptr_t found = resolve(name, import, context);
+    const struct dependency *dependency = context;
+    uintptr_t found = resolve(name, import, dependency->domain);
     if (found || ELF64_ST_BIND(import->st_info) == STB_WEAK)
         return found;
-    return ELF64_ST_TYPE(import->st_info) == STT_OBJECT ? (uintptr_t)&no_stream
-                                                        : (uintptr_t)kw_absent_import;
+    if (kw_same(name, "stdin") || kw_same(name, "stdout") || kw_same(name, "stderr"))
+        return (uintptr_t)&no_stream;
+    return ELF64_ST_TYPE(import->st_info) == STT_FUNC
+               ? absent_stub(dependency, name, import->st_name)
+               : 0;
 }
 
 static void enclose(const struct kw_domain *domain, struct kw_private_library *library)
 {
     struct kw_range data = library->image.data;
-    bool libcrypto =
-        domain->rule->kind == KW_KIND_TLS_KEYS && library != kw_stricts[domain->number].libraries;
-    kw_loader_relocate(&library->image, library->path, libcrypto ? resolve_for_libcrypto : resolve,
-                       domain);
+    if (library == kw_stricts[domain->number].libraries)
+        kw_loader_relocate(&library->image, library->path, resolve, domain);
+    else
+        kw_loader_relocate(&library->image, library->path, resolve_for_dependency,
+                           &(struct dependency){domain, library});
     if (!data.size)
         return;
     library->initial.start =

@@ -15,11 +15,8 @@ struct kw_export {
 /* Our function's name is libc's with "own_" before it. */
 #define KW_OWN(name) KW_EXPORT(#name, own_##name)
 
-/* Stands for each function that libcrypto imports and no table has. Ends the process. */
-void kw_absent_import(void);
-
 /* A protected library's C library. */
 extern const struct kw_export kw_memory_exports[], kw_string_exports[], kw_thread_exports[],
-    kw_system_exports[];
+    kw_system_exports[], kw_mapping_exports[], kw_conversion_exports[];
 
 #endif

@@ -92,6 +92,38 @@ static void own_explicit_bzero(void *bytes, size_t size)
     memset(bytes, 0, size);
 }
 
+static void swap(char *a, char *b, size_t size)
+{
+    for (size_t i = 0; i < size; i++) {
+        char byte = a[i];
+        a[i] = b[i];
+        b[i] = byte;
+    }
+}
+
+typedef int comparison(const void *, const void *);
+
+static void sift_down(char *items, size_t at, size_t count, size_t size, comparison *compare)
+{
+    for (size_t child; (child = 2 * at + 1) < count; at = child) {
+        child += child + 1 < count && compare(items + child * size, items + (child + 1) * size) < 0;
+        if (compare(items + at * size, items + child * size) >= 0)
+            return;
+        swap(items + at * size, items + child * size, size);
+    }
+}
+
+/* A heap sort, which needs no memory and has no slow case. */
+static void own_qsort(char *items, size_t count, size_t size, comparison *compare)
+{
+    for (size_t at = count / 2; at > 0; at--)
+        sift_down(items, at - 1, count, size, compare);
+    for (; count > 1; count--) {
+        swap(items, items + (count - 1) * size, size);
+        sift_down(items, 0, count - 1, size, compare);
+    }
+}
+
 /* For _FORTIFY_SOURCE. */
 static size_t fitting(size_t size, size_t room)
 {
@@ -120,6 +152,13 @@ static char *checked_copy_text(char *to, const char *from, size_t room)
     return checked_move(to, from, strlen(from) + 1, room);
 }
 
+static char *checked_append(char *to, const char *from, size_t room)
+{
+    size_t length = fitting(strlen(to), room);
+    checked_copy_text(to + length, from, room - length);
+    return to;
+}
+
 const struct kw_export kw_memory_exports[] = {
     KW_OWN(malloc),
     KW_OWN(calloc),
@@ -130,6 +169,7 @@ const struct kw_export kw_memory_exports[] = {
     KW_OWN(strdup),
     KW_OWN(strndup),
     KW_OWN(memchr),
+    KW_OWN(qsort),
     KW_OWN(explicit_bzero),
     KW_EXPORT("free", kw_free),
     KW_EXPORT("memcpy", memcpy),
@@ -142,5 +182,6 @@ const struct kw_export kw_memory_exports[] = {
     KW_EXPORT("__memset_chk", checked_set),
     KW_EXPORT("__explicit_bzero_chk", checked_zero),
     KW_EXPORT("__strcpy_chk", checked_copy_text),
+    KW_EXPORT("__strcat_chk", checked_append),
     {NULL, NULL},
 };

@@ -5,10 +5,10 @@
  */
 #include "sdk/monitor/inside/strict/api.h"
 #include "sdk/monitor/inside/strict/exports.h"
-#include "sdk/monitor/lookup/strict.h"
 #include "sdk/monitor/report/report.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 static long system_call(long a, long b, long c, long d, long number)
 {
@@ -27,6 +27,8 @@ static long system_call(long a, long b, long c, long d, long number)
     X(nanosleep, nanosleep)                                                                        \
     X(sched_yield, sched_yield)                                                                    \
     X(getrandom, getrandom)                                                                        \
+    X(mlock, mlock)                                                                                \
+    X(munlock, munlock)                                                                            \
     X(openat, openat)                                                                              \
     X(close, close)                                                                                \
     X(read, read)                                                                                  \
@@ -93,14 +95,29 @@ static void own_abort(void)
     kw_crash("code in domain \"%s\" called abort", kw_self()->rule->name);
 }
 
-void kw_absent_import(void)
+/* Libraries raise a signal to end the process, and a handler outside must not prevent that. */
+static void own_raise(int signal)
 {
-    uintptr_t caller = (uintptr_t)__builtin_return_address(0);
-    const struct kw_strict *strict = &kw_stricts[kw_self()->number];
-    const struct kw_private_library *last = &strict->libraries[strict->library_count - 1];
-    kw_crash("%s+0x%lx called a function of libc that domain \"%s\" doesn't offer; this OpenSSL "
-             "needs a newer Keywall",
-             last->path, caller - last->image.base, kw_self()->rule->name);
+    kw_crash("code in domain \"%s\" raised signal %lu", kw_self()->rule->name,
+             (unsigned long)signal);
+}
+
+static long own_sysconf(int name)
+{
+    if (name != _SC_PAGESIZE)
+        kw_crash("code in domain \"%s\" called sysconf for value %lu; it offers only the page size",
+                 kw_self()->rule->name, (unsigned long)name);
+    return KW_PAGE;
+}
+
+/* For libraries that are older than libc's functions for these. */
+static long own_syscall(long number, long a, long b, long c)
+{
+    if (number != SYS_getrandom && number != SYS_mlock2)
+        kw_crash("code in domain \"%s\" called syscall for number %lu; it offers only getrandom "
+                 "and mlock2",
+                 kw_self()->rule->name, (unsigned long)number);
+    return system_call(a, b, c, 0, number);
 }
 
 static void failed_assertion(const char *text, const char *file, unsigned line)
@@ -119,6 +136,9 @@ const struct kw_export kw_system_exports[] = {
     SYSTEM_CALLS(LIST) KW_OWN(open),
     KW_OWN(getentropy),
     KW_OWN(abort),
+    KW_OWN(raise),
+    KW_OWN(sysconf),
+    KW_OWN(syscall),
     KW_EXPORT("open64", own_open),
     KW_EXPORT("openat64", own_openat),
     KW_EXPORT("pread64", own_pread),

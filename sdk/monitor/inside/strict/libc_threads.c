@@ -1,15 +1,20 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /*
  * A protected library's locks. Each uses the first word of glibc's type, so the static initialisers
- * work. A "thread" here is a stack slot: its identity and its keys' values hold for one call, and
- * the next call on that slot finds them, whichever thread makes it.
+ * work. A "thread" here is a stack slot: its identity, its keys' values and its thread-local
+ * variables hold for one call, and the next call on that slot finds them, whichever thread makes
+ * it.
  */
 #include "sdk/include/keywall.h"
 #include "sdk/monitor/base/domain.h"
 #include "sdk/monitor/base/lock.h"
 #include "sdk/monitor/base/strict_state.h"
+#include "sdk/monitor/base/string.h"
 #include "sdk/monitor/inside/strict/api.h"
 #include "sdk/monitor/inside/strict/exports.h"
+#include "sdk/monitor/lookup/strict.h"
+#include "sdk/monitor/memory/heap.h"
+#include "sdk/monitor/report/report.h"
 
 #include <linux/futex.h>
 
@@ -184,6 +189,42 @@ static int own_pthread_setspecific(unsigned key, void *value)
     return 0;
 }
 
+static void *make_locals(const struct kw_domain *domain, const struct kw_private_library *library)
+{
+    const Elf64_Phdr *tls = &library->tls;
+    char *block = kw_heap_allocate_aligned(domain, kw_max(tls->p_align, 1), tls->p_memsz);
+    if (block) {
+        memcpy(block, (const void *)(library->image.base + tls->p_vaddr), tls->p_filesz);
+        memset(block + tls->p_filesz, 0, tls->p_memsz - tls->p_filesz);
+    }
+    return block;
+}
+
+/* As the private loader fills it in. */
+struct tls_index {
+    uintptr_t base;
+    uintptr_t offset;
+};
+
+static void *thread_local_address(const struct tls_index *index)
+{
+    const struct kw_domain *domain = kw_self();
+    const struct kw_strict *strict = &kw_stricts[domain->number];
+    struct kw_strict_slot *slot = kw_own_slot();
+    size_t number = 0;
+    while (number + 1 < strict->library_count &&
+           strict->libraries[number].image.base != index->base)
+        number++;
+    if (!slot->locals)
+        slot->locals = kw_alloc(KW_MAX_PRIVATE_LIBRARIES * sizeof(void *));
+    if (slot->locals && !slot->locals[number])
+        slot->locals[number] = make_locals(domain, &strict->libraries[number]);
+    if (!slot->locals || !slot->locals[number])
+        kw_crash("domain \"%s\" has no room for the thread-local variables of %s; raise max-size",
+                 domain->rule->name, strict->libraries[number].path);
+    return (char *)slot->locals[number] + index->offset;
+}
+
 const struct kw_export kw_thread_exports[] = {
     KW_EXPORT("pthread_mutex_init", initialise),
     KW_EXPORT("pthread_mutex_destroy", destroy),
@@ -209,5 +250,6 @@ const struct kw_export kw_thread_exports[] = {
     KW_OWN(pthread_key_delete),
     KW_OWN(pthread_getspecific),
     KW_OWN(pthread_setspecific),
+    KW_EXPORT("__tls_get_addr", thread_local_address),
     {NULL, NULL},
 };
