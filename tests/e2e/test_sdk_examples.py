@@ -13,6 +13,7 @@ import pytest
 from tests.e2e.daemon import running_daemon
 from tests.e2e.keep import Requester, install
 from tests.e2e.protected import SECRET, assert_stopped
+from tests.e2e.tokens import assert_signed, public_key_of
 from tests.support import BUILD, KEYWALL, PYTHON, ROOT, inside_guest, run
 
 EXAMPLES = ROOT / "examples"
@@ -25,7 +26,7 @@ def build_against(prefix, sources, output):
     strict = ["-std=c11", "-D_POSIX_C_SOURCE=200809L", "-Wall", "-Wpedantic", "-Werror", "-O2"]
     place = ["-o", output / "vault", f"-Wl,-rpath,{package.parents[1]}"]
     run("clang", *strict, sources / "vault/vault.c", *place, *flags.split(), check=True)
-    for name in ("dispatch", "kvstore"):
+    for name in ("dispatch", "kvstore", "tokens"):
         where = [f"-DCMAKE_PREFIX_PATH={prefix}", "-S", sources / name, "-B", output / f"{name}.d"]
         run("cmake", "-GNinja", *where, check=True)
         run("cmake", "--build", output / f"{name}.d", check=True)
@@ -38,7 +39,9 @@ def finder(folder):
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     if inside_guest():
-        return SimpleNamespace(keywall=KEYWALL, file=finder(BUILD / "examples"))
+        return SimpleNamespace(
+            keywall=KEYWALL, file=finder(BUILD / "examples"), prefix=BUILD / "lib"
+        )
     top = tmp_path_factory.mktemp("examples")
     prefix = top / "prefix"
     for part in ("sdk", "daemon"):
@@ -56,7 +59,8 @@ def daemon(public_tmp, monkeypatch):
 def under(built, backend, write_policy):
     def start(policy, program, *words, **options):
         path = write_policy(f"{policy}backend: {backend}\n")
-        command = ("run", "--policy", path, "--", built.file(program), *words)
+        file = program if os.path.isabs(program) else built.file(program)
+        command = ("run", "--policy", path, "--", file, *words)
         return run(built.keywall, *command, errors="replace", **options)
 
     return start
@@ -109,6 +113,46 @@ def test_the_store_has_one_rate_limit_across_processes(built, under, tmp_path):
     assert 5 <= second.count("stored") <= 5 + refilled
     assert second[-1] == "rate limited"
     assert kv("control", "key7", *writes) == ["not found"] + ["stored"] * 15
+
+
+@pytest.fixture
+def seed(tmp_path):
+    (path := tmp_path / "seed").write_bytes(os.urandom(32))
+    return path
+
+
+@pytest.mark.both_places
+def test_c_gets_tokens_and_not_their_key(built, under, seed, tmp_path):
+    policy = built.file("tokens.yaml").read_text()
+    lines = f'alice\nalice\n{"b" * 64}\n{"b" * 65}\n"quoted"\n!peek\n'
+    control = run(built.file("issue-tokens"), seed, "--plain", input=lines, check=True)
+    assert control.stdout.splitlines()[-1] == seed.read_bytes().hex()
+
+    result = under(policy, "issue-tokens", seed, input=lines)
+    first, second, longest, *rest = result.stdout.splitlines()
+    assert first != second and rest == ["bad subject"] * 2
+    assert_signed(first, "alice", public_key_of(seed), tmp_path)
+    assert_signed(longest, "b" * 64, public_key_of(seed), tmp_path)
+    assert_stopped(result, "read", "tokens")
+
+
+@pytest.mark.both_places
+def test_python_gets_tokens_and_not_their_key(built, under, seed, tmp_path, monkeypatch):
+    (library,) = built.prefix.rglob("libkeywall.so.1")
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(library.parent))
+    plain = """import ctypes, sys
+load = ctypes.CDLL(sys.argv[1]).jwt_load
+load.restype = ctypes.c_void_p
+print(ctypes.string_at(load(sys.argv[2].encode()), 32).hex())"""
+    control = run(PYTHON, "-c", plain, built.file("libtokens.so"), seed, check=True)
+    assert control.stdout.strip() == seed.read_bytes().hex()
+
+    policy, script = built.file("tokens.yaml").read_text(), EXAMPLES / "tokens/issue.py"
+    result = under(policy, PYTHON, script, seed, input="alice\n!public\n\n!peek\n")
+    token, public_key, empty = result.stdout.splitlines()
+    assert_signed(token, "alice", public_key_of(seed), tmp_path)
+    assert (public_key, empty) == (public_key_of(seed).read_bytes()[-32:].hex(), "bad subject")
+    assert_stopped(result, "read", "tokens")
 
 
 def test_python_lists_the_domains(built, daemon, tmp_path):
