@@ -1,88 +1,173 @@
 # SPDX-License-Identifier: Apache-2.0
-# zlib 1.2.13. The gz functions use files, so they are no entry points of a confined zlib.
-version: 1
+version: 2
+fits: [1.2, 1.3]
 
-entries: [adler32, adler32_combine, adler32_z, compressBound, crc32, crc32_combine, crc32_z,
-          get_crc_table, zError, zlibCompileFlags, zlibVersion]
+entries: ["adler32*", "crc32*", compressBound, get_crc_table, zError, zlibCompileFlags, zlibVersion,
+          gzbuffer, gzclearerr, "gzclose*", gzdirect, gzeof, gzflush, gzfwrite, "gzgetc*",
+          "gzoffset*", gzprintf, gzputc, gzputs, gzrewind, "gzseek*", gzsetparams, "gztell*",
+          gzungetc, gzwrite]
 
-# All three are z_stream, at different times.
+# The first five are z_stream. Its buffers need not be set in a call that moves no data.
 structs:
-  idle_stream:
+  deflating:
     size: 112
-    state: 56
-    fields: {0: fixed, 8: fixed, 24: fixed, 32: fixed, 64: hook, 72: hook, 80: hook}
-  reading_stream:
+    state: state
+    cleanup: deflateEnd
+    unchecked: true
+    fields: &busy
+      next_in: 0 in avail_in
+      avail_in: 8 u32
+      next_out: 24 cursor avail_out unchecked
+      avail_out: 32 u32
+      state: 56 _
+      zalloc: 64 hook
+      zfree: 72 hook
+      opaque: 80 hook
+  inflating: {size: 112, state: state, cleanup: inflateEnd, unchecked: true, fields: *busy}
+  idle_deflating:
     size: 112
-    state: 56
-    fields: {0: in int(8), 24: fixed, 32: fixed, 64: hook, 72: hook, 80: hook}
-  stream:
-    size: 112
-    state: 56
-    fields: {0: in int(8), 24: out int(32), 64: hook, 72: hook, 80: hook}
+    state: state
+    cleanup: deflateEnd
+    unchecked: true
+    fields: &idle
+      next_in: 0 fixed
+      avail_in: 8 fixed
+      next_out: 24 fixed
+      avail_out: 32 fixed
+      state: 56 _
+      zalloc: 64 hook
+      zfree: 72 hook
+      opaque: 80 hook
+  idle_inflating: {size: 112, state: state, cleanup: inflateEnd, unchecked: true, fields: *idle}
+  back_inflating: {size: 112, state: state, cleanup: inflateBackEnd, unchecked: true, fields: *idle}
+  gz_header:
+    size: 80
+    fields:
+      extra: 24 out extra_max kept by parameter(1)
+      extra_max: 36 u32
+      name: 40 out name_max kept by parameter(1)
+      name_max: 48 u32
+      comment: 56 out comm_max kept by parameter(1)
+      comm_max: 64 u32
+  # All of inflateBack's output passes through it, which is too much to write in place.
+  inflate_window: {size: 32768, state: unknown}
+  va_list: {size: 24, state: none, unchecked: true}
+
+callbacks:
+  in_func: {in_desc: _, buf: out pointer}
 
 functions:
-  deflateInit_: &idle {1: out idle_stream}
-  deflateInit2_: *idle
-  inflateInit_: *idle
-  inflateInit2_: *idle
+  "deflate, deflateParams": {strm: out deflating}
+  "deflateInit_, deflateInit2_, deflateEnd, deflateBound, deflatePrime, deflateReset":
+    {strm: out idle_deflating}
+  "deflateResetKeep, deflateSetDictionary, deflateSetHeader, deflateTune":
+    {strm: out idle_deflating}
+  deflateCopy: {dest: out idle_deflating from source, source: out idle_deflating}
+  deflatePending: {strm: out idle_deflating, pending: out u32, bits: out i32}
+  deflateGetDictionary: {strm: out idle_deflating, dictionary: out 32768, dictLength: out u32}
 
-  deflate: &busy {1: out stream}
-  deflateParams: *busy
-  inflate: *busy
-  inflateSync: {1: out reading_stream}
+  inflate: {strm: out inflating}
+  "inflateInit_, inflateInit2_, inflateCodesUsed, inflateMark, inflatePrime, inflateSetDictionary":
+    {strm: out idle_inflating}
+  "inflateSyncPoint, inflateUndermine, inflateValidate": {strm: out idle_inflating}
+  "inflateEnd, inflateReset, inflateReset2, inflateResetKeep": {strm: [out idle_inflating, ends]}
+  inflateSync: {strm: out idle_inflating without next_in avail_in}
+  inflateCopy: {dest: out idle_inflating from source, source: out idle_inflating}
+  inflateGetDictionary: {strm: out idle_inflating, dictionary: out 32768, dictLength: out u32}
+  inflateGetHeader: {strm: out idle_inflating, head: out gz_header kept by strm}
+  inflateBackInit_:
+    strm: out back_inflating
+    windowBits: i32
+    window:
+      - out inflate_window kept by strm when windowBits == 15
+      - out 16384 kept by strm when windowBits < 15
+  inflateBack:
+    strm: out back_inflating without next_in avail_in
+    in_fn: callback in_func
+    in_desc: _
+    out_fn: callback
+  inflateBackEnd: {strm: [out back_inflating, ends]}
 
-  deflateBound: *idle
-  deflateEnd: *idle
-  deflatePrime: *idle
-  deflateReset: *idle
-  deflateSetDictionary: *idle
-  deflateTune: *idle
-  inflateEnd: *idle
-  inflatePrime: *idle
-  inflateReset: *idle
-  inflateReset2: *idle
-  inflateSetDictionary: *idle
-  inflateValidate: *idle
-  deflatePending: {1: out idle_stream, 2: out 4, 3: out 4}
-  deflateCopy: &copy {1: out idle_stream from 2, 2: out idle_stream}
-  inflateCopy: *copy
+  "compress, compress2, uncompress":
+    dest: out *destLen unchecked upto *destLen
+    destLen: out u64
+    source: in sourceLen
+    sourceLen: u64
+  uncompress2:
+    dest: out *destLen unchecked upto *destLen
+    destLen: out u64
+    source: in *sourceLen
+    sourceLen: out u64
 
-  compress: &whole {1: out size-at(2), 2: out 8, 3: in size(4)}
-  compress2: *whole
-  uncompress: *whole
-  uncompress2: {1: out size-at(2), 2: out 8, 3: in size-at(4), 4: out 8}
+  # 114 is "r".
+  "gzopen, gzopen64": {path: [path when *mode == 114, written path when *mode != 114], mode: u8*}
+  gzdopen: {fd: descriptor}
+  gzread: {file: _, buf: out len unchecked upto result, len: u32, returns: i32}
+  # It also stores the start of a last item that is cut short.
+  gzfread: {buf: out size * nitems unchecked whole, size: u64, nitems: u64}
+  gzgets: {file: _, buf: out len unchecked whole, len: i32}
+  gzerror: {file: _, errnum: out i32}
+  gzvprintf: {file: _, format: _, va: out va_list}
 
-  # The gzgetc macro works on the start of a gzFile. In the program's copy no bytes are ever ready,
-  # so it calls the function. Each function that takes a gzFile must be here, to get the original.
-  gzopen: &open {returns: own 24, callable: false}
-  gzopen64: *open
-  gzdopen: *open
-  gzerror: {1: in 0, returns: string, callable: false}
-  gzungetc: {2: in 0, callable: false}
-  gzfread: &fourth {4: in 0, callable: false}
-  gzfwrite: *fourth
-  gzbuffer: &file {1: in 0, callable: false}
-  gzclearerr: *file
-  gzclose: *file
-  gzclose_r: *file
-  gzclose_w: *file
-  gzdirect: *file
-  gzeof: *file
-  gzflush: *file
-  gzgetc: *file
-  gzgetc_: *file
-  gzgets: *file
-  gzoffset: *file
-  gzoffset64: *file
-  gzprintf: *file
-  gzputc: *file
-  gzputs: *file
-  gzread: *file
-  gzrewind: *file
-  gzseek: *file
-  gzseek64: *file
-  gzsetparams: *file
-  gztell: *file
-  gztell64: *file
-  gzvprintf: *file
-  gzwrite: *file
+protect:
+  structs:
+    stream: {size: 112, state: 56, fields: {64: hook, 72: hook, 80: hook}}
+  functions:
+    deflate: &stream {1: out stream}
+    deflateBound: *stream
+    deflateEnd: *stream
+    deflateInit_: *stream
+    deflateInit2_: *stream
+    deflateParams: *stream
+    deflatePending: *stream
+    deflatePrime: *stream
+    deflateReset: *stream
+    deflateSetDictionary: *stream
+    deflateTune: *stream
+    inflate: *stream
+    inflateEnd: *stream
+    inflateInit_: *stream
+    inflateInit2_: *stream
+    inflatePrime: *stream
+    inflateReset: *stream
+    inflateReset2: *stream
+    inflateSetDictionary: *stream
+    inflateSync: *stream
+    inflateValidate: *stream
+    deflateCopy: &copy {1: out stream from 2, 2: out stream}
+    inflateCopy: *copy
+
+    # The gzgetc macro works on the start of a gzFile. In the program's copy no bytes are ready,
+    # so it calls the function. Each function that takes a gzFile must be here, to get the original.
+    gzopen: &open {returns: own 24}
+    gzopen64: *open
+    gzdopen: *open
+    gzerror: {1: in 0, returns: string}
+    gzungetc: {2: in 0}
+    gzfread: &fourth {4: in 0}
+    gzfwrite: *fourth
+    gzbuffer: &file {1: in 0}
+    gzclearerr: *file
+    gzclose: *file
+    gzclose_r: *file
+    gzclose_w: *file
+    gzdirect: *file
+    gzeof: *file
+    gzflush: *file
+    gzgetc: *file
+    gzgetc_: *file
+    gzgets: *file
+    gzoffset: *file
+    gzoffset64: *file
+    gzprintf: *file
+    gzputc: *file
+    gzputs: *file
+    gzread: *file
+    gzrewind: *file
+    gzseek: *file
+    gzseek64: *file
+    gzsetparams: *file
+    gztell: *file
+    gztell64: *file
+    gzvprintf: *file
+    gzwrite: *file

@@ -2,11 +2,10 @@
 """The shipped profiles, with Debian's programs. Each control runs the same command bare."""
 
 import re
-from pathlib import Path
 
 import pytest
 
-from tests import debian_sources
+from tests.cpython import suite_command, verdicts
 from tests.e2e.libraries import compressible, outcome, write_pngs
 from tests.e2e.protected import assert_stopped, threads_allowed, under
 from tests.support import PYTHON, ROOT, TESTBIN, keywall, run
@@ -124,7 +123,7 @@ def test_zlibs_profile_has_every_gz_function():
     """One that it lacked would be given the program's copy of a gzFile."""
     symbols = run("nm", "-D", "/usr/lib/x86_64-linux-gnu/libz.so.1", check=True).stdout
     profile = (ROOT / "policies/profiles/libz.so.1.yaml").read_text()
-    assert set(re.findall(r" T (gz\w+)", symbols)) == set(re.findall(r"  (gz\w+):", profile))
+    assert set(re.findall(r" T (gz\w+)", symbols)) == set(re.findall(r"    (gz\w+):", profile))
 
 
 def test_xz_with_two_threads(assert_works_inside, backend):
@@ -165,35 +164,17 @@ print(ctypes.string_at(ctypes.c_void_p.from_address(id(db) + 16).value, 8) != b"
     assert_stopped(keywall("run", "--policy", policy, "--", PYTHON, "-c", peek), "read", "db")
 
 
-@pytest.fixture(scope="module")
-def sqlite_suite(tmp_path_factory):
-    """Debian's package of CPython's tests lacks test_sqlite3, so it comes from the source."""
-    root = tmp_path_factory.mktemp("cpython")
-    (archive,) = debian_sources.fetch(Path(PYTHON).resolve().name, tar_only=True).glob(
-        "*.orig.tar.*z"
-    )
-    members = ("--wildcards", "--strip-components=3", "*/Lib/test/test_sqlite3")
-    run("tar", "-xf", archive, *members, cwd=root, check=True)
-    return root
-
-
 @pytest.mark.long
 @pytest.mark.timeout(3000)
 @pytest.mark.parametrize(
     ("suite", "library"),
     [("test_sqlite3", SQLITE[0]), ("test_zlib", "libz.so.1"), ("test_lzma", "liblzma.so.5")],
 )
-def test_cpython_suites_give_the_same_results(request, backend, tmp_path, suite, library):
-    def verdicts(result):
-        return result.returncode, re.findall(r"(?m)^(.*) \.\.\. (\w+)", result.stderr)
-
-    home = request.getfixturevalue("sqlite_suite") if library in SQLITE else tmp_path
-    parts = [f"{suite}.{path.stem}" for path in sorted(home.glob(f"{suite}/test_*.py"))]
-    runner = "import os, test, unittest; test.__path__.append(os.getcwd()); unittest.main(None)"
-    command = (PYTHON, "-c", runner, "-v", *(f"test.{part}" for part in parts or [suite]))
-    control = verdicts(run(*command, cwd=home))
+def test_cpython_suites_give_the_same_results(backend, tmp_path, suite, library):
+    command = suite_command(suite)
+    control = verdicts(run(*command, cwd=tmp_path))
     domains = {"library": {"protect": [library]}}
     policy = threads_allowed(backend)
-    result = under(tmp_path, backend, domains, *command, policy=policy, cwd=home)
+    result = under(tmp_path, backend, domains, *command, policy=policy, cwd=tmp_path)
     assert len(control[1]) > 50
     assert verdicts(result) == control, result.stderr[-2000:]
