@@ -35,11 +35,11 @@ def backends() -> list[str]:
 
 
 @contextmanager
-def protection(backend: str) -> Iterator[Variables]:
+def protection(backend: str, domains: str = DOMAINS) -> Iterator[Variables]:
     """Variables that protect any command, so that `keywall run` itself stays out of the figures."""
     with tempfile.TemporaryDirectory() as name:
         policy, grant = Path(name, "bench.yaml"), Path(name, "grant")
-        policy.write_text(f"version: 1\nbackend: {backend}\nchildren: inherit\n{DOMAINS}")
+        policy.write_text(f"version: 1\nbackend: {backend}\nchildren: inherit\n{domains}")
         copy = f'cp "$KEYWALL_GRANT" {grant}'
         keywall("run", "--policy", policy, "--", "sh", "-c", copy, check=True)
         yield {"LD_AUDIT": str(MONITOR), "KEYWALL_GRANT": str(grant)}
@@ -71,11 +71,11 @@ def gate_cycles() -> Iterator[Row]:
             yield Row(name, cost["cycles"], "TSC cycles", cost["bare"], "<= 1.3x")
 
 
-def best_times(command: list[str], variables: Variables) -> tuple[float, float]:
+def best_times(command: list[str], variables: Variables, rounds: int = 100) -> tuple[float, float]:
     """Milliseconds with and without the variables: the best of runs made in turns."""
     quiet = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)]
     times: tuple[list[float], list[float]] = ([], [])
-    for _ in range(100):
+    for _ in range(rounds):
         for samples, environment in zip(times, (variables, {}), strict=True):
             start = time.perf_counter()
             child = os.posix_spawn(command[0], command, environment, file_actions=quiet)

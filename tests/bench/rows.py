@@ -40,6 +40,7 @@ Measure = Callable[[], Iterable[Row]]
 class Benchmark:
     measure: Measure
     places: tuple[Machine | None, ...]  # None is the host
+    prepare: Callable[[], None] | None = None  # runs on the host first, for what a guest can't make
 
 
 def on_host(measure: Measure) -> Benchmark:

@@ -61,6 +61,8 @@ def run_benchmarks(wanted: Sequence[str]) -> bool:
         if not matches:
             raise DevError(f'no benchmark matches "{word}"; there are {", ".join(benchmarks)}')
         chosen.update(matches)
+    for prepare in {benchmark.prepare for benchmark in chosen.values() if benchmark.prepare}:
+        prepare()
     places: dict[Machine | None, list[str]] = {}
     for name, benchmark in chosen.items():
         for place in benchmark.places:
