@@ -18,6 +18,206 @@ see *keywall-policy*(5). It is read as a policy is, with the same limits.
 *keywall check* checks it with each policy that names the library, which must
 export every function in it that is not *optional*.
 
+Version 2 of the language names parameters and fields, and serves *confine*.
+Version 1 numbers them. It serves *protect*, and *confine* as far as it can.
+
+```
+version: 2
+fits: [1.2, 1.3]
+entries: [store_count, "store_get_*"]
+structs:
+  store_stream:
+    size: 48
+    state: state
+    fields:
+      next_out: 16 cursor avail_out
+      avail_out: 24 u32
+      state: 40 _
+callbacks:
+  store_reader: {context: _, buffer: out length, length: u64}
+functions:
+  store_open: {path: path}
+  store_read: {store: _, buffer: out count * 4, count: i32}
+  store_set_reader: {store: _, reader: callback store_reader}
+  store_pack: {stream: out store_stream}
+```
+
+# KEYS
+
+*version:* 2
+	The version of this language. The only key that is required.
+
+*fits:* _versions_
+	Those of the library that the profile is for: what follows ".so." in its
+	file's real name, or its first numbers. Without it, any.
+
+*entries:* _functions_
+	Those that need no rules. A "\*" matches any text. The program can call
+	these and those under *functions*, and no other.
+
+*optional:* _functions_
+	Those under *entries* or *functions* that only some versions export.
+
+*functions:*
+	For each, up to 14 parameters in order, with a rule or a list of rules for
+	each. Leave out floating-point ones, and any after the last that matters.
+	Several functions may share a key: "a, b, c\_\*". A full name wins over a
+	pattern, and the first pattern over later ones.
+
+*callbacks:*
+	The same for the program's functions, and for the library's own that a
+	struct points to. Only the rules for written buffers and structs apply.
+
+*structs:*
+	For each, the keys under *STRUCTS*.
+
+*lends:* _names_
+	Any of *stdin*, *stdout*, *stderr* and *exit*. The library may always use
+	these.
+
+*reads-files:* _patterns_, *writes-files:* _patterns_
+	Absolute paths that it may always read, or also change. A "\*" matches
+	within one name, and a "/" at the end matches all below.
+
+*path-suffixes:* _endings_
+	With a lent path, it may also use that path with one of these at its end.
+
+*protect:*
+	What a *protect* domain needs: the keys under *VERSION 1*, but for
+	*version*. Without this key, such a domain has no profile.
+
+# RULES
+
+A null pointer stays null, and a pointer into the library's own memory needs no
+loan. Between brackets, put a rule in quotes if it holds a comma or a colon.
+
+*\_*
+	Needs nothing. In a size it is a *u64*.
+
+*u8*, *u16*, *u32*, *u64*, *i8*, *i16*, *i32*, *i64*
+	A number, for use in sizes. With "\*" after it, a pointer to one that the
+	library only reads.
+
+*out* _TYPE_
+	A pointer to one such number, or to one *pointer*, which the library writes.
+
+*out* _SIZE_
+	A buffer that the library may write. For a callback, one that it writes.
+
+*cursor* _SIZE_
+	In a struct: such a buffer, whose pointer the library advances.
+
+*rows* _COUNT_ *of* _SIZE_
+	An array of pointers to such buffers.
+
+*in* _SIZE_
+	A buffer that the library only reads. It needs the rule only if it may
+	overlap one that is written.
+
+*out* _STRUCT_, *in* _STRUCT_
+	A struct that it may write, or only reads. The rules of its fields apply.
+	Add *only* _FIELD_... or *without* _FIELD_... where others aren't set yet.
+	With *from* _NAME_, the call makes it a copy of that parameter.
+
+*pointer* [*at* _OFFSET_] *to* _RULE_
+	A pointer to a pointer that has the rule, and that the library may change.
+
+*callback* [_NAME_]
+	A function of the program's, which runs outside the domain.
+
+*hook*
+	An allocator of the program's. The library gets null, and uses its own heap.
+
+*stream*, *descriptor*
+	An open file. It is lent until it is closed.
+
+*path*, *written path*
+	The name of a file that the library may read, or also create, change and
+	remove.
+
+*ends*
+	The call ends all that is *kept by* this value.
+
+*remember* _SIZE_
+	After the call, *remembered(*_NAME_*)* gives this size for this value.
+
+*fixed*
+	A field that the library may not change.
+
+*returns: scratch* _SIZE_
+	The result is the library's memory that only the program uses. The program
+	gets memory of its own instead.
+
+These may follow a rule, in any order.
+
+*when* _SIZE_
+	The rule applies only if this isn't 0.
+
+*kept* [*by* _SIZE_]
+	The library uses the buffer, struct or path after the call: for good, or
+	until a function *ends* that value.
+
+*from* _SIZE_
+	The library writes nothing before this offset.
+
+*unchecked*
+	Weakens a promise, for speed. You state that the library never uses the
+	memory after the call, and that no callback looks at it.
+
+*upto* _SIZE_, *whole*
+	With *unchecked*: exactly the bytes up to this offset go back, as it is
+	after the call; or all do.
+
+# SIZES
+
+A _SIZE_ is an expression as in C, of decimal and hex numbers and the names of
+parameters or of the struct's own fields. A negative size is 0. Every part is
+worked out, even one that a condition then doesn't use.
+
+```
+*NAME  NAME->FIELD  NAME in (1, 2, 3)  ( )
++ - * / & | == != < > <= >= && || ! ?:
+```
+
+*result*
+	The call's result, in *upto*, *kept by* and *remember*. It is a *u64* unless
+	the function has *returns:* _TYPE_.
+
+_FUNCTION_*(*_A_, _B_*)*
+	What that function of the library returns for up to 6 arguments. Its type is
+	set in the same way.
+
+_TYPE_*(*_SIZE_*)*
+	The number cut to that type.
+
+*parameter(*_N_*)*
+	The call's parameter _N_, from 1. It serves a field's rule.
+
+# STRUCTS
+
+*size:* _bytes_
+	At most 32768, or 1024 for an *in* struct with callbacks.
+
+*fields:*
+	For each that matters, its offset and a rule, or a list of rules with the
+	offset before the first. A field may point to another struct, up to 6 deep,
+	but not back to its own.
+
+*state:* *none* | *unknown* | _FIELD_
+	Without it, the library writes the struct in place, which is exact and slow.
+	With it, the library gets a copy. It never keeps that, keeps it for good, or
+	keeps it while the pointer _FIELD_ isn't null.
+
+*cleanup:* _function_
+	Frees what the struct holds. Keywall calls it if the program drops the
+	struct. Only for a struct that can't be moved.
+
+*unchecked:* true
+	Weakens a promise, for speed. You state that the library uses the struct
+	only in calls that are given it.
+
+# VERSION 1
+
 ```
 version: 1
 entries: [store_count]
@@ -35,7 +235,7 @@ functions:
   store_pack: {1: out stream}
 ```
 
-# KEYS
+## Keys
 
 *version:* 1
 	The version of this language. The only key that is required.
@@ -65,7 +265,7 @@ functions:
 	unless the library has the struct in use, or *none* if it never keeps it;
 	a confined library's copy is freed by that.
 
-# RULES
+## Rules
 
 A null pointer always stays null. A call has at most 16 buffers and hooks.
 
@@ -111,7 +311,7 @@ A null pointer always stays null. A call has at most 16 buffers and hooks.
 *fixed*
 	At a field: eight bytes that a confined library may not change.
 
-# SIZES
+## Sizes
 
 A _SIZE_ is a number, or a measure with an optional "\* _N_" and then an
 optional "+ _N_".
@@ -138,7 +338,7 @@ two, and their files, are refused if other users can change them.
 
 - _profiles.d_, beside the policy
 - _/etc/keywall/profiles.d_
-- _/usr/share/keywall/profiles_, with those for SQLite, liblzma, zlib and libpng
+- _/usr/share/keywall/profiles_, with those that Keywall ships
 
 # SEE ALSO
 

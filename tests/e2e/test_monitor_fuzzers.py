@@ -52,6 +52,7 @@ def heap_seeds(_):
 def grant_seeds(directory):
     """An earlier release's, and today's with each kind of rule."""
     yield (ROOT / "tests/e2e/frozen/v1/db.grant").read_bytes()
+    yield (ROOT / "tests/e2e/frozen/v3/z.grant").read_bytes()
     (directory / "profiles.d").mkdir(mode=0o755)
     for profile in (ROOT / "tests/e2e/profiled/profiles.d").iterdir():
         (directory / "profiles.d" / profile.name).write_bytes(profile.read_bytes())

@@ -84,16 +84,20 @@ def test_leaving_nested_callbacks_early_closes_the_domain(protected, scenario):
     assert_stopped(result, "read")
 
 
-def check_profile(directory, text, mode=0o644):
-    (directory / "profiles.d").mkdir(mode=0o755)
+def check(directory, text, kind, mode=0o644):
+    (directory / "profiles.d").mkdir(mode=0o755, exist_ok=True)
     profile = directory / "profiles.d/libz.so.1.yaml"
     profile.write_text(text)
     profile.chmod(mode)
     policy = directory / "policy.yaml"
-    policy.write_text("version: 1\ndomains:\n  z:\n    protect: [libz.so.1]\n")
-    result = keywall("check", policy)
+    policy.write_text(f"version: 1\ndomains:\n  z:\n    {kind}: [libz.so.1]\n")
+    return keywall("check", policy)
+
+
+def check_profile(directory, text, kind="protect", mode=0o644):
+    result = check(directory, text, kind, mode)
     assert result.returncode == 1
-    return result.stderr.removeprefix(f"{profile}:")
+    return result.stderr.removeprefix(f"{directory}/profiles.d/libz.so.1.yaml:")
 
 
 @pytest.mark.parametrize(
@@ -133,6 +137,108 @@ def test_a_profile_that_does_not_fit_gets_its_place_and_cause(tmp_path, text, pl
     error = check_profile(tmp_path, f"version: 1\n{text}\n")
     assert error.startswith(place + ": ")
     assert message in error
+
+
+def parameters(text):
+    return f"functions: {{inflate: {{{text}}}}}"
+
+
+def fields(text, keys="size: 16"):
+    return f"structs: {{s: {{{keys}, fields: {{{text}}}}}}}"
+
+
+STRUCT = "\n" + fields("length: 0 u32, read: 8 callback")
+CHAIN = ", ".join(f"s{i}: {{size: 8, fields: {{p: 0 out s{i + 1}}}}}" for i in range(6))
+FOURTEEN = ", ".join(f"p{i}: _" for i in range(14))
+
+# The error's place is where the "@" stands.
+VERSION_2_MISTAKES = [
+    ("@entrys: [crc32]", 'did you mean "entries"?'),
+    ("entries: [crc32, @deflat]", 'no function "deflat"; did you mean "deflate"?'),
+    ('entries: [@"png_*"]', 'no function "png_*"'),
+    ("optional: [@crc32]", 'list it under "entries" or "functions" too'),
+    ("lends: [@stder]", 'did you mean "stderr"?'),
+    ("reads-files: [@etc/magic]", 'must start with "/"'),
+    ("writes-files: [@/tmp/../etc]", 'have no ".."'),
+    ("path-suffixes: [@/x]", "a suffix only lengthens"),
+    ('functions: {crc32: {a: _}, @"adler32, crc32": {a: _}}', '"crc32" is described twice'),
+    ('functions: {@"crc32,": {a: _}}', "a name is missing"),
+    (parameters("@1: hook"), '"1" can\'t be a name'),
+    (parameters(FOURTEEN + ", @last: _"), "limit of 14 parameters"),
+    (parameters("a: @calback"), 'did you mean "callback"?'),
+    (parameters("a: @callback reader"), '"reader" is not under "callbacks"'),
+    (parameters("a: [hook, @out]"), "expected a size at the end"),
+    (parameters("a: @out lenght, length: u32"), 'did you mean "length"?'),
+    (parameters("a: @out a->lenght, b: _"), 'needs the rule "in STRUCT"'),
+    (parameters("a: in s, b: @out a->lenght") + STRUCT, 'of "s"; did you mean "length"?'),
+    (parameters("a: @out s only raed") + STRUCT, 'did you mean "read"?'),
+    (parameters("a: @out s from b") + STRUCT, '"b" is not a parameter'),
+    (parameters("a: @out s unchecked whole") + STRUCT, "need a buffer that is written"),
+    (parameters("a: @out result"), 'a result only in "upto"'),
+    (parameters("result: @out 8 kept by result"), "rename the other one"),
+    (parameters("a: @out zLength(a)"), 'no function "zLength"'),
+    (parameters("a: @out crc32(1, b: _"), "put it in quotes"),
+    (parameters('a: @"out crc32(1, 2, 3, 4, 5, 6, 7)"'), "at most 6 arguments"),
+    (parameters("a: @out 010"), "no leading zero"),
+    (parameters("a: @out 0x8000000000000000"), "below 2^63"),
+    (parameters("a: @out 1 << 2"), 'expected the end of the rule at "<< 2"'),
+    (parameters("a: @out parameter(15)"), "from 1 to 14"),
+    (parameters("a: @out " + "1 + (" * 16 + "1" + ")" * 16), "limit of 16 numbers"),
+    (parameters("a: @out " + "(" * 2000), "deeper than the limit of 32"),
+    (parameters("a: @out " + "1+" * 600 + "1"), "limit of 1024 steps"),
+    (parameters("a: @out 8 kpet"), 'did you mean "kept"?'),
+    (parameters("a: @out 8 when 1 when 2"), '"when" stands twice'),
+    (parameters("a: @out 8 upto 4"), 'only with "unchecked"'),
+    (parameters("a: @out 8 kept unchecked"), "remove one of the two"),
+    (parameters("a: @hook kept"), "only a buffer, a struct or a path"),
+    (parameters("a: @rows 2 8"), 'expected "of"'),
+    (parameters("a: @cursor 8"), "can be a cursor"),
+    (parameters("a: @fixed"), "only a field can be fixed"),
+    (parameters("a: @scratch 8"), "only a result can be scratch"),
+    (parameters("a: @pointer at 4 to out 8"), "a multiple of 8"),
+    (parameters("returns: @hook"), "a result can have only"),
+    ("structs: {@s: {state: none}}", 'a struct needs "size"'),
+    (fields("a: 0 _", "size: @32769"), "from 1 to 32768"),
+    (fields("a: @hook"), "expected the field's offset"),
+    (fields("a: @16 u8"), "past the struct's size of 16"),
+    (fields("a: @4 hook"), "not a multiple of 8"),
+    (fields("a: @8 hook", "size: 12"), "run past the struct's size of 12"),
+    (fields("a: @0 out b, b: 12 _"), '"b" runs past the end'),
+    (fields("a: @0 out s"), '"s" leads back to itself'),
+    (fields("state: 0 _", "size: 8, state: @stat"), 'did you mean "state"?'),
+    (fields("a: 0 u32", "size: 8, state: @a"), "too narrow for a pointer"),
+    (parameters("a: out s") + "\n" + fields("", "size: 8, cleanup: @gone"), 'no function "gone"'),
+    (parameters("a: @in s") + "\n" + fields("a: 0 callback", "size: 1032"), "at most 1024 bytes"),
+    (f"structs: {{{CHAIN.replace('0 out s6', '@0 out s6')}, s6: {{size: 8}}}}", "limit of 6"),
+    ("protect: {functions: {inflate: {1: @out}}}", "needs a size"),
+]
+
+
+@pytest.mark.parametrize(("text", "message"), VERSION_2_MISTAKES, ids=lambda text: text[:60])
+def test_a_mistake_in_version_2_gets_its_place_and_cause(tmp_path, text, message):
+    before, _, after = f"version: 2\n{text}\n".partition("@")
+    lines = before.split("\n")
+    (error,) = check_profile(tmp_path, before + after, "confine").splitlines()
+    assert error.startswith(f"{len(lines)}:{len(lines[-1]) + 1}: ")
+    assert message in error
+
+
+def test_a_profile_fits_by_whole_numbers_of_the_version(tmp_path):
+    error = check_profile(tmp_path, "version: 2\nfits: [0.9, 2]\n", "confine")
+    assert error.startswith("2:8: fits: the profile is for version 0.9 or 2, but ")
+    assert "keywall profile" in error
+    version = re.search(r"libz\.so\.(\S+) is version \1;", error)[1]
+    for fits, status in (("1", 0), (version, 0), (version[:-1], 1), (version + ".1", 1)):
+        assert check(tmp_path, f"version: 2\nfits: {fits}\n", "confine").returncode == status
+
+
+def test_each_kind_of_domain_needs_only_its_own_part_to_fit(tmp_path):
+    for text, fitting, other in (
+        ("fits: 9\nentries: [gone]", "protect", "confine"),
+        ("protect: {entries: [gone]}", "confine", "protect"),
+    ):
+        assert check(tmp_path, f"version: 2\n{text}\n", fitting).returncode == 0
+        assert check(tmp_path, f"version: 2\n{text}\n", other).returncode == 1
 
 
 def test_a_profile_that_anyone_can_change_is_refused(tmp_path):

@@ -83,9 +83,9 @@ private:
         return is_struct(rule) && !rule.pointee ? &profile_.structs.at(rule.target) : nullptr;
     }
 
-    bool take_step(const Rule &rule)
+    bool take_step(const Rule &rule, size_t cost = 1)
     {
-        if (++steps_ == max_steps)
+        if (steps_ < max_steps && (steps_ += cost) >= max_steps)
             errors_.emplace(rule.position, "the structs and callbacks lead to each other in too "
                                            "many ways; give callbacks fewer rules for structs");
         return steps_ < max_steps;
@@ -122,6 +122,8 @@ private:
         const std::tuple key(path, rule.is_only, rule.listed);
         if (const auto found = nested_.find(key); found != nested_.end())
             return found->second;
+        if (!take_step(rule, max_path + rule.listed.size())) // For the key, which is stored.
+            return std::nullopt;
         std::vector<kw_rule> records;
         for (const Rule &field : fields) {
             if (take_step(field) && selects(rule, field))

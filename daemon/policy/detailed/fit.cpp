@@ -13,6 +13,9 @@ namespace {
 
 using Name = Located<std::string>;
 
+// Each is tried on every export, or on every name that is missing.
+constexpr size_t max_patterns = 1000;
+
 bool is_pattern(const Name &name)
 {
     return name.value.find('*') != std::string::npos;
@@ -56,11 +59,30 @@ bool check_version(const std::vector<Name> &fits, const std::string &path, Diagn
     return fits.empty();
 }
 
+bool check_pattern_count(const Profile &profile, Diagnostics &diagnostics)
+{
+    std::vector lists{&profile.entries, &profile.optional};
+    for (const Prototype &function : profile.functions)
+        lists.push_back(&function.names);
+    size_t count = 0;
+    for (const std::vector<Name> *names : lists) {
+        for (const Name &name : *names) {
+            if (is_pattern(name) && ++count == max_patterns + 1)
+                diagnostics.error(
+                    name.position,
+                    fmt::format("more than the limit of {} names with \"*\"", max_patterns));
+        }
+    }
+    return count <= max_patterns;
+}
+
 class Fitter {
 public:
     Fitter(const Profile &profile, const Exports &exports, Diagnostics &diagnostics)
         : profile_(profile), exports_(exports), diagnostics_(diagnostics)
     {
+        for (const Name &name : profile.optional)
+            (is_pattern(name) ? optional_patterns_ : optional_names_).insert(name.value);
     }
 
     Callable fit()
@@ -87,23 +109,34 @@ public:
     }
 
 private:
+    [[nodiscard]] std::vector<std::string> exported_as(const Name &name) const
+    {
+        if (!is_pattern(name))
+            return exports_.has(name.value) ? std::vector{name.value} : std::vector<std::string>();
+        std::vector<std::string> found;
+        // The empty name is taken: it holds what is lent for good.
+        std::ranges::copy_if(exports_.names, std::back_inserter(found), [&](const auto &one) {
+            return !one.empty() && matches(name.value, one);
+        });
+        return found;
+    }
+
+    [[nodiscard]] bool is_optional(const std::string &name) const
+    {
+        return optional_names_.contains(name) ||
+               std::ranges::any_of(optional_patterns_,
+                                   [&](const auto &pattern) { return matches(pattern, name); });
+    }
+
     void add(const Name &name, const Rules *rules)
     {
-        // The names are sorted, so all that match start in one range.
-        const std::string start = name.value.substr(0, name.value.find('*'));
-        bool is_exported = false;
-        for (auto next = std::ranges::lower_bound(exports_.names, start);
-             next != exports_.names.end() && next->starts_with(start); ++next) {
-            if (next->empty() || !matches(name.value, *next))
-                continue;
-            is_exported = true;
-            if (callable_.emplace(*next, rules).second && rules != nullptr)
+        const std::vector<std::string> functions = exported_as(name);
+        if (functions.empty() && !is_optional(name.value))
+            exports_.require(name.value, name.position, diagnostics_);
+        for (const std::string &function : functions) {
+            if (callable_.emplace(function, rules).second && rules != nullptr)
                 check_helpers(*rules);
         }
-        if (!is_exported && std::ranges::none_of(profile_.optional, [&](const Name &optional) {
-                return matches(optional.value, name.value);
-            }))
-            exports_.require(name.value, name.position, diagnostics_);
     }
 
     // The functions that the monitor calls for these rules must be there, even if optional.
@@ -124,8 +157,7 @@ private:
     // Returns the rules that it leads to, if any.
     const Rules *check_helpers(const Rule &rule)
     {
-        for (const Terms *terms :
-             {&rule.when, &rule.size, &rule.count, &rule.from, &rule.upto, &rule.owner}) {
+        for (const Terms *terms : rule.expressions()) {
             for (const Term &term : *terms) {
                 if (term.kind == KW_TERM_CALL)
                     exports_.require(term.function, rule.position, diagnostics_);
@@ -144,6 +176,7 @@ private:
     const Profile &profile_;
     const Exports &exports_;
     Diagnostics &diagnostics_;
+    std::set<std::string> optional_names_, optional_patterns_;
     Callable callable_;
     std::set<const Rules *> checked_;
     std::set<const Struct *> cleaned_;
@@ -153,7 +186,8 @@ private:
 
 Callable fit(const Profile &profile, const Exports &exports, Diagnostics &diagnostics)
 {
-    if (!check_version(profile.fits, exports.path, diagnostics))
+    if (!check_version(profile.fits, exports.path, diagnostics) ||
+        !check_pattern_count(profile, diagnostics))
         return {};
     return Fitter(profile, exports, diagnostics).fit();
 }

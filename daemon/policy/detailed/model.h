@@ -2,6 +2,7 @@
 // A version 2 profile, which compiles to rules with details. Names in its sizes are resolved.
 #pragma once
 
+#include <array>
 #include <map>
 #include <memory>
 #include <set>
@@ -30,6 +31,11 @@ struct Rule {
     std::set<std::string> listed{}; // The fields after "only" or "without".
     bool is_only = false;
     std::shared_ptr<const std::vector<Rule>> pointee{}; // Of "pointer to": one rule, or none.
+
+    [[nodiscard]] std::array<const Terms *, 6> expressions() const
+    {
+        return {&when, &size, &count, &from, &upto, &owner};
+    }
 };
 
 using Rules = std::vector<Rule>;

@@ -14,6 +14,9 @@
 namespace keywall::policy::detailed {
 namespace {
 
+// In all sizes together. A grant has room for no more.
+constexpr size_t max_terms = KW_GRANT_MAX_SIZE / sizeof(kw_term);
+
 // One rule, not yet read.
 struct Written {
     Field field;
@@ -73,6 +76,15 @@ void check_field_place(const Members &members, unsigned offset, unsigned width)
     if (offset + width > members.struct_size)
         throw Mistake{fmt::format("{} bytes at offset {} run past the struct's size of {}", width,
                                   offset, members.struct_size)};
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): a pointee has none of its own.
+size_t count_terms(const Rule &rule)
+{
+    size_t count = rule.pointee && !rule.pointee->empty() ? count_terms(rule.pointee->front()) : 0;
+    for (const Terms *terms : rule.expressions())
+        count += terms->size();
+    return count;
 }
 
 void read_lends(const Field &list, Rules &lent)
@@ -209,23 +221,27 @@ private:
         return written;
     }
 
-    [[nodiscard]] Rules read_rules(const std::vector<Written> &written,
-                                   const Members &members) const
+    Rules read_rules(const std::vector<Written> &written, const Members &members)
     {
         Rules rules;
         for (const Written &one : written) {
-            if (diagnostics_.full())
+            if (diagnostics_.full() || terms_ > max_terms)
                 break;
             attempt(one.field, [&] {
                 Tokens tokens = one.tokens;
                 const Rule blank{
                     .place = one.place, .name = one.field.key(), .position = one.field.position()};
                 auto rule = read_rule(tokens, scope_of(members), one.site, blank);
-                if (one.site == Site::field && rule)
+                if (!rule)
+                    return;
+                if (one.site == Site::field)
                     check_field_place(members, one.place,
                                       rule->kind == KW_RULE_DESCRIPTOR ? 4 : pointer_size);
-                if (rule)
-                    rules.push_back(std::move(*rule));
+                terms_ += count_terms(*rule);
+                if (terms_ > max_terms)
+                    throw Mistake{fmt::format(
+                        "the file's sizes take more than the limit of {} steps", max_terms)};
+                rules.push_back(std::move(*rule));
             });
         }
         return rules;
@@ -311,6 +327,7 @@ private:
     Diagnostics &diagnostics_;
     Profile profile_;
     Declarations declared_;
+    size_t terms_ = 0;
     std::vector<std::function<void()>> readers_; // For when all is declared.
 };
 

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Makes the samples of a release from the policies.d and the replies in its folder, such as v3.
+"""Makes the samples of a release from the policies.d and the replies in its folder, such as v4.
 
-    ./dev guest python3 -m tests.e2e.frozen.make v3 | base64 -d | tar xz -C tests/e2e/frozen/v3
+    ./dev guest python3 -m tests.e2e.frozen.make v4 | base64 -d | tar xz -C tests/e2e/frozen/v4
 
 In the guest, Keywall can lie under /usr and use /run/keywall, so the samples are what an installed
 release writes. They name /nonexistent wherever a test could otherwise reach a real file.
@@ -90,10 +90,23 @@ def daemon(*options):
         yield
 
 
-def save_state(sources):
+def install(policies):
     shutil.copy(KEYWALLD, "/usr/bin")
     shutil.copytree(BUILD / "lib/keywall", "/usr/lib/keywall", dirs_exist_ok=True)
-    shutil.copytree(sources / "policies.d", HOME / "policies.d")
+    shutil.rmtree(HOME / "policies.d", ignore_errors=True)
+    shutil.copytree(policies, HOME / "policies.d")
+    run("chmod", "-R", "go-w", HOME, check=True)
+
+
+def save_grant(name):
+    with daemon("--runtime-dir", HOME / "run"):
+        (grant,) = (HOME / "run/grants").iterdir()
+        shutil.copy(grant, OUTPUT / name)
+    shutil.rmtree(HOME / "run")
+
+
+def save_state(sources):
+    install(sources / "policies.d")
     (HOME / "audit.d").mkdir()
     (HOME / "audit.d/service").touch()
     run("chmod", "-R", "go-w", HOME, check=True)
@@ -103,9 +116,7 @@ def save_state(sources):
 
     for name in ("kernel", "service"):
         (HOME / f"policies.d/{name}.yaml").unlink()
-    with daemon("--runtime-dir", HOME / "run"):
-        (grant,) = (HOME / "run/grants").iterdir()
-        shutil.copy(grant, OUTPUT / "db.grant")
+    save_grant("db.grant")
 
 
 def save_shared_file():
@@ -144,6 +155,9 @@ def main():
         save_shared_file()
         save_programs()
     OUTPUT.mkdir(parents=True, exist_ok=True)
+    if (sources / "confine.d").exists():
+        install(sources / "confine.d")
+        save_grant("z.grant")
     save_interfaces(sources)
     names = [path.relative_to(OUTPUT) for path in OUTPUT.rglob("*") if path.is_file()]
     archive = run("tar", "cz", "--mode=644", *names, cwd=OUTPUT, text=False, check=True).stdout

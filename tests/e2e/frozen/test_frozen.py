@@ -21,7 +21,7 @@ from tests.e2e.shadow.programs import assert_stopped, shadowed
 from tests.support import BUILD, MONITOR, PYTHON, keywall, run
 
 HERE = Path(__file__).parent
-V1 = HERE / "v1"
+V1, V3 = HERE / "v1", HERE / "v3"
 REPLIES = sorted(HERE.glob("v*/replies/*.txtpb"))
 FLAGS, DOMAIN_FLAGS = 88, 187  # Offsets in a grant.
 
@@ -36,6 +36,16 @@ ctypes.memset(sqlite.sqlite3_malloc(8), 0, 8)
 sqlite.sqlite3_exec(database, b"select * from gone", None, None, None)
 print(sqlite.sqlite3_errmsg(database).decode(), flush=True)
 ctypes.string_at(database, 8)
+"""
+
+# The profile lends "packed" and "size". It gives uncompress() no rule for its buffer.
+ZLIB_USER = """
+import ctypes
+zlib = ctypes.CDLL("libz.so.1")
+packed, size = ctypes.create_string_buffer(64), ctypes.c_ulong(64)
+zlib.compress(packed, ctypes.byref(size), b"a", ctypes.c_ulong(1))
+print(packed.raw[: size.value].hex(), flush=True)
+zlib.uncompress(ctypes.create_string_buffer(64), ctypes.byref(size), packed, size)
 """
 
 
@@ -79,6 +89,22 @@ def test_the_monitor_enforces_the_grant():
     variables = {"LD_AUDIT": str(MONITOR), "KEYWALL_GRANT": str(V1 / "db.grant")}
     result = run(PYTHON, "-c", SQLITE_USER, env={**os.environ, **variables})
     assert_stopped_after(result, "no such table: gone\n", "db")
+
+
+def test_a_version_2_profile_loads(tmp_path):
+    copy = shutil.copytree(V3 / "confine.d", tmp_path / "policies.d")
+    run("chmod", "-R", "go-w", copy, check=True)
+    report = ask("check", copy)
+    assert (report["policies"], report["errors"]) == (1, [])
+
+
+@pytest.mark.machine(kernel="6.12")
+def test_the_monitor_enforces_the_grant_of_a_version_2_profile():
+    variables = {"LD_AUDIT": str(MONITOR), "KEYWALL_GRANT": str(V3 / "z.grant")}
+    native = run(PYTHON, "-c", ZLIB_USER, check=True)
+    result = run(PYTHON, "-c", ZLIB_USER, env={**os.environ, **variables})
+    assert (result.returncode, result.stdout) == (-signal.SIGSEGV, native.stdout), result.stderr
+    assert " wrote " in result.stderr and '"z"' in result.stderr
 
 
 @pytest.mark.parametrize("in_domain", [False, True])

@@ -14,12 +14,12 @@ def policy(make):
     return write
 
 
-def profile(make):
+def profile(make, kind="protect"):
     def write(directory):
         (directory / "profiles.d").mkdir(0o755)
         (directory / "profiles.d/libz.so.1.yaml").touch(0o644)
         (directory / "profiles.d/libz.so.1.yaml").write_text(make())
-        return policy(lambda: domain("protect: libz.so.1"))(directory)
+        return policy(lambda: domain(f"{kind}: libz.so.1"))(directory)
 
     return write
 
@@ -64,6 +64,21 @@ def unknown_callbacks():
     return top(f"callbacks: {{{known}}}\nfunctions: {{{users}}}")
 
 
+def version_2(make):
+    return profile(lambda: f"version: 2\n{make()}", "confine")
+
+
+def tangled_structs():
+    fields = ", ".join(f"f{i}: {8 * i} callback c{i}" for i in range(24))
+    structs = several(f"s#: {{size: 512, fields: {{{fields}}}}}", 24)
+    return f"structs: {{{structs}}}\ncallbacks: {{{several('c#: {s: out s#}', 24)}}}"
+
+
+def doubling_sizes():
+    size = "u64(" * 7 + "# + 1" + ")" * 7
+    return f"functions: {{{several(f'f#: {{a: out {size}}}', 14_000)}}}"
+
+
 # For each: the words of the refusal, and what makes the input in a directory and returns its path.
 PAST_A_LIMIT = {
     "a byte too many": ("1 MiB", policy(lambda: "#" * (MIB + 1))),
@@ -90,6 +105,9 @@ PAST_A_LIMIT = {
         "1000 errors",
         profile(lambda: top(f"entries: [{several('f#', 99_000)}]")),
     ),
+    "tangled structs": ("too many ways", version_2(tangled_structs)),
+    "doubling sizes": ("262144 steps", version_2(doubling_sizes)),
+    "patterns": ("1000 names", version_2(lambda: f"entries: [{several('f*#', 99_000)}]")),
     "domains": (
         "13 domains",
         policy(lambda: top(f"domains: {{{several('d#: {sdk: program}', 24_000)}}}")),

@@ -31,11 +31,12 @@ foreach(part IN LISTS parts)
   sanitized_program(programs fuzz-${part} INPUTS ${objects} FLAGS -fsanitize=fuzzer)
 endforeach()
 
-sanitized_objects(shared UNGUIDED SOURCES ${tests} unit.c FLAGS ${flags})
+sanitized_objects(shared UNGUIDED SOURCES ${tests} detail_test.c unit.c FLAGS ${flags})
 sanitized_program(programs monitor_test INPUTS ${shared})
 add_custom_target(monitor_fuzzers ALL DEPENDS ${programs})
 add_test(NAME monitor_test COMMAND ${KEYWALL_TEST_DIR}/monitor_test)
 
 # The same files under the project's own warnings and linters.
-add_library(monitor_fuzzer_sources OBJECT ${models} ${tests} ${fuzzers} stand_ins.c unit.c)
+add_library(monitor_fuzzer_sources OBJECT ${models} ${tests} ${fuzzers} detail_test.c stand_ins.c
+            unit.c)
 target_compile_definitions(monitor_fuzzer_sources PRIVATE _GNU_SOURCE)

@@ -78,6 +78,63 @@ static void walk_rules(const struct kw_domain *domain, struct kw_rules rules, si
     free(scope.fields);
 }
 
+static void run_expression(const char *profile, size_t offset, size_t struct_size)
+{
+    if (!offset)
+        return;
+    size_t depth = 0;
+    for (const struct kw_term *term = (const void *)(profile + offset); term->kind; term++) {
+        size_t taken = term->kind == KW_TERM_CHOOSE ? 3
+                       : term->kind >= KW_TERM_ADD  ? 2
+                       : term->kind == KW_TERM_CALL ? term->count
+                                                    : term->kind >= KW_TERM_LOAD;
+        CHECK(term->kind <= KW_TERM_CHOOSE && taken <= depth && taken <= KW_CALL_REGISTERS);
+        depth = depth - taken + 1;
+        CHECK(depth <= KW_MAX_TERM_DEPTH);
+        CHECK(term->kind != KW_TERM_STRUCT || struct_size);
+        if (term->kind == KW_TERM_ARGUMENT)
+            CHECK(term->value >= 0 && term->value < KW_MAX_ARGUMENTS);
+        if (term->kind == KW_TERM_CALL)
+            sink += strlen(profile + term->value);
+        if (term->kind >= KW_TERM_ARGUMENT && term->kind <= KW_TERM_CALL &&
+            term->kind != KW_TERM_STRUCT)
+            CHECK(abs(term->width) <= 8 && __builtin_popcount(abs(term->width)) == 1);
+    }
+    CHECK(depth == 1);
+}
+
+/* Lists are shared, so the ways through them can be too many to take. */
+static size_t steps_left;
+
+/* NOLINTNEXTLINE(misc-no-recursion): each list comes before the rule that leads to it. */
+static void walk_detailed(const struct kw_domain *domain, struct kw_rules rules, size_t struct_size)
+{
+    const char *profile = (const char *)kw_profile_of(domain);
+    kw_each_rule (rule, domain, rules) {
+        if (!steps_left)
+            return;
+        steps_left--;
+        CHECK(kw_is_confined(domain) && rule->measure == KW_MEASURE_DETAIL);
+        CHECK(rule->kind >= KW_RULE_CALLBACK && rule->kind <= KW_RULE_EXIT);
+        size_t width = rule->kind == KW_RULE_DESCRIPTOR ? sizeof(int) : sizeof(void *);
+        CHECK(struct_size ? rule->place + width <= struct_size && rule->place % width == 0
+                          : rule->place < KW_MAX_ARGUMENTS || rule->place == KW_PLACE_RESULT);
+        const struct kw_detail *detail = (const void *)(profile + rule->operand);
+        sink += strlen(profile + detail->name) + strlen(profile + detail->cleanup);
+        const __u32 expressions[] = {detail->when, detail->size, detail->count,
+                                     detail->from, detail->upto, detail->owner};
+        for (size_t i = 0; i < sizeof(expressions) / sizeof(*expressions); i++)
+            run_expression(profile, expressions[i], struct_size);
+
+        size_t size = detail->flags & KW_DETAIL_STRUCT ? rule->constant : 0;
+        CHECK(size <= KW_MAX_DETAILED_SIZE);
+        CHECK(!size || rule->state >= KW_STATE_IN_PLACE || rule->state + sizeof(void *) <= size);
+        CHECK(!rule->nested.count || size || rule->kind == KW_RULE_CALLBACK);
+        CHECK(kw_rules_of(kw_profile_of(domain)) + rule->nested.first + rule->nested.count <= rule);
+        walk_detailed(domain, rule->nested, size);
+    }
+}
+
 static void walk_profile(const struct kw_domain *domain)
 {
     const struct kw_profile *profile = kw_profile_of(domain);
@@ -87,7 +144,12 @@ static void walk_profile(const struct kw_domain *domain)
         const char *name = (const char *)profile + function->name;
         const struct kw_function *found = kw_profile_find(domain, name);
         CHECK(found == function);
-        walk_rules(domain, function->rules, 0, 1);
+        steps_left = 1000;
+        if (function->rules.count &&
+            kw_rules_of(profile)[function->rules.first].measure == KW_MEASURE_DETAIL)
+            walk_detailed(domain, function->rules, 0);
+        else
+            walk_rules(domain, function->rules, 0, 1);
     }
 }
 

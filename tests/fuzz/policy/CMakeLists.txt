@@ -14,6 +14,8 @@ list(FILTER sources EXCLUDE REGEX "/(${unused})\\.")
 list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/daemon/)
 
 sanitized_objects(objects SOURCES ${sources} fuzz_policy.cpp)
+set(monitor_check monitor_check.c ${PROJECT_SOURCE_DIR}/sdk/monitor/base/profile.c)
+sanitized_objects(objects SOURCES ${monitor_check} FLAGS -D_GNU_SOURCE -fno-strict-aliasing)
 add_custom_command(OUTPUT loader.a
   COMMAND ${CMAKE_COMMAND} -E rm -f loader.a
   COMMAND ${CMAKE_AR} rcs loader.a ${objects}
@@ -24,3 +26,8 @@ add_custom_target(policy_fuzzer DEPENDS ${fuzzer})
 
 # The same file under the project's own warnings and linters.
 add_library(policy_fuzzer_source OBJECT fuzz_policy.cpp)
+
+keywall_unit_test(profile_test SOURCES profile_test.cpp compiled_text.cpp ${monitor_check}
+                  LIBRARIES keywall_policy)
+target_compile_definitions(profile_test PRIVATE _GNU_SOURCE)
+set_tests_properties(profile_test PROPERTIES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

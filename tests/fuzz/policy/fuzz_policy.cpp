@@ -9,6 +9,7 @@
 #include "daemon/policy/kernel.h"
 #include "daemon/policy/parse.h"
 #include "daemon/policy/profile.h"
+#include "tests/fuzz/policy/monitor_check.h"
 
 namespace keywall::policy {
 namespace {
@@ -99,6 +100,8 @@ void check_compiled(std::string_view bytes)
         const auto rule = take<kw_rule>(bytes);
         // A rule leads only to earlier ones, so every walk ends.
         require(rule.nested.first + rule.nested.count <= i);
+        if (rule.measure == KW_MEASURE_DETAIL)
+            continue;
         require(rule.place == KW_PLACE_RESULT || rule.place < KW_MAX_STRUCT_SIZE);
         if (rule.measure != KW_MEASURE_PREFIX)
             require(rule.operand < (rule.measure == KW_MEASURE_CALL ? size : KW_MAX_STRUCT_SIZE));
@@ -108,7 +111,10 @@ void check_compiled(std::string_view bytes)
 void try_profile(std::string_view bytes)
 {
     Diagnostics diagnostics("fuzz.yaml");
-    const Profile profile = parse_profile(bytes, diagnostics);
+    Profile profile = parse_profile(bytes, diagnostics);
+    if (profile.detailed)
+        fit_profile(profile, {"/lib/libf.so.1.2", {"f", "fg", "g", "h"}}, KW_KIND_CONFINE,
+                    diagnostics);
     if (!is_sound(diagnostics))
         return;
     Domain domain;
@@ -117,8 +123,11 @@ void try_profile(std::string_view bytes)
                                         {KW_KIND_CONFINE, KW_OUTSIDE_READ_ONLY}}) {
         domain.kind = kind;
         domain.outside = outside;
-        if (const std::string compiled = compile_profiles({&profile}, domain); !compiled.empty())
-            check_compiled(compiled);
+        const std::string compiled = compile_profiles({&profile}, domain);
+        if (compiled.empty())
+            continue;
+        check_compiled(compiled);
+        require(monitor_accepts(compiled.data(), compiled.size(), kind));
     }
 }
 

@@ -1,0 +1,6 @@
+version: 1
+match:
+  programs: [/usr/bin/env]
+domains:
+  z:
+    confine: [libz.so.1]
