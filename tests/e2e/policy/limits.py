@@ -75,7 +75,7 @@ def tangled_structs():
 
 
 def doubling_sizes():
-    size = "u64(" * 7 + "# + 1" + ")" * 7
+    size = "u64(" * 6 + "# + 1" + ")" * 6
     return f"functions: {{{several(f'f#: {{a: out {size}}}', 14_000)}}}"
 
 

@@ -239,5 +239,39 @@ TEST(Domain, OfManyFunctionsSharesTheirRules)
     EXPECT_LT(bytes.size(), 64U << 10);
 }
 
+std::string frozen(const std::string &name)
+{
+    return read_file("tests/e2e/frozen/" + name, KW_GRANT_MAX_SIZE).value();
+}
+
+std::string profile_in(const std::string &grant)
+{
+    return decode_grant(frozen(grant)).value().domains.at(0).profile;
+}
+
+// If one of these two fails, change the code and not the sample: see docs/compatibility.md.
+TEST(Frozen, Version1CompilesToTheSameBytes)
+{
+    Diagnostics unused("");
+    const Profile profile =
+        parse_profile(frozen("v1/policies.d/profiles.d/libsqlite3.so.0.yaml"), unused);
+    EXPECT_EQ(compiled({&profile}, KW_KIND_PROTECT), profile_in("v1/db.grant"));
+}
+
+TEST(Frozen, Version2MeansWhatItsGrantHolds)
+{
+    const std::string old = profile_in("v3/z.grant");
+    ASSERT_TRUE(monitor_accepts(old.data(), old.size(), KW_KIND_CONFINE));
+    const Functions functions = compiled_text(old);
+    EXPECT_EQ(functions.at("compress"),
+              "0 dest: out size=[a1:8+0]:8; 1 size: out size=8; 2 source: in size=a3:8");
+    Exports exports{"/lib/libz.so.1.2.13", {}};
+    for (const auto &entry : functions)
+        exports.names.push_back(entry.first);
+    const Profile profile =
+        fitted(frozen("v3/confine.d/profiles.d/libz.so.1.yaml"), KW_KIND_CONFINE, exports);
+    EXPECT_EQ(compiled_text(compiled({&profile}, KW_KIND_CONFINE)), functions);
+}
+
 } // namespace
 } // namespace keywall::policy
