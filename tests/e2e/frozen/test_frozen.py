@@ -98,7 +98,7 @@ def test_a_version_2_profile_loads(tmp_path):
     assert (report["policies"], report["errors"]) == (1, [])
 
 
-@pytest.mark.machine(kernel="6.12")
+@pytest.mark.needs_keys
 def test_the_monitor_enforces_the_grant_of_a_version_2_profile():
     variables = {"LD_AUDIT": str(MONITOR), "KEYWALL_GRANT": str(V3 / "z.grant")}
     native = run(PYTHON, "-c", ZLIB_USER, check=True)
