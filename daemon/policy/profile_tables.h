@@ -2,6 +2,7 @@
 // Collects the parts of a struct kw_profile, and lays them out.
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <string>
 #include <vector>
