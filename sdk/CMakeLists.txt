@@ -1,4 +1,4 @@
-foreach(part proto inspect monitor lib openssl returns/gcc)
+foreach(part proto inspect monitor runtime lib openssl returns/gcc)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
     add_subdirectory(${part})
   endif()

@@ -23,37 +23,39 @@ endmacro()
 
 # docs/architecture.md says whose rights each layer runs with.
 monitor_layer(base
-  cpu.c environment.c format.c frame.c grant.c image.c lock.c messages.c pattern.c
-  profile.c state.c string.c)
+  cpu.c environment.c format.c frame.c grant.c image.c lock.c messages.c pattern.c profile.c state.c
+  string.c)
 monitor_layer(lookup
-  declared.c detours.c entries.c key_files.c libc.c libraries.c mirror.c objects.c protected.c
-  shadow.c stacks.c strict.c threads.c)
+  declared.c detours.c entries.c key_files.c lent.c libc.c libraries.c mirror.c objects.c
+  protected.c runtimes.c shadow.c stacks.c strict.c threads.c)
 monitor_layer(report
-  report.c sites.c tally.c)
+  findings.c report.c sites.c tally.c)
 monitor_layer(memory
-  arena.c code.c depot.c heap.c pages.c pku.c privileges.c runs.c spans.c view.c workspace.c
-  zone.c)
+  arena.c code.c depot.c heap.c pages.c pku.c privileges.c runs.c spans.c view.c workspace.c zone.c)
 monitor_layer(gates
-  absent.S
-  back_ends.c callers.S exit.S gate.c hold.S operations.c pku_callout.S pku_confine.S pku_grow.S
-  pku_guards.S pku_protect.S pku_shadow.S pku_strict.S pku_visit.S scrub.S signals.S stubs.c
-  syscalls.S view.S)
+  absent.S back_ends.c bytes.S callers.S exit.S gate.c hold.S operations.c pku_callout.S
+  pku_confine.S pku_grow.S pku_guards.S pku_protect.S pku_shadow.S pku_strict.S pku_visit.S scrub.S
+  signals.S stubs.c syscalls.S view.S)
 monitor_layer(inside
   callbacks.c chores.c described.c imports.c lifetime.c loans.c mirror.c notes.c shared_structs.c
   unwind.c watch.c strict/api.c strict/handles.c strict/holding.c strict/libc_memory.c
   strict/libc_strings.c strict/libc_system.c strict/libc_threads.c strict/shared.c
   strict/absent.c strict/libc_conversions.c strict/libc_mappings.c)
 monitor_layer(outside
-  actions.c buffers.c chores.c clone.c closed_buffers.c confine.c copies.c crossings.c detoured.c
-  exec.c fence.c jumps.c lifetime.c link.c loader.c opens.c range_set.c sniff.c spellings.c
-  syscalls.c tls.c tls_stand_ins.c writable_code.c)
+  actions.c chores.c clone.c closed_buffers.c crossings.c detoured.c exec.c jumps.c lifetime.c
+  link.c loader.c opens.c range_set.c sniff.c spellings.c syscalls.c tls.c tls_stand_ins.c
+  writable_code.c confined/boot.c confined/calls.c confined/copies.c confined/descriptors.c confined/fence.c confined/walk.c
+  confined/in_place.c confined/lending.c confined/paths.c confined/piles.c confined/runtime.c
+  confined/sizes.c confined/strands.c confined/strays.c confined/streams.c confined/system.c
+  confined/twins.c)
 monitor_layer(core
   dispatch.c enrol.c filter.c fork.c learn.c levels.c rebind.c seccomp.c stand_ins.c start.c
-  threads.c visits.c code/decoder.c code/first_objects.c code/install.c code/loader.c
-  code/mapping.c code/objects.c code/source.c domains/arenas.c domains/detours.c domains/entries.c
+  threads.c visits.c code/decoder.c code/first_objects.c code/install.c code/loader.c code/mapping.c
+  code/objects.c code/source.c domains/arenas.c domains/detours.c domains/entries.c
   domains/exports.c domains/gating.c domains/mirrors.c domains/pointers.c domains/protect.c
   domains/strict.c returns/faults.c returns/files.c returns/pages.c signals/confined.c
-  signals/deliver.c signals/fault.c signals/fence.c signals/parking.c signals/step.c)
+  signals/deliver.c signals/fault.c signals/parking.c signals/step.c signals/stores.c
+  signals/strayed.c runtime/libraries.c runtime/space.c)
 monitor_layer(entry
   grant.c helpers.c keys.c loader_events.c monitor_arena.c restart.c signal_stacks.c start.c
   static_tls.c)

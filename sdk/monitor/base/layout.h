@@ -40,6 +40,25 @@
 #define KW_LOCAL_FENCED 142
 #define KW_LOCAL_CONFINED_SP 144
 
+/* struct kw_strand */
+#define KW_STRAND_PROGRAMS_POINTER 8
+#define KW_STRAND_LOCAL 16
+#define KW_STRAND_LOWER 24
+#define KW_STRAND_SHIFT 7
+#define KW_MAX_STRANDS 8192
+
+/* Two words after a thread pointer, which glibc's header keeps free. In the program both are 0. */
+#define KW_TCB_STRAND 0x38
+#define KW_TCB_MARK 0x40
+
+/* struct kw_runtime_request */
+#define KW_REQUEST_IS_PASSED 72
+
+/* Why a strand has left its domain. */
+#define KW_LEFT_FOR_CALLBACK 0
+#define KW_LEFT_FOR_SYSCALL 1
+#define KW_LEFT_FOR_BAD_ADDRESS 2
+
 /* struct kw_cradle */
 #define KW_CRADLE_BIRTH 24
 

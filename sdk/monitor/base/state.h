@@ -87,11 +87,13 @@ struct kw_local {
     uint32_t view;                  /* See memory/view.c. */
     bool segv_blocked;              /* As the program set it. The kernel's never is. */
     bool segv_pending;
-    bool fenced;             /* See outside/fence.h. */
-    uintptr_t confined_sp;   /* Where the stack stood when a confined library was last entered. */
-    uintptr_t errno_address; /* 0 until the thread's fence has started. */
+    bool fenced;           /* Syscall User Dispatch reads it. */
+    bool has_fence;        /* Neither a new thread nor a fork inherits that. */
+    uintptr_t confined_sp; /* Where the stack stood when a confined library was last entered. */
+    int *error;            /* The program's errno, once a confined library has been called. */
     struct kw_crossing *crossing; /* The innermost. */
     struct kw_step step;
+    uint16_t strands[KW_MAX_DOMAINS]; /* See lookup/runtimes.h. */
 };
 
 extern __thread struct kw_local kw_local __attribute__((tls_model("initial-exec")));

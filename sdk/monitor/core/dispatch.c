@@ -31,6 +31,11 @@ static bool is_guarded_by_hooks(void)
     return kw_fixed.hooks && kw_fixed.back_end.guarded;
 }
 
+static bool confines(void)
+{
+    return kw_fixed.common_pkey;
+}
+
 #define ADAPTER(name)                                                                              \
     static long serve_##name(const union kw_request *request)                                      \
     {                                                                                              \
@@ -50,6 +55,12 @@ static const struct operation operations[KW_OPERATION_COUNT] = {
     PERMIT(add_slot, RUNNING, .kinds = ANY_KIND, .needs = has_thread_rights),
     PERMIT(gate_for, RUNNING, .kinds = KIND(PROTECT)),
     PERMIT(add_callback, RUNNING, .kinds = KIND(PROTECT) | KIND(CONFINE)),
+    PERMIT(runtime_map, RUNNING, .kinds = KIND(CONFINE)),
+    PERMIT(runtime_unmap, RUNNING, .kinds = KIND(CONFINE)),
+    PERMIT(runtime_break, RUNNING, .kinds = KIND(CONFINE)),
+    PERMIT(runtime_relocated, RUNNING, .kinds = KIND(CONFINE)),
+    PERMIT(bind_facade, RUNNING, .needs = confines),
+    PERMIT(unkey_loan, RUNNING, .needs = confines),
     PERMIT(start_thread, RUNNING, .needs = kw_allows_threads),
     PERMIT(before_filter, RUNNING, .needs = has_thread_rights),
     PERMIT(install_filter, RUNNING, .needs = is_guarded_by_hooks),

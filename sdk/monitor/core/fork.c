@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 #include "sdk/monitor/core/fork.h"
 
+#include "sdk/monitor/base/domain.h"
 #include "sdk/monitor/core/enrol.h"
 #include "sdk/monitor/core/operations.h"
 #include "sdk/monitor/core/visits.h"
@@ -14,11 +15,19 @@ void kw_forks_start_up(void)
     process_id = kw_syscall(SYS_getpid);
 }
 
+/* A private runtime locks its own. */
+static void lock_heaps(bool locked)
+{
+    kw_each_domain (domain) {
+        if (!kw_is_confined(domain))
+            kw_visit_lock_heap(domain, locked);
+    }
+}
+
 long kw_serve_before_fork(const struct kw_before_fork_request *request)
 {
     (void)request;
-    kw_each_domain (domain)
-        kw_visit_lock_heap(domain, true);
+    lock_heaps(true);
     kw_fixed.back_end.before_fork();
     heaps_locked = true;
     return 0;
@@ -33,8 +42,7 @@ long kw_serve_after_fork(const struct kw_after_fork_request *request)
     process_id = pid;
     if (heaps_locked) {
         kw_fixed.back_end.after_fork(child);
-        kw_each_domain (domain)
-            kw_visit_lock_heap(domain, false);
+        lock_heaps(false);
         heaps_locked = false;
     }
     /* The hooks follow a fork by themselves. */

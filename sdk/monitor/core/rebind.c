@@ -15,6 +15,25 @@ static bool begin(struct kw_rebinder *rebinder, struct kw_range table)
     return !rebinder->error;
 }
 
+static void replace(struct kw_rebinder *rebinder, const struct kw_symbol *symbol, Elf64_Sym entry)
+{
+    if (begin(rebinder, rebinder->image->symbols))
+        memcpy((Elf64_Sym *)rebinder->image->symbols.start + symbol->number, &entry, sizeof(entry));
+}
+
+void kw_rebind_variable(struct kw_rebinder *rebinder, const struct kw_symbol *symbol,
+                        uintptr_t address)
+{
+    Elf64_Sym entry = symbol->entry;
+    entry.st_value = address - rebinder->image->base;
+    replace(rebinder, symbol, entry);
+}
+
+void kw_rebind_withdraw(struct kw_rebinder *rebinder, const struct kw_symbol *symbol)
+{
+    replace(rebinder, symbol, (Elf64_Sym){.st_name = symbol->entry.st_name});
+}
+
 void kw_rebind(struct kw_rebinder *rebinder, const struct kw_symbol *symbol, uintptr_t function)
 {
     const struct kw_image *image = rebinder->image;
@@ -27,8 +46,7 @@ void kw_rebind(struct kw_rebinder *rebinder, const struct kw_symbol *symbol, uin
         entry.st_other = STV_HIDDEN;
         entry.st_shndx = 1;
     }
-    if (begin(rebinder, image->symbols))
-        memcpy((Elf64_Sym *)image->symbols.start + symbol->number, &entry, sizeof(entry));
+    replace(rebinder, symbol, entry);
 }
 
 static void remember(uintptr_t stand_in, uintptr_t original)

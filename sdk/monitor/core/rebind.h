@@ -17,7 +17,11 @@ struct kw_rebinder {
 
 /* Points a definition or an import at the function. */
 void kw_rebind(struct kw_rebinder *rebinder, const struct kw_symbol *symbol, uintptr_t function);
-/* The same for every definition of the name. */
+void kw_rebind_variable(struct kw_rebinder *rebinder, const struct kw_symbol *symbol,
+                        uintptr_t address);
+/* ld.so then finds no such definition. */
+void kw_rebind_withdraw(struct kw_rebinder *rebinder, const struct kw_symbol *symbol);
+/* As kw_rebind(), for every definition of the name. */
 void kw_rebind_name(struct kw_rebinder *rebinder, const char *name, uintptr_t function);
 
 long kw_rebinder_finish(struct kw_rebinder *rebinder);

@@ -7,6 +7,8 @@
 #include "sdk/monitor/lookup/libc.h"
 #include "sdk/monitor/outside/chores.h"
 #include "sdk/monitor/outside/clone.h"
+#include "sdk/monitor/outside/confined/runtime.h"
+#include "sdk/monitor/outside/confined/streams.h"
 #include "sdk/monitor/outside/jumps.h"
 #include "sdk/monitor/outside/loader.h"
 #include "sdk/monitor/outside/tls.h"
@@ -60,6 +62,38 @@ static void take_over_for_libraries(struct kw_rebinder *rebinder)
     take_over(rebinder, stand_ins, KW_COUNT(stand_ins));
 }
 
+static void take_over_for_runtimes(struct kw_rebinder *rebinder)
+{
+    const struct kw_image *image = rebinder->image;
+    const struct stand_in stand_ins[] = {
+        {"fclose", (uintptr_t)kw_fclose},
+        {"setlocale", (uintptr_t)kw_setlocale},
+    };
+    FIND(fread, "fread");
+    FIND(fwrite, "fwrite");
+    FIND(ungetc, "ungetc");
+    FIND(fseek, "fseek");
+    FIND(ftell, "ftell");
+    FIND(fflush, "fflush");
+    FIND(fclose, "fclose");
+    FIND(feof, "feof");
+    FIND(ferror, "ferror");
+    FIND(clearerr, "clearerr");
+    FIND(fileno, "fileno");
+    FIND(setlocale, "setlocale");
+    FIND(realpath, "realpath");
+    FIND(pthread_detach, "pthread_detach");
+    FIND(exit, "exit");
+    take_over(rebinder, stand_ins, KW_COUNT(stand_ins));
+}
+
+static void find_variable(const struct kw_image *image, const char *name, void *place)
+{
+    struct kw_symbol symbol = {0};
+    if (!*(uintptr_t *)place && kw_image_next(image, name, &symbol))
+        *(uintptr_t *)place = image->base + symbol.entry.st_value;
+}
+
 void kw_libc_notice(struct kw_rebinder *rebinder)
 {
     const struct kw_image *image = rebinder->image;
@@ -67,6 +101,12 @@ void kw_libc_notice(struct kw_rebinder *rebinder)
     FIND(realloc, "realloc");
     FIND(aligned_alloc, "aligned_alloc");
     FIND(malloc_usable_size, "malloc_usable_size");
+    if (kw_fixed.common_pkey) {
+        find_variable(image, "__environ", &kw_libc.environment);
+        find_variable(image, "stdin", &kw_libc.streams[0]);
+        find_variable(image, "stdout", &kw_libc.streams[1]);
+        find_variable(image, "stderr", &kw_libc.streams[2]);
+    }
     if (kw_libc.longjmp || !kw_image_says(image, image->soname, KW_LIBC_SONAME))
         return;
     FIND(own_free, "free");
@@ -76,7 +116,6 @@ void kw_libc_notice(struct kw_rebinder *rebinder)
     FIND(pthread_create, "pthread_create");
     FIND(pthread_key_create, "pthread_key_create");
     FIND(cxa_atexit, "__cxa_atexit");
-    FIND(cxa_finalize, "__cxa_finalize");
     FIND(register_atfork, "__register_atfork");
     FIND(errno_location, "__errno_location");
     FIND(dlmopen, "dlmopen");
@@ -89,6 +128,8 @@ void kw_libc_notice(struct kw_rebinder *rebinder)
     take_over_always(rebinder);
     if (libraries)
         take_over_for_libraries(rebinder);
+    if (kw_fixed.common_pkey)
+        take_over_for_runtimes(rebinder);
 }
 
 void kw_tls_notice(struct kw_rebinder *rebinder)

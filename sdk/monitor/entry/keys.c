@@ -117,7 +117,9 @@ static void compute_rights(unsigned spare)
     uint32_t readable = KW_NO_ACCESS(kw_fixed.guarded_pkey) | kw_fixed.shadow_no_write >> 1;
     kw_fixed.outside = kw_fixed.ours & ~readable;
     kw_each_domain (domain) {
-        if (domain->rule->outside == KW_OUTSIDE_READ_ONLY)
+        if (kw_is_confined(domain))
+            kw_fixed.outside &= ~KW_NO_RIGHTS(domain->pkey);
+        else if (domain->rule->outside == KW_OUTSIDE_READ_ONLY)
             kw_fixed.outside &= ~KW_NO_ACCESS(domain->pkey);
     }
     if (kw_fixed.common_pkey) {
@@ -125,6 +127,8 @@ static void compute_rights(unsigned spare)
         kw_fixed.ours |= KW_NO_WRITE(0);
     }
     uint32_t confined = kw_fixed.ours & ~readable & ~KW_NO_RIGHTS(kw_fixed.common_pkey);
+    /* This opens nothing. Gates take rights for a domain's if they lack a bit of those outside. */
+    confined &= ~KW_NO_WRITE(kw_fixed.domains[KW_MONITOR].pkey);
     for (struct kw_domain *domain = kw_fixed.domains; domain->rule; domain++) {
         uint32_t others = kw_is_confined(domain) ? confined | KW_NO_WRITE(0) : kw_fixed.outside;
         domain->inside = others & ~KW_NO_RIGHTS(domain->pkey);

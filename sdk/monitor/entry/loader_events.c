@@ -7,6 +7,9 @@
 #include "sdk/monitor/gates/operations.h"
 #include "sdk/monitor/lookup/libraries.h"
 #include "sdk/monitor/lookup/objects.h"
+#include "sdk/monitor/outside/confined/boot.h"
+#include "sdk/monitor/outside/confined/runtime.h"
+#include "sdk/monitor/outside/lifetime.h"
 #include "sdk/monitor/outside/tls.h"
 #include "sdk/monitor/report/report.h"
 
@@ -55,9 +58,17 @@ static void divert_constructors(struct link_map *map, const struct kw_library *l
     info[DT_FINI] = &library->fini;
     info[DT_INIT_ARRAY] = NULL;
     info[DT_FINI_ARRAY] = NULL;
-    /* Lazy binding writes ld.so's memory. ld.so only asks whether the entry is there. */
-    if (library->domain->rule->kind == KW_KIND_CONFINE)
-        info[DT_BIND_NOW] = symbols;
+}
+
+/* ld.so would run its IFUNC resolvers while it relocated it. */
+static void open_facade(struct link_map *map, const struct kw_object *facade)
+{
+    const Elf64_Dyn **info = ((struct private_link_map *)map)->info;
+    if (started)
+        kw_runtimes_follow();
+    kw_runtime_load(facade, map->l_name);
+    divert_constructors(map, facade->behind);
+    info[DT_RELA] = info[DT_JMPREL] = info[DT_PLTREL] = info[DT_RELR] = NULL;
 }
 
 EXPORT unsigned la_objopen(struct link_map *map, Lmid_t namespace, uintptr_t *cookie)
@@ -68,10 +79,12 @@ EXPORT unsigned la_objopen(struct link_map *map, Lmid_t namespace, uintptr_t *co
     kw_monitor(object_opened, .base = map->l_addr, .path = (uintptr_t)map->l_name,
                .main_namespace = namespace == LM_ID_BASE, .lasting = !started);
     const struct kw_object *object = kw_object_with_base(map->l_addr);
-    if (object && object->library && *cookie == program)
+    if (object && (object->library || object->facade_for) && *cookie == program)
         kw_refuse("can't put %s in a domain: it is the program itself", object->name);
     if (object && object->library)
         divert_constructors(map, object->library);
+    if (object && object->facade_for && !object->behind)
+        open_facade(map, object);
     if (object && !started && *cookie != program)
         kw_make_room_for_tls(object->tls_size);
     return 0;
@@ -92,7 +105,9 @@ EXPORT void la_activity(uintptr_t *cookie, unsigned activity)
 /* This comes at exit too, when an object stays in use. The monitor waits for ld.so's munmap. */
 EXPORT unsigned la_objclose(uintptr_t *cookie)
 {
-    if (*cookie == program)
+    if (*cookie == program) {
         kw_audit_finish();
+        kw_program_is_exiting = true;
+    }
     return 0;
 }

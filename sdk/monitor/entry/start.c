@@ -11,10 +11,12 @@
 #include "sdk/monitor/entry/monitor_arena.h"
 #include "sdk/monitor/entry/signal_stacks.h"
 #include "sdk/monitor/gates/operations.h"
+#include "sdk/monitor/gates/runtime.h"
 #include "sdk/monitor/memory/pages.h"
 #include "sdk/monitor/memory/workspace.h"
 #include "sdk/monitor/memory/zone.h"
 #include "sdk/monitor/outside/actions.h"
+#include "sdk/monitor/outside/confined/boot.h"
 #include "sdk/monitor/outside/exec.h"
 #include "sdk/monitor/outside/tls.h"
 
@@ -26,6 +28,8 @@ static void finish(void)
 {
     struct kw_range grant = {(uintptr_t)kw_fixed.grant, kw_page_up(kw_fixed.grant->size)};
     long result = kw_mprotect((struct kw_range){(uintptr_t)&kw_fixed, sizeof(kw_fixed)}, PROT_READ);
+    if (!kw_failed(result) && !kw_fixed.common_pkey)
+        result = kw_close_runtime_gate();
     if (!kw_failed(result))
         result = kw_seal(kw_between((uintptr_t)__ehdr_start, (uintptr_t)kw_stubs_start));
     if (!kw_failed(result))
@@ -42,6 +46,7 @@ bool kw_start(void)
     kw_tls_start_up();
     kw_cpu_start_up();
     kw_keys_start_up();
+    kw_runtimes_start_up();
     kw_register_pages(kw_between((uintptr_t)__ehdr_start, (uintptr_t)kw_stubs_end), NULL, NULL);
     kw_zone_start_up(kw_arenas_size() + KW_WORKSPACE_SIZE + OTHER_CLAIMS);
     kw_domain_create_monitor(&kw_fixed.domains[KW_MONITOR]);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* What C code needs of hold.S and pku_confine.S. */
+/* What C code needs of hold.S. */
 #ifndef KEYWALL_MONITOR_GATES_CALL_H
 #define KEYWALL_MONITOR_GATES_CALL_H
 
@@ -23,15 +23,6 @@ struct kw_thrown {
 /* As kw_call_forward(), but what the target throws stops here. */
 struct kw_thrown kw_call_catching(struct kw_call *call, uintptr_t target, uintptr_t r10);
 extern char kw_call_caught[];
-
-/* Makes the call in a confined library, on "stack". "lower" takes the rights away. */
-void kw_confined_gate(struct kw_call *call, uintptr_t target, uintptr_t stack, uintptr_t lower);
-extern const uintptr_t kw_lowerings[KW_MAX_DOMAINS];
-extern char kw_lowerings_start[], kw_lowerings_end[], kw_fence_pass[];
-
-/* These two run inside a confined library. */
-void kw_confined_leave(struct kw_call *call);
-_Noreturn void kw_confined_jump(const void *buffer, int value);
 
 /* Under "keywall learn", every domain's gate. */
 extern char kw_counting_gate[];

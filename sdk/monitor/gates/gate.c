@@ -32,7 +32,7 @@ uintptr_t kw_true_return(uintptr_t address)
     if (!kw_contains(kw_between((uintptr_t)__ehdr_start, (uintptr_t)__etext), address))
         return 0;
     const struct kw_domain *domain = kw_current_domain();
-    if (domain && !kw_is_confined(domain))
+    if (domain)
         address = *(const uintptr_t *)kw_slot_at(domain, kw_stack_pointer())->caller_sp;
     /* ld.so takes code that it doesn't know for the program's, whose record is the first. */
     const struct kw_object *caller = kw_object_at(address);

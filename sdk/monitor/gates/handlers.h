@@ -12,6 +12,8 @@
 
 #include <unwind.h>
 
+struct kw_strand;
+
 /* With the monitor's rights. */
 long kw_dispatch(long operation, long a, long b, long c, long d, long e);
 void kw_signal_arrived(struct kw_frame *frame);
@@ -28,8 +30,8 @@ uintptr_t kw_absent_called(const void *first_argument, size_t number);
 /* Called by kw_call_hold. Returns where to jump with the call, or 0 if it has its results. */
 uintptr_t kw_detoured(struct kw_call *call);
 
-/* Called by kw_confined_leave(). Returns the function that takes the rights away again. */
-uintptr_t kw_confined_callback(const struct kw_call *held);
+/* Called by kw_confined_leave(). */
+struct kw_strand *kw_confined_left(void *held, long reason);
 
 /* Of the gates' frames. Has the unwinder run the gate's exit, and carry on outside. */
 _Unwind_Reason_Code kw_gate_personality(int version, _Unwind_Action actions,

@@ -66,6 +66,46 @@ struct kw_add_callback_request {
     size_t rule;
 };
 
+/* As mmap, munmap and brk, in a private runtime's areas. */
+struct kw_runtime_map_request {
+    size_t domain;
+    uintptr_t address;
+    size_t size;
+    uint32_t first_page; /* Of the file. */
+    uint16_t protection;
+    uint16_t area; /* enum kw_area. MAP_FIXED overrides it. */
+    int flags;
+    int file;
+};
+struct kw_runtime_unmap_request {
+    size_t domain;
+    uintptr_t address;
+    size_t size;
+};
+struct kw_runtime_break_request {
+    size_t domain;
+    uintptr_t address;
+};
+
+/* A runtime's ld.so is about to make these pages read-only. Constructors are next. */
+struct kw_runtime_relocated_request {
+    size_t domain;
+    uintptr_t relro;
+};
+
+/* The runtime has loaded, at "base", the library that a facade stands for. */
+struct kw_bind_facade_request {
+    uintptr_t facade;
+    uintptr_t base;
+    uintptr_t handle;
+};
+
+/* A loan has ended: its pages get key 0 again. */
+struct kw_unkey_loan_request {
+    uintptr_t address;
+    size_t size;
+};
+
 /* As clone. The thread starts outside every domain, on the struct kw_birth at "birth". */
 struct kw_start_thread_request {
     unsigned long flags;
@@ -101,6 +141,12 @@ struct kw_after_fork_request {
     OPERATION(add_slot)                                                                            \
     OPERATION(gate_for)                                                                            \
     OPERATION(add_callback)                                                                        \
+    OPERATION(runtime_map)                                                                         \
+    OPERATION(runtime_unmap)                                                                       \
+    OPERATION(runtime_break)                                                                       \
+    OPERATION(runtime_relocated)                                                                   \
+    OPERATION(bind_facade)                                                                         \
+    OPERATION(unkey_loan)                                                                          \
     OPERATION(start_thread)                                                                        \
     OPERATION(before_filter)                                                                       \
     OPERATION(install_filter)                                                                      \

@@ -22,6 +22,19 @@ static bool is_library_code(const struct kw_domain *domain, uintptr_t function)
     return false;
 }
 
+uintptr_t kw_callback_for(const struct kw_domain *domain, uintptr_t function,
+                          const struct kw_rule *rule)
+{
+    struct kw_detour wanted = kw_callback_detour(domain, function, rule);
+    long stub = (long)kw_detour_find(&wanted);
+    if (!stub)
+        stub = kw_monitor(add_callback, .domain = domain->number, .function = function,
+                          .rule = (size_t)(rule - kw_rules_of(kw_profile_of(domain))));
+    if (kw_failed(stub))
+        kw_gate_fault(domain, "ran out of gates for callbacks");
+    return (uintptr_t)stub;
+}
+
 static uintptr_t diverted(const struct kw_domain *domain, uintptr_t function,
                           const struct kw_rule *rule)
 {
@@ -34,11 +47,7 @@ static uintptr_t diverted(const struct kw_domain *domain, uintptr_t function,
     uintptr_t found = kw_detour_find(&wanted);
     if (found || is_library_code(domain, function))
         return found ? found : function;
-    long stub = kw_monitor(add_callback, .domain = domain->number, .function = function,
-                           .rule = (size_t)(rule - kw_rules_of(kw_profile_of(domain))));
-    if (kw_failed(stub))
-        kw_gate_fault(domain, "ran out of gates for callbacks");
-    return (uintptr_t)stub;
+    return kw_callback_for(domain, function, rule);
 }
 
 void kw_callbacks_divert(const struct kw_domain *domain, struct kw_rules rules,
@@ -91,15 +100,9 @@ uintptr_t kw_callback_leave(const struct kw_detour *detour, struct kw_call *call
             written[count++] =
                 (struct kw_range){*kw_place(scope, rule->place), kw_rule_size(scope, rule)};
     }
-    struct kw_thrown caught = {0};
-    if (domain->rule->kind == KW_KIND_CONFINE) {
-        kw_confined_leave(call);
-        kw_call_take_results(call, &kw_local.crossing->reply);
-    } else {
-        call_out(detour, call);
-        caught = kw_thrown_outside;
-        kw_thrown_outside.exception = NULL;
-    }
+    call_out(detour, call);
+    struct kw_thrown caught = kw_thrown_outside;
+    kw_thrown_outside.exception = NULL;
     while (count)
         kw_take_back(domain, written[--count]);
     if (caught.exception) {

@@ -14,6 +14,10 @@ static inline bool kw_is_marker(uintptr_t function)
     return (intptr_t)function < (intptr_t)KW_PAGE;
 }
 
+/* The stub that leaves the domain, and calls the function as the rule describes. */
+uintptr_t kw_callback_for(const struct kw_domain *domain, uintptr_t function,
+                          const struct kw_rule *rule);
+
 /* Replaces each allocator hook in the scope by its default, and each callback by its detour. */
 void kw_callbacks_divert(const struct kw_domain *domain, struct kw_rules rules,
                          struct kw_scope scope);

@@ -14,26 +14,9 @@ static void abandon(const struct kw_domain *domain, size_t number)
     __sync_bool_compare_and_swap(&slot->state, kw_fixed.back_end.called_out, slot->idle);
 }
 
-static uintptr_t fill(const struct kw_domain *domain, const struct kw_filling *filling)
-{
-    size_t size = filling->original.size;
-    uintptr_t block = filling->block;
-    if (!block && size < domain->heap.size)
-        block = (uintptr_t)kw_heap_allocate(domain, size + KW_COPY_OVERHEAD);
-    if (!block)
-        return 0;
-    char *copy = (char *)kw_copy_in_block(block, filling->original.start);
-    memset(copy - KW_MARGIN, KW_MARGIN_BYTE, KW_MARGIN);
-    memset(copy + size, KW_MARGIN_BYTE, KW_MARGIN);
-    if (filling->bytes)
-        memcpy(copy, filling->bytes, size);
-    return block;
-}
-
 uintptr_t kw_do_chore(enum kw_chore chore, uintptr_t a, uintptr_t b)
 {
     const struct kw_domain *domain = kw_current_domain();
-    bool confined = domain->rule->kind == KW_KIND_CONFINE;
     bool own = kw_contains(domain->heap, a);
     if (chore == KW_CHORE_ABANDON)
         abandon(domain, a);
@@ -43,8 +26,6 @@ uintptr_t kw_do_chore(enum kw_chore chore, uintptr_t a, uintptr_t b)
         kw_heap_free(domain, (void *)a);
     else if (chore == KW_CHORE_RESIZE && own)
         return (uintptr_t)kw_heap_resize(domain, (void *)a, b);
-    else if (chore == KW_CHORE_FILL && confined)
-        return fill(domain, (const struct kw_filling *)a);
     else
         kw_gate_fault(domain, "misused a gate");
     return 0;

@@ -12,7 +12,8 @@
 
 #define KW_MAX_LOANS 8
 
-struct kw_copies;
+struct kw_lending;
+struct kw_strand;
 
 struct kw_crossing {
     struct kw_crossing *outer;
@@ -22,8 +23,10 @@ struct kw_crossing {
     /* Memory of the domain that the running callback may write, through the mirror. */
     size_t loan_count;
     struct kw_range loans[KW_MAX_LOANS];
-    struct kw_copies *copies; /* Of the program's buffers, for a confined library; or NULL. */
-    struct kw_call reply;     /* The results of the latest callback. */
+    /* Of a call into a confined library. */
+    struct kw_strand *strand;
+    struct kw_lending *lending; /* NULL for a call of the monitor's own. */
+    bool has_lent;              /* Something in place, until it returns. */
 };
 
 static inline void kw_crossing_begin(struct kw_crossing *crossing, const struct kw_domain *domain,
@@ -34,7 +37,8 @@ static inline void kw_crossing_begin(struct kw_crossing *crossing, const struct 
     crossing->slot = slot;
     crossing->confined_sp = kw_local.confined_sp;
     crossing->loan_count = 0;
-    crossing->copies = NULL;
+    crossing->lending = NULL;
+    crossing->has_lent = false;
     __atomic_store_n(&kw_local.crossing, crossing, __ATOMIC_RELEASE);
 }
 

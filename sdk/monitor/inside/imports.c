@@ -9,6 +9,7 @@
 #include "sdk/monitor/lookup/libraries.h"
 #include "sdk/monitor/lookup/mirror.h"
 #include "sdk/monitor/lookup/objects.h"
+#include "sdk/monitor/lookup/runtimes.h"
 #include "sdk/monitor/memory/heap.h"
 #include "sdk/monitor/report/report.h"
 #include "sdk/monitor/report/tally.h"
@@ -170,7 +171,7 @@ static uintptr_t find_in_cxx(const char *name)
 {
     kw_each_object (object) {
         uintptr_t function = kw_image_find(&object->image, name);
-        if (function)
+        if (function && !kw_runtime_at(function))
             return function;
     }
     return 0;
@@ -205,15 +206,7 @@ uintptr_t kw_gated(const struct kw_domain *domain, uintptr_t function)
 static int own_cxa_atexit(const struct kw_domain *domain, void (*function)(void *), void *argument,
                           void *object)
 {
-    if (kw_is_confined(domain))
-        return 0; /* libc's list is not the library's to write, so the function never runs. */
     return kw_libc.cxa_atexit(KW_GATED(domain, function), argument, object);
-}
-
-static void own_cxa_finalize(const struct kw_domain *domain, void *object)
-{
-    if (!kw_is_confined(domain))
-        kw_libc.cxa_finalize(object);
 }
 
 static int own_register_atfork(const struct kw_domain *domain, void (*before)(void),
@@ -257,7 +250,6 @@ const struct kw_import kw_imports[] = {
     IMPORT("_ZdaPv", kw_library_free),
     IMPORT("_ZdlPvm", kw_library_free),
     IMPORT("_ZdaPvm", kw_library_free),
-    IMPORT("__cxa_finalize", own_cxa_finalize),
     IMPORT("__cxa_atexit", own_cxa_atexit),
     IMPORT("__register_atfork", own_register_atfork),
     IMPORT("pthread_key_create", own_pthread_key_create),

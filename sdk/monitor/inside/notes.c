@@ -30,6 +30,16 @@ void *kw_note_block(const struct kw_domain *domain, uintptr_t *note, size_t size
     return (void *)*note;
 }
 
+uintptr_t *kw_note_find(const struct kw_domain *domain, enum kw_topic topic, uintptr_t address)
+{
+    uint64_t key = address * SIZES;
+    uint64_t path = key * 0x9e3779b97f4a7c15UL;
+    struct record *record = __atomic_load_n(&roots[domain->number][topic], __ATOMIC_ACQUIRE);
+    for (; record && __atomic_load_n(&record->key, __ATOMIC_ACQUIRE) != key; path <<= BRANCH_BITS)
+        record = __atomic_load_n(&record->branches[path >> (64 - BRANCH_BITS)], __ATOMIC_ACQUIRE);
+    return record && key ? &record->note : NULL;
+}
+
 uintptr_t *kw_note(const struct kw_domain *domain, enum kw_topic topic, uintptr_t address,
                    size_t size)
 {

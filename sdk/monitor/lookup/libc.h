@@ -8,6 +8,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <setjmp.h>
+#include <stdio.h>
 
 typedef void kw_longjmp_function(struct __jmp_buf_tag *, int);
 
@@ -18,18 +19,35 @@ struct kw_libc {
     int (*pthread_create)(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
     int (*pthread_key_create)(pthread_key_t *, void (*)(void *));
     int (*cxa_atexit)(void (*)(void *), void *, void *);
-    void (*cxa_finalize)(void *);
     int (*register_atfork)(void (*)(void), void (*)(void), void (*)(void), void *);
     int *(*errno_location)(void);
     __typeof__(dlmopen) *dlmopen;
     __typeof__(dlsym) *dlsym;
     __typeof__(dlerror) *dlerror;
     __typeof__(dladdr1) *dladdr1;
+    /* For a private runtime, which borrows the program's streams and follows its locale. */
+    __typeof__(fread) *fread;
+    __typeof__(fwrite) *fwrite;
+    __typeof__(ungetc) *ungetc;
+    __typeof__(fseek) *fseek;
+    __typeof__(ftell) *ftell;
+    __typeof__(fflush) *fflush;
+    __typeof__(fclose) *fclose;
+    __typeof__(feof) *feof;
+    __typeof__(ferror) *ferror;
+    __typeof__(clearerr) *clearerr;
+    __typeof__(fileno) *fileno;
+    char *(*setlocale)(int, const char *);
+    char *(*realpath)(const char *, char *);
+    int (*pthread_detach)(pthread_t);
+    void (*exit)(int);
     /* The first definitions in the process, which may be the program's own. */
     void (*free)(void *);
     void *(*realloc)(void *, size_t);
     size_t (*malloc_usable_size)(void *);
     void *(*aligned_alloc)(size_t, size_t);
+    char ***environment;
+    FILE **streams[3];
     /* libc's own. */
     void (*own_free)(void *);
     void *(*own_realloc)(void *, size_t);

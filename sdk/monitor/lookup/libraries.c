@@ -23,6 +23,17 @@ const char *kw_entry_name(const struct kw_domain *domain, size_t entry, char out
     return NULL;
 }
 
+uintptr_t kw_gate_behind(uintptr_t pointer)
+{
+    kw_each_library (library) {
+        struct kw_range stubs =
+            kw_between(library->pointer_stubs.start, (uintptr_t)library->pointer_gates);
+        if (kw_contains(stubs, pointer))
+            return library->pointer_gates[(pointer - stubs.start) / KW_POINTER_STUB_SIZE];
+    }
+    return pointer;
+}
+
 const char *kw_protected_library_name(const struct kw_domain *domain)
 {
     struct kw_strings names = domain->rule->libraries;

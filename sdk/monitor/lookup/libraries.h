@@ -7,12 +7,15 @@
 #include "sdk/monitor/lookup/objects.h"
 
 #define KW_MAX_LIBRARIES 128
+#define KW_POINTER_STUB_SIZE 32
 
 struct kw_library {
     const struct kw_object *object; /* NULL while the record is free. */
     const struct kw_domain *domain;
-    struct kw_range pointer_stubs; /* See core/domains/pointers.h. */
-    bool enclosed;                 /* Its data is in the domain. */
+    struct kw_range pointer_stubs;  /* See core/domains/pointers.h. */
+    const uintptr_t *pointer_gates; /* Where each of those stubs leads a caller outside. */
+    const uintptr_t *exports;       /* Confined: by symbol, what the program calls it by. */
+    bool enclosed;                  /* Its data is in the domain. */
     /* What ld.so is shown in place of the library's constructors and destructors. */
     Elf64_Dyn init;
     Elf64_Dyn fini;
@@ -39,6 +42,9 @@ extern bool kw_has_public[KW_MAX_DOMAINS];
 
 /* The symbol that leads to a protect domain's entry, copied to "out"; or NULL. */
 const char *kw_entry_name(const struct kw_domain *domain, size_t entry, char out[KW_PAGE]);
+/* The gate behind one of a library's pointer stubs. Any other address stays as it is. */
+uintptr_t kw_gate_behind(uintptr_t pointer);
+
 const char *kw_protected_library_name(const struct kw_domain *domain);
 
 #endif

@@ -9,6 +9,7 @@
 
 #define KW_MAX_OBJECTS 4096
 
+struct kw_domain;
 struct kw_library;
 
 /* What a file's note says. All zero if it has none. */
@@ -25,6 +26,10 @@ struct kw_object {
     struct kw_range unwind_index; /* .eh_frame_hdr */
     struct kw_range initial_data; /* The part of the image's data that the file fills. */
     struct kw_library *library;   /* If it is in a domain. */
+    /* See core/runtime/libraries.h. */
+    const struct kw_domain *facade_for;
+    const struct kw_library *behind;
+    uintptr_t handle; /* The runtime's. */
     struct kw_shadowed shadowed;
     size_t tls_size;       /* With room to align it. */
     uintptr_t data_header; /* The program header of its data, if that lies with its symbols. */

@@ -16,14 +16,5 @@ const struct kw_domain *kw_stack_owner(uintptr_t address)
 const struct kw_domain *kw_current_domain(void)
 {
     const struct kw_domain *domain = kw_stack_owner(kw_stack_pointer());
-    return domain && domain->number != KW_MONITOR ? domain : NULL;
-}
-
-const struct kw_domain *kw_confined_with(uint32_t rights)
-{
-    kw_each_domain (domain) {
-        if (kw_is_confined(domain) && (rights & kw_fixed.ours) == domain->inside)
-            return domain;
-    }
-    return NULL;
+    return domain && domain->number != KW_MONITOR && !kw_is_confined(domain) ? domain : NULL;
 }

@@ -8,10 +8,7 @@
 /* The domain, or the monitor, whose stacks hold the address, or NULL. */
 const struct kw_domain *kw_stack_owner(uintptr_t address);
 
-/* The policy's domain that the calling code runs in, or NULL. */
+/* The policy's domain that the calling code runs in, or NULL. Never a confined one. */
 const struct kw_domain *kw_current_domain(void);
-
-/* The confined domain that runs with these rights, or NULL. */
-const struct kw_domain *kw_confined_with(uint32_t rights);
 
 #endif

@@ -16,15 +16,23 @@ struct kw_cradle {
     uintptr_t birth;
 };
 
+/* What goes with an interrupted domain's registers. */
+struct kw_suspended {
+    uint32_t view;
+    bool fenced;
+    uintptr_t thread_pointer; /* A strand's, or 0. */
+};
+
 struct kw_thread {
     struct kw_cradle cradle;
     uintptr_t ticket; /* See gates/pku_visit.S. */
     long tid;         /* 0 while the record is free. */
+    size_t strand;    /* A hint. */
     uint64_t parkings;
     struct {
         uintptr_t handler_frame;
         uint64_t age; /* 0 while the place is free. */
-        uint32_t view;
+        struct kw_suspended suspended;
     } parked[KW_MAX_PARKED];
     _Alignas(64) uint8_t space[];
 };

@@ -56,9 +56,6 @@ static void overflow(const struct kw_domain *domain, struct kw_cache *cache, siz
 /* Claims each slot as a gate would. Unless it is "thorough", only those that have earned room. */
 static void empty_idle_caches(const struct kw_domain *domain, bool thorough)
 {
-    /* Its stacks are claimed outside the domain, so from here a busy one looks idle. */
-    if (kw_is_confined(domain))
-        return;
     uint32_t made = __atomic_load_n(&domain->control->slots_made, __ATOMIC_ACQUIRE);
     for (struct kw_slot *slot = domain->slots; slot < domain->slots + made; slot++) {
         if (!thorough && !kw_books_of(domain)->earned_by_caches)

@@ -1,14 +1,28 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 #include "sdk/monitor/memory/pku.h"
 
+#include "sdk/monitor/lookup/protected.h"
 #include "sdk/monitor/report/report.h"
 
 /* The kernel starts a handler with only key 0 open. */
 #define DEFAULT_RIGHTS 0x55555554U
+#define POPULATE_WRITE 23
 
 long kw_pku_protect(struct kw_range range, int protection, int pkey)
 {
     return kw_syscall(SYS_pkey_mprotect, range.start, range.size, protection, pkey);
+}
+
+bool kw_pku_is_writable(struct kw_range bytes)
+{
+    uintptr_t start = kw_page_down(bytes.start);
+    return !kw_syscall(SYS_madvise, start, kw_page_up(kw_end(bytes)) - start, POPULATE_WRITE);
+}
+
+bool kw_pku_key_programs(struct kw_range pages, int pkey)
+{
+    return kw_is_outside(pages) && kw_pku_is_writable(pages) &&
+           !kw_pku_protect(pages, PROT_READ | PROT_WRITE, pkey);
 }
 
 bool kw_pku_is_inside(const struct kw_frame *frame, const struct kw_local *local)

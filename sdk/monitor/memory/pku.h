@@ -15,4 +15,11 @@ void kw_pku_begin_step(struct kw_frame *frame, const struct kw_domain *domain, u
 void kw_pku_end_step(struct kw_frame *frame, uint32_t opened);
 uint32_t kw_pku_step_bits(const struct kw_domain *domain);
 
+/* Whether the kernel would let the bytes be written. False before Linux 5.14. */
+bool kw_pku_is_writable(struct kw_range bytes);
+
+/* Gives a confined domain's key, or 0, to the program's own writable pages. False if they aren't.
+ */
+bool kw_pku_key_programs(struct kw_range pages, int pkey);
+
 #endif

@@ -7,25 +7,15 @@
 #include "sdk/monitor/lookup/libraries.h"
 #include "sdk/monitor/lookup/mirror.h"
 #include "sdk/monitor/lookup/stacks.h"
-#include "sdk/monitor/outside/confine.h"
+#include "sdk/monitor/outside/confined/runtime.h"
 
 uintptr_t kw_chore(const struct kw_domain *domain, enum kw_chore chore, uintptr_t a, uintptr_t b)
 {
+    if (kw_is_confined(domain))
+        return kw_runtime_resize(domain, a, chore == KW_CHORE_RESIZE ? b : 0);
     if (kw_contains(domain->stacks, kw_stack_pointer()))
         return kw_do_chore(chore, a, b);
-    if (domain->rule->kind == KW_KIND_CONFINE)
-        return kw_confined_run(domain, (uintptr_t)kw_do_chore, chore, a, b, 0);
     return ((__typeof__(&kw_do_chore))kw_chore_gates[domain->number])(chore, a, b);
-}
-
-void kw_free_blocks(const struct kw_domain *domain, const uintptr_t *blocks)
-{
-    for (; *blocks; blocks++) {
-        if (kw_contains(domain->heap, *blocks))
-            kw_chore(domain, KW_CHORE_FREE, *blocks, 0);
-        else
-            kw_libc.free((void *)*blocks);
-    }
 }
 
 /* The library's domain whose heap holds the block, or NULL. */

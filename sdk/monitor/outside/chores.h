@@ -8,9 +8,6 @@
 
 uintptr_t kw_chore(const struct kw_domain *domain, enum kw_chore chore, uintptr_t a, uintptr_t b);
 
-/* Each is of the domain's heap or of the program's. The list ends with 0. */
-void kw_free_blocks(const struct kw_domain *domain, const uintptr_t *blocks);
-
 /* Stand in for libc's, since a block that a library allocated may be freed anywhere. */
 void kw_free_anywhere(void *block);
 void *kw_realloc_anywhere(void *block, size_t size);

@@ -14,7 +14,7 @@
 #include "sdk/monitor/inside/imports.h"
 #include "sdk/monitor/lookup/libc.h"
 #include "sdk/monitor/lookup/stacks.h"
-#include "sdk/monitor/outside/fence.h"
+#include "sdk/monitor/outside/confined/strands.h"
 #include "sdk/monitor/outside/tls.h"
 #include "sdk/monitor/report/report.h"
 #include "sdk/monitor/report/violation.h"
@@ -43,7 +43,7 @@ bool kw_is_vfork_child(void)
 static void become_child(struct letter *letter)
 {
     kw_local.segv_pending = false;
-    kw_local.errno_address = 0;
+    kw_local.has_fence = false;
     letter_home = letter;
 }
 
@@ -91,12 +91,17 @@ int kw_vfork(void)
     return -1;
 }
 
-static long fork_with(const long arguments[6])
+static long fork_now(const long arguments[6])
 {
     long result = kw_fork(SYS_clone, arguments);
     if (result == 0)
         become_child(NULL);
     return result;
+}
+
+static long fork_with(const long arguments[6])
+{
+    return kw_fixed.common_pkey ? kw_fork_with_runtimes(fork_now, arguments) : fork_now(arguments);
 }
 
 long kw_fork_plain(void)
@@ -174,10 +179,6 @@ int kw_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void 
                       void *argument)
 {
     const struct kw_domain *domain = kw_current_domain();
-    if (kw_is_confined(domain)) {
-        kw_fence_refuse(domain, SYS_clone, (uintptr_t)__builtin_return_address(0));
-        return EPERM;
-    }
     /* A strict domain has only its declared entry points, so its threads start outside. */
     if (domain && !kw_is_strict(domain))
         start = KW_GATED(domain, start);

@@ -3,8 +3,7 @@
 
 #include "sdk/monitor/inside/chores.h"
 #include "sdk/monitor/outside/chores.h"
-#include "sdk/monitor/outside/confine.h"
-#include "sdk/monitor/outside/copies.h"
+#include "sdk/monitor/outside/confined/calls.h"
 
 void kw_loans_settle(struct kw_crossing *crossing)
 {
@@ -14,13 +13,6 @@ void kw_loans_settle(struct kw_crossing *crossing)
     }
 }
 
-static void abandon_confined(const struct kw_crossing *crossing)
-{
-    kw_confined_release(crossing->domain, crossing->slot);
-    if (crossing->copies)
-        kw_free_blocks(crossing->domain, crossing->copies->blocks);
-}
-
 void kw_crossings_abandon(uintptr_t sp)
 {
     for (struct kw_crossing *crossing;
@@ -28,7 +20,7 @@ void kw_crossings_abandon(uintptr_t sp)
         kw_loans_settle(crossing);
         kw_crossing_end(crossing);
         if (crossing->domain->rule->kind == KW_KIND_CONFINE)
-            abandon_confined(crossing);
+            kw_confined_abandon(crossing);
         else
             kw_chore(crossing->domain, KW_CHORE_ABANDON, crossing->slot, 0);
     }

@@ -69,6 +69,11 @@ void kw_exec_start_up(void)
         launched_pid = kw_syscall(SYS_getpid);
 }
 
+const char *kw_monitor_path(void)
+{
+    return kept[AUDIT] + strlen(names[AUDIT]) + 1;
+}
+
 static bool stays_protected(struct kw_file_id program)
 {
     const struct kw_grant_domain *tls = kw_asked(KW_GRANT_HELPERS) ? kw_tls_domain_rule() : NULL;

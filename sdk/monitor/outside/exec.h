@@ -9,4 +9,7 @@ void kw_exec_start_up(void);
 /* Stands in for execve and execveat. */
 long kw_exec(long number, const long arguments[6]);
 
+/* As LD_AUDIT named it. */
+const char *kw_monitor_path(void);
+
 #endif

@@ -7,6 +7,7 @@
 #include "sdk/monitor/gates/gate.h"
 #include "sdk/monitor/inside/unwind.h"
 #include "sdk/monitor/lookup/libc.h"
+#include "sdk/monitor/lookup/runtimes.h"
 #include "sdk/monitor/lookup/stacks.h"
 #include "sdk/monitor/outside/crossings.h"
 #include "sdk/monitor/report/report.h"
@@ -38,12 +39,7 @@ static _Noreturn void jump_with(kw_longjmp_function *function, struct __jmp_buf_
 {
     const struct kw_domain *domain = kw_current_domain();
     struct kw_slot *slot = domain ? kw_slot_at(domain, kw_stack_pointer()) : NULL;
-    if (kw_is_confined(domain)) {
-        if (kw_slot_at(domain, saved_sp(target)) != slot)
-            kw_gate_fault(domain, "tried a longjmp out of a confined library");
-        kw_confined_jump(target, value ? value : 1);
-    }
-    if (!slot && !kw_stack_owner(saved_sp(target)))
+    if (!slot && (!kw_stack_owner(saved_sp(target)) || kw_runtime_at(saved_sp(target))))
         kw_crossings_abandon(saved_sp(target));
     if (!slot || kw_contains(domain->stacks, saved_sp(target))) {
         function(target, value);

@@ -9,4 +9,9 @@ void kw_library_init(const struct kw_library *library, int count, char **argumen
                      char **environment);
 void kw_library_fini(const struct kw_library *library);
 
+/* The same for a confined library's facade. */
+void kw_facade_init(const struct kw_library *library);
+void kw_facade_fini(const struct kw_library *library);
+extern bool kw_program_is_exiting;
+
 #endif

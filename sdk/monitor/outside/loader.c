@@ -6,6 +6,7 @@
 #include "sdk/monitor/lookup/entries.h"
 #include "sdk/monitor/lookup/libc.h"
 #include "sdk/monitor/lookup/objects.h"
+#include "sdk/monitor/outside/confined/boot.h"
 
 /* libc finds no name for a function whose symbol has been rebound. */
 static const Elf64_Sym *name_rebound(const struct kw_image *image, uintptr_t asked, uintptr_t real,
@@ -46,6 +47,9 @@ int kw_dladdr(const void *address, Dl_info *info)
 void kw_before_unmap(struct kw_range range)
 {
     const struct kw_object *object = kw_object_at(range.start);
-    if (object && object->image.span.start == range.start && object->image.span.size <= range.size)
-        kw_monitor(object_closed, .base = object->image.base);
+    if (!object || object->image.span.start != range.start || object->image.span.size > range.size)
+        return;
+    if (object->behind)
+        kw_runtime_unload(object);
+    kw_monitor(object_closed, .base = object->image.base);
 }

@@ -9,8 +9,8 @@
 #include "sdk/monitor/outside/actions.h"
 #include "sdk/monitor/outside/clone.h"
 #include "sdk/monitor/outside/closed_buffers.h"
+#include "sdk/monitor/outside/confined/strands.h"
 #include "sdk/monitor/outside/exec.h"
-#include "sdk/monitor/outside/fence.h"
 #include "sdk/monitor/outside/loader.h"
 #include "sdk/monitor/outside/writable_code.h"
 #include "sdk/monitor/report/report.h"
@@ -164,10 +164,9 @@ enum kw_disposal kw_syscall_diverted(struct kw_syscall_frame *frame)
 {
     const long *a = frame->arguments;
     struct kw_range pages = {(uintptr_t)a[0], a[0] % KW_PAGE ? 0 : kw_page_up((size_t)a[1])};
-    /* These would come from the monitor's code, which the fence lets through. */
-    long error = kw_local.fenced ? kw_fence_diverted(frame->number, frame->resume) : 0;
-    if (error)
-        return done(frame, error);
+    /* This code is past the fence, so see core/signals/strayed.h. */
+    if (kw_runtime_mark())
+        __asm__ volatile("cmpb $0, %%fs:-1" : : : "cc", "memory");
     switch (frame->number) {
     case SYS_pkey_mprotect:
         if (kw_key_is_ours((int)a[3]))
@@ -206,8 +205,10 @@ enum kw_disposal kw_syscall_diverted(struct kw_syscall_frame *frame)
         return done(frame, -ENOSYS); /* Callers do without, as on an older kernel. */
     case SYS_exit_group:
         kw_watch_finish();
-        __attribute__((fallthrough));
+        kw_before_exit();
+        return KW_PASS;
     case SYS_exit:
+        kw_strands_end();
         kw_before_exit();
         return KW_PASS;
     case SYS_modify_ldt:

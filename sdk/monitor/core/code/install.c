@@ -7,6 +7,7 @@
 #include "sdk/monitor/base/messages.h"
 #include "sdk/monitor/base/string.h"
 #include "sdk/monitor/core/code/decoder.h"
+#include "sdk/monitor/core/runtime/space.h"
 #include "sdk/monitor/gates/gate.h"
 #include "sdk/monitor/gates/syscalls.h"
 #include "sdk/monitor/memory/code.h"
@@ -99,6 +100,9 @@ static long reserve_near(struct kw_range span, size_t size)
 
 long kw_reserve_near(struct kw_range span, size_t size)
 {
+    const struct kw_domain *runtime = kw_runtime_at(span.start);
+    if (runtime)
+        return kw_space_reserve_after(runtime, span, size);
     return kw_outside_zone(reserve_near(span, size), size);
 }
 
@@ -354,7 +358,9 @@ static long attempt(struct job job, const struct kw_plan_options *options, size_
 long kw_install(const struct kw_source *source, struct kw_placement *placement)
 {
     const char *soname = kw_elf_soname(&source->elf);
-    bool divert = kw_same(soname, KW_LIBC_SONAME) || kw_same(soname, KW_LOADER_SONAME);
+    /* A private runtime's calls all meet the fence. */
+    bool divert = (kw_same(soname, KW_LIBC_SONAME) || kw_same(soname, KW_LOADER_SONAME)) &&
+                  !kw_runtime_at(placement->base + source->elf.start);
     struct kw_diversions diversions = {0};
     if (divert)
         kw_list_diversions(&diversions, kw_same(soname, KW_LOADER_SONAME));

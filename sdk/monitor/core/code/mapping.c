@@ -10,9 +10,6 @@
 #include "sdk/monitor/report/report.h"
 #include "sdk/monitor/report/violation.h"
 
-#include <sys/statfs.h>
-#include <sys/statvfs.h>
-
 #define PLACING_FLAGS (MAP_FIXED_NOREPLACE | MAP_32BIT)
 /* Not KW_MAP_VIEW, which would tell the hooks that the monitor is inspecting the file. */
 #define PASSED_FLAGS (MAP_TYPE | MAP_ANONYMOUS | MAP_NORESERVE)
@@ -92,14 +89,6 @@ static long map_elf(const struct kw_source *source, const struct kw_code_range *
     return kw_failed(result) ? result : start;
 }
 
-/* A copy must not become a way round the mount's own rule. */
-static bool on_noexec_mount(long file)
-{
-    struct statfs system = {0};
-    kw_syscall(SYS_fstatfs, file, &system);
-    return system.f_flags & ST_NOEXEC;
-}
-
 long kw_serve_protect_code(const struct kw_protect_code_request *request)
 {
     return make_executable((struct kw_range){request->address, kw_page_up(request->size)},
@@ -116,19 +105,12 @@ long kw_serve_map_code(const struct kw_map_code_request *request)
         return KW_NOT_INSPECTABLE;
     if (flags & MAP_ANONYMOUS)
         return map_generated(range, flags, -1, 0);
-    if (on_noexec_mount(file))
-        return -EPERM;
-
     struct kw_source source;
-    long result = kw_source_open(&source, file);
+    const struct kw_code_range *code;
+    long result = kw_source_open_code(&source, file, (struct kw_range){offset, range.size}, &code);
     if (kw_failed(result))
         return result == -ENOEXEC ? map_generated(range, flags, file, offset) : result;
-    const struct kw_code_range *code = source.elf.code;
-    const struct kw_code_range *end = code + source.elf.code_count;
-    while (code < end && (code->offset != offset || code->size > range.size))
-        code++;
-    result = code < end ? map_elf(&source, code, range, flags)
-                        : map_generated(range, flags, file, offset);
+    result = map_elf(&source, code, range, flags);
     kw_source_close(&source);
     return result;
 }

@@ -15,6 +15,7 @@
 #include "sdk/monitor/gates/operations.h"
 #include "sdk/monitor/lookup/objects.h"
 #include "sdk/monitor/lookup/protected.h"
+#include "sdk/monitor/lookup/runtimes.h"
 
 static void forget(struct kw_object *object)
 {
@@ -98,7 +99,10 @@ long kw_object_install(const struct kw_source *source, struct kw_placement *plac
     struct kw_object *object = record_for(image.span);
     if (!object)
         return -ENOMEM;
-    long result = kw_install(source, placement);
+    /* A facade's code never runs, and stays as it is mapped by now: only readable. */
+    bool is_facade = !placement->by_kernel && !kw_runtime_at(image.span.start) &&
+                     kw_is_confined(kw_domain_naming(kw_elf_soname(&source->elf), "", source->id));
+    long result = is_facade ? 0 : kw_install(source, placement);
     if (!kw_failed(result))
         *object = (struct kw_object){
             .image = image,
@@ -137,7 +141,6 @@ long kw_serve_object_opened(const struct kw_object_opened_request *request)
     object->lasting = request->lasting;
     if (*path)
         kw_copy_text(object->name, sizeof(object->name), kw_basename(path));
-    kw_shadow_opened(object);
 
     struct kw_rebinder rebinder = {.image = &object->image};
     if (request->main_namespace) {
@@ -147,6 +150,9 @@ long kw_serve_object_opened(const struct kw_object_opened_request *request)
     kw_strict_notice(&rebinder);
     kw_protect_opened(object, path, &rebinder, request->main_namespace);
     long result = kw_rebinder_finish(&rebinder);
+    if (object->facade_for)
+        object->shadowed = (struct kw_shadowed){0};
+    kw_shadow_opened(object);
     if (kw_failed(result))
         kw_refuse("can't take over functions of %s: %s", object->name, kw_error_text(result));
     return 0;
@@ -155,7 +161,7 @@ long kw_serve_object_opened(const struct kw_object_opened_request *request)
 long kw_serve_object_closed(const struct kw_object_closed_request *request)
 {
     struct kw_object *object = kw_object_with_base(request->base);
-    if (!object)
+    if (!object || kw_runtime_at(object->image.span.start))
         return -EINVAL;
     kw_unmap(object->trampolines);
     forget(object);

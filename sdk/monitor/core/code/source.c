@@ -11,6 +11,7 @@
 #include <linux/magic.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
+#include <sys/statvfs.h>
 
 /* An access list's write entries show in the group bits. FUSE's owners are whatever it claims. */
 static bool only_root_can_change(long file, const struct stat *status)
@@ -52,6 +53,23 @@ long kw_source_open(struct kw_source *source, long file)
     if (kw_failed(result))
         kw_source_close(source);
     return result;
+}
+
+long kw_source_open_code(struct kw_source *source, long file, struct kw_range part,
+                         const struct kw_code_range **code)
+{
+    /* A copy must not become a way round the mount's own rule. */
+    struct statfs system = {0};
+    kw_syscall(SYS_fstatfs, file, &system);
+    long result = system.f_flags & ST_NOEXEC ? -EPERM : kw_source_open(source, file);
+    if (kw_failed(result))
+        return result;
+    for (*code = source->elf.code; *code < source->elf.code + source->elf.code_count; ++*code) {
+        if ((*code)->offset == part.start && (*code)->size <= part.size)
+            return 0;
+    }
+    kw_source_close(source);
+    return -ENOEXEC;
 }
 
 void kw_source_close(struct kw_source *source)

@@ -20,6 +20,9 @@ struct kw_source {
  * between processes. Any other could change after inspection, and is copied first.
  */
 long kw_source_open(struct kw_source *source, long file);
+/* The same, to map that part of the file executable. -ENOEXEC if it is not one of its segments. */
+long kw_source_open_code(struct kw_source *source, long file, struct kw_range part,
+                         const struct kw_code_range **code);
 /* Leaves the caller's descriptor open. */
 void kw_source_close(struct kw_source *source);
 

@@ -6,6 +6,7 @@
 #include "sdk/monitor/base/heap_state.h"
 #include "sdk/monitor/base/messages.h"
 #include "sdk/monitor/core/operations.h"
+#include "sdk/monitor/core/runtime/space.h"
 #include "sdk/monitor/core/visits.h"
 #include "sdk/monitor/gates/operations.h"
 #include "sdk/monitor/lookup/mirror.h"
@@ -19,6 +20,8 @@
 #define DEFAULT_HEAP (16UL << 30)
 /* Its map is then short enough to share a page table with the stack and the first blocks. */
 #define PACKED_HEAP (1UL << 30)
+/* What a private runtime's ld.so and malloc take beyond the library's blocks. */
+#define RUNTIMES_OWN_HEAP (256UL << 10)
 #define LOCKED_AHEAD (64UL << 20)
 #define PAGE_TABLE_SPAN (2UL << 20)
 /* Twice the limit on threads, since a call back into a domain takes a second slot. */
@@ -56,7 +59,7 @@ struct layout {
     bool packed;
     uint32_t stack_shift;
     size_t slots;
-    size_t slack, stacks, tables, control, heap; /* In bytes. */
+    size_t slack, stacks, tables, control, heap, areas; /* In bytes. */
     size_t size;
 };
 
@@ -70,6 +73,8 @@ static struct layout layout_of(const struct kw_domain *domain)
     size_t heap = domain->rule->max_size ? domain->rule->max_size
                   : layout.packed        ? PACKED_HEAP
                                          : DEFAULT_HEAP;
+    heap += kw_is_confined(domain) ? RUNTIMES_OWN_HEAP : 0;
+    layout.areas = kw_is_confined(domain) ? KW_AREAS_SIZE : 0;
     layout.heap = kw_max(kw_min(heap, KW_MAX_HEAP) & -KW_UNIT, KW_UNIT);
     layout.slack = layout.packed ? PAGE_TABLE_SPAN : 0;
     layout.stacks = layout.slots << layout.stack_shift;
@@ -77,7 +82,7 @@ static struct layout layout_of(const struct kw_domain *domain)
         kw_page_up(layout.slots * sizeof(struct kw_slot)) + KW_MAX_ENTRIES * sizeof(uintptr_t);
     layout.control = sizeof(struct kw_control) + (layout.heap >> KW_UNIT_SHIFT) * sizeof(uint32_t);
     layout.size = KW_PAGE + layout.slack + layout.stacks + KW_STACK_GUARD + layout.tables +
-                  kw_page_up(layout.control) + KW_UNIT + layout.heap + KW_PAGE;
+                  kw_page_up(layout.control) + KW_UNIT + layout.heap + layout.areas + KW_PAGE;
     return layout;
 }
 
@@ -167,9 +172,12 @@ long kw_serve_before_filter(const struct kw_before_filter_request *request)
         uint32_t slots;
         if (kw_is_keyless(domain))
             continue;
+        if (kw_is_confined(domain)) {
+            kw_space_map_ahead(domain, room);
+            continue;
+        }
         kw_visit_copy(domain, &slots, &domain->control->slots_made, sizeof(slots));
-        /* A confined domain lists its stacks outside, and its constructors have had the first. */
-        if (!slots && !kw_is_confined(domain))
+        if (!slots)
             kw_visit_add_slot(domain);
         /* Under strict overcommit, the whole heap may be too much. */
         if (kw_failed(map_heap_ahead(domain, room)))

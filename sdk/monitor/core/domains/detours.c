@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 #include "sdk/monitor/core/domains/detours.h"
 
+#include "sdk/monitor/base/domain.h"
 #include "sdk/monitor/base/profile.h"
 #include "sdk/monitor/core/operations.h"
 #include "sdk/monitor/gates/operations.h"
@@ -31,7 +32,8 @@ long kw_detour_add(const struct kw_detour *detour)
 void kw_detours_drop(struct kw_range library)
 {
     for (size_t i = 0; i < kw_detour_count; i++) {
-        if (kw_detours[i].role != KW_ROLE_CALLBACK && kw_contains(library, kw_detours[i].target)) {
+        if (kw_detours[i].role != KW_ROLE_CALLBACK &&
+            kw_contains(library, kw_detours[i].target & ~KW_UNRESOLVED)) {
             kw_detours[i] = (struct kw_detour){.role = KW_ROLE_FREE};
             first_free = kw_min(first_free, i);
         }

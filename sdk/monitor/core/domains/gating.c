@@ -42,7 +42,7 @@ static void set_public(const struct kw_domain *domain, size_t entry, bool public
 }
 
 /* Hand-written assembly may leave a function's symbol without a type. */
-static bool is_exported_code(const struct kw_image *image, const Elf64_Sym *symbol)
+bool kw_is_exported_code(const struct kw_image *image, const Elf64_Sym *symbol)
 {
     unsigned type = ELF64_ST_TYPE(symbol->st_info);
     uintptr_t address = image->base + symbol->st_value;
@@ -120,7 +120,8 @@ static bool is_same_description(const struct kw_function *a, const struct kw_fun
     return a == b || (a && b && a->flags == b->flags && !a->rules.count && !b->rules.count);
 }
 
-static void gate_exports(const struct kw_library *library, struct kw_rebinder *rebinder)
+void kw_gate_exports(const struct kw_library *library, struct kw_rebinder *rebinder,
+                     uintptr_t *stubs)
 {
     const struct kw_image *image = &library->object->image;
     size_t places = 2 * (image->symbols.size / sizeof(Elf64_Sym)) + 1;
@@ -128,7 +129,7 @@ static void gate_exports(const struct kw_library *library, struct kw_rebinder *r
     scratch.start = (uintptr_t)kw_library_must(library, kw_scratch(scratch.size));
     struct alias *aliases = (struct alias *)scratch.start;
     kw_each_symbol (symbol, image) {
-        if (!is_exported_code(image, &symbol.entry))
+        if (!kw_is_exported_code(image, &symbol.entry))
             continue;
         char name[KW_PAGE];
         const struct kw_function *described =
@@ -143,7 +144,10 @@ static void gate_exports(const struct kw_library *library, struct kw_rebinder *r
         if (!alias->stub)
             *alias = (struct alias){value, described,
                                     gate_function(library, &symbol.entry, name, described)};
-        kw_rebind(rebinder, &symbol, alias->stub);
+        if (stubs)
+            stubs[symbol.number] = alias->stub;
+        else
+            kw_rebind(rebinder, &symbol, alias->stub);
     }
     kw_scratch_free(scratch);
 }
@@ -184,15 +188,12 @@ static uintptr_t gate_to(const struct kw_library *library, uintptr_t function)
 void kw_gate_library(struct kw_library *library, struct kw_rebinder *rebinder)
 {
     const struct kw_domain *domain = library->domain;
-    gate_exports(library, rebinder);
+    kw_gate_exports(library, rebinder, NULL);
     rebind_imports(library, rebinder);
-    if (!kw_is_confined(domain)) {
-        library->construct =
-            (__typeof__(library->construct))gate_to(library, (uintptr_t)kw_construct);
-        library->destruct = (__typeof__(library->destruct))gate_to(library, (uintptr_t)kw_destruct);
-        kw_chore_gates[domain->number] = gate_to(library, (uintptr_t)kw_do_chore);
-        kw_library_must(library, kw_entries_publish(domain));
-    }
+    library->construct = (__typeof__(library->construct))gate_to(library, (uintptr_t)kw_construct);
+    library->destruct = (__typeof__(library->destruct))gate_to(library, (uintptr_t)kw_destruct);
+    kw_chore_gates[domain->number] = gate_to(library, (uintptr_t)kw_do_chore);
+    kw_library_must(library, kw_entries_publish(domain));
     kw_library_must(library, kw_detours_finish());
 }
 
@@ -223,7 +224,7 @@ static void share_free(const struct kw_library *library)
     const struct kw_image *image = &library->object->image;
     uintptr_t shared = 0;
     Elf64_Rela relocation;
-    if (kw_libc.free != kw_libc.own_free || kw_is_confined(library->domain))
+    if (kw_libc.free != kw_libc.own_free)
         return;
     for (size_t i = 0; kw_relocation(image->relocations, i, &relocation); i++) {
         uintptr_t *slot = (uintptr_t *)(image->base + relocation.r_offset);

@@ -6,6 +6,11 @@
 #include "sdk/monitor/core/rebind.h"
 #include "sdk/monitor/lookup/libraries.h"
 
+bool kw_is_exported_code(const struct kw_image *image, const Elf64_Sym *symbol);
+/* Makes a stub for each function. Binds its symbol to that, or lists it in "stubs" by number. */
+void kw_gate_exports(const struct kw_library *library, struct kw_rebinder *rebinder,
+                     uintptr_t *stubs);
+
 /* Gates the library's functions, and gives it the domain's heap. */
 void kw_gate_library(struct kw_library *library, struct kw_rebinder *rebinder);
 /* Once it is relocated: its calls to itself need no gate. Lazy PLT slots keep going by the stub. */

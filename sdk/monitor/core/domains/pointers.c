@@ -6,18 +6,21 @@
 #include "sdk/monitor/core/code/install.h"
 #include "sdk/monitor/core/domains/detours.h"
 #include "sdk/monitor/core/domains/gating.h"
+#include "sdk/monitor/lookup/entries.h"
 #include "sdk/monitor/lookup/stubs.h"
 #include "sdk/monitor/memory/code.h"
 #include "sdk/monitor/memory/workspace.h"
 
-#define STUB_SIZE 32
+#define STUB_SIZE KW_POINTER_STUB_SIZE
+#define MAX_IMPORTS 2048
 #define LEA_SIZE 7
+#define LEA_OPCODE 0x8d
 #define MOVABS_SIZE 10
 #define PROLOGUE_SIZE 64
-#define INT3 0xcc
 /* Version 1, and the encodings that every linker uses. */
 #define INDEX_FORM "\x01\x1b\x03\x3b"
 
+typedef uint64_t __attribute__((aligned(1), may_alias)) unaligned_word;
 typedef int32_t __attribute__((aligned(1), may_alias)) displacement;
 
 /* .eh_frame_hdr. The offsets count from its start, and ascend. */
@@ -31,22 +34,17 @@ struct unwind_index {
     } rows[];
 };
 
-/* It follows the stubs, and isn't executable, so its addresses can spell no instruction. */
-struct table {
-    uintptr_t stacks_start;
-    uintptr_t stacks_end;
-    uintptr_t gates[];
-};
-
 struct job {
     const struct kw_library *library;
     const struct unwind_index *index;
     size_t function_count;
     uint32_t *stub_numbers; /* By row, from 1. */
+    uintptr_t *row_gates;   /* By row, for a function that is exported. */
     size_t stub_count;
     uintptr_t stubs;
     uint8_t *staged_stubs;
-    struct table *table;
+    /* By stub. They follow the stubs, and aren't executable, so they can spell no instruction. */
+    uintptr_t *gates;
 };
 
 /* SIZE_MAX unless a function starts there. */
@@ -67,13 +65,8 @@ static size_t row_of(const struct job *job, uintptr_t address)
     return SIZE_MAX;
 }
 
-/* An exported function keeps its rules, or stays barred. */
-static uintptr_t gate_for(const struct kw_library *library, uintptr_t function)
+static uintptr_t unnamed_gate(const struct kw_library *library, uintptr_t function)
 {
-    for (size_t i = 0; i < kw_detour_count; i++) {
-        if (kw_detours[i].target == function && kw_detours[i].role != KW_ROLE_CALLBACK)
-            return kw_stub_in(KW_DETOUR_ROW, i);
-    }
     struct kw_detour detour = {.domain = library->domain,
                                .target = function,
                                .name = "a function that it handed out",
@@ -82,42 +75,43 @@ static uintptr_t gate_for(const struct kw_library *library, uintptr_t function)
 }
 
 /* The stub changes only the flags, since it may also stand for the label of a computed goto. */
-static void add_stub(struct job *job, uintptr_t function)
+static uintptr_t add_stub(struct job *job, uintptr_t function, uintptr_t gate)
 {
-    static const uint8_t model[] = {
-        0x48, 0x3b, 0x25, 0, 0, 0, 0, /* cmp stacks_start(%rip), %rsp */
-        0x72, 13,                     /* jb 1f */
-        0x48, 0x3b, 0x25, 0, 0, 0, 0, /* cmp stacks_end(%rip), %rsp */
-        0x0f, 0x82, 0,    0, 0, 0,    /* jb function */
-        0xff, 0x25, 0,    0, 0, 0,    /* 1: jmp *gate(%rip) */
+    const uint8_t model[] = {
+        0x64, 0x83, 0x3c, 0x25, KW_TCB_MARK, 0, 0, 0, job->library->domain->number + 1, /* cmpl */
+        0x0f, 0x84, 0,    0,    0,           0, /* je function */
+        0xff, 0x25, 0,    0,    0,           0, /* jmp *gate(%rip) */
     };
     size_t number = job->stub_count++;
     uintptr_t stub = job->stubs + number * STUB_SIZE;
     uint8_t *bytes = memcpy(job->staged_stubs + number * STUB_SIZE, model, sizeof(model));
-    const uintptr_t ends_and_targets[][2] = {
-        {7, (uintptr_t)&job->table->stacks_start},
-        {16, (uintptr_t)&job->table->stacks_end},
-        {22, function},
-        {28, (uintptr_t)&job->table->gates[number]},
-    };
+    const uintptr_t ends_and_targets[][2] = {{15, function}, {21, (uintptr_t)&job->gates[number]}};
     for (size_t i = 0; i < KW_COUNT(ends_and_targets); i++) {
-        size_t end = ends_and_targets[i][0];
-        ((displacement *)(bytes + end))[-1] = (int32_t)(ends_and_targets[i][1] - (stub + end));
+        intptr_t distance = (intptr_t)(ends_and_targets[i][1] - (stub + ends_and_targets[i][0]));
+        kw_library_must(job->library, distance == (int32_t)distance ? 0 : -ERANGE);
+        ((displacement *)(bytes + ends_and_targets[i][0]))[-1] = (int32_t)distance;
     }
-    job->table->gates[number] = gate_for(job->library, function);
+    job->gates[number] = gate ? gate : unnamed_gate(job->library, function);
+    return stub;
 }
 
-/* Any value but a function's address stays as it is. */
+static uintptr_t stub_of(const struct job *job, size_t row)
+{
+    return job->stubs + (job->stub_numbers[row] - 1UL) * STUB_SIZE;
+}
+
+/* Any value but a function's address stays as it is. An exported one keeps its rules, or its bar.
+ */
 static uintptr_t redirected(struct job *job, uintptr_t address)
 {
     size_t row = row_of(job, address);
     if (row == SIZE_MAX)
         return address;
     if (!job->stub_numbers[row]) {
-        add_stub(job, address);
+        add_stub(job, address, job->row_gates[row]);
         job->stub_numbers[row] = (uint32_t)job->stub_count;
     }
-    return job->stubs + (job->stub_numbers[row] - 1UL) * STUB_SIZE;
+    return stub_of(job, row);
 }
 
 static void redirect_words(struct job *job, struct kw_range words)
@@ -129,27 +123,30 @@ static void redirect_words(struct job *job, struct kw_range words)
     }
 }
 
-/* ld.so gives the program its own copy of a library's variable that it names. */
-static void redirect_programs_copies(struct job *job)
+/* Those of other files that it takes the address of, as libxml2 does to hand out free. */
+static void redirect_imports(struct job *job)
 {
-    const struct kw_image *program = &kw_objects->image;
+    const struct kw_image *image = &job->library->object->image;
+    const struct kw_domain *domain = job->library->domain;
+    size_t first = job->stub_count;
     Elf64_Rela relocation;
-    for (size_t i = 0; kw_relocation(program->relocations, i, &relocation); i++) {
-        size_t number = ELF64_R_SYM(relocation.r_info);
-        if (ELF64_R_TYPE(relocation.r_info) != R_X86_64_COPY ||
-            number >= program->symbols.size / sizeof(Elf64_Sym))
+    for (size_t i = 0; kw_relocation(image->relocations, i, &relocation); i++) {
+        uintptr_t *slot = (uintptr_t *)(image->base + relocation.r_offset);
+        bool is_writable =
+            kw_contains(image->relro, (uintptr_t)slot) || kw_contains(image->data, (uintptr_t)slot);
+        if (!ELF64_R_SYM(relocation.r_info) || !is_writable || (uintptr_t)slot % sizeof(*slot) ||
+            kw_contains(image->span, *slot) || !kw_contains(domain->arena, *slot))
             continue;
-        struct kw_range copy = {program->base + relocation.r_offset,
-                                ((const Elf64_Sym *)program->symbols.start)[number].st_size};
-        bool is_constant = kw_contains(program->relro, copy.start);
-        struct kw_range home = is_constant ? program->relro : program->data;
-        if (!kw_contains(home, copy.start) || copy.size > kw_end(home) - copy.start)
+        const struct kw_object *other = kw_object_at(*slot);
+        if (!other || !kw_contains(other->image.code, *slot))
             continue;
-        if (is_constant)
-            kw_library_must(job->library, kw_mprotect(home, PROT_READ | PROT_WRITE));
-        redirect_words(job, copy);
-        if (is_constant)
-            kw_library_must(job->library, kw_mprotect(home, PROT_READ));
+        size_t number = first;
+        while (number < job->stub_count && kw_function_behind(job->gates[number]) != *slot)
+            number++;
+        if (number == job->stub_count && number - first == MAX_IMPORTS)
+            kw_library_must(job->library, -E2BIG);
+        *slot =
+            number < job->stub_count ? job->stubs + number * STUB_SIZE : add_stub(job, *slot, 0);
     }
 }
 
@@ -184,6 +181,20 @@ static bool is_way_to_got(const struct kw_image *image, uintptr_t function, uint
     return false;
 }
 
+/* At least so many bytes at the start are not that one. */
+static size_t bytes_before(uint8_t byte, const uint8_t *bytes, size_t size)
+{
+    const uint64_t ones = UINT64_MAX / UINT8_MAX;
+    size_t at = 0;
+    for (; at + sizeof(uint64_t) <= size; at += sizeof(uint64_t)) {
+        uint64_t word = *(const unaligned_word *)(bytes + at) ^ byte * ones;
+        uint64_t found = (word - ones) & ~word & ones << 7;
+        if (found)
+            return at + (size_t)__builtin_ctzl(found) / 8;
+    }
+    return at;
+}
+
 /* No other bytes look like "lea disp32(%rip), %reg" and also lead exactly to a function. */
 static void redirect_code(struct job *job)
 {
@@ -192,8 +203,9 @@ static void redirect_code(struct job *job)
     struct kw_range pages = kw_between(kw_page_down(code.start), kw_page_up(kw_end(code)));
     uint8_t *staged = memcpy((void *)scratch(job, pages.size), (void *)pages.start, pages.size);
     for (uintptr_t next = code.start + LEA_SIZE; next <= kw_end(code); next++) {
+        next += bytes_before(LEA_OPCODE, (const void *)(next - LEA_SIZE + 1), kw_end(code) - next);
         uint8_t *bytes = staged + (next - LEA_SIZE - pages.start);
-        if (bytes[1] != 0x8d || (bytes[0] & 0xfb) != 0x48 || (bytes[2] & 0xc7) != 0x05)
+        if (bytes[1] != LEA_OPCODE || (bytes[0] & 0xfb) != 0x48 || (bytes[2] & 0xc7) != 0x05)
             continue;
         displacement *distance = (displacement *)(bytes + 3);
         uintptr_t target = next + *distance;
@@ -214,42 +226,69 @@ static size_t count_functions(const struct kw_object *object)
                   (object->unwind_index.size - sizeof(*index)) / sizeof(*index->rows));
 }
 
+static size_t row_of_symbol(const struct job *job, const struct kw_symbol *symbol)
+{
+    bool is_plain = ELF64_ST_TYPE(symbol->entry.st_info) != STT_GNU_IFUNC;
+    return is_plain ? row_of(job, job->library->object->image.base + symbol->entry.st_value)
+                    : SIZE_MAX;
+}
+
+static void redirect_all(struct job *job, uintptr_t *exports)
+{
+    const struct kw_library *library = job->library;
+    const struct kw_image *image = &library->object->image;
+    kw_gate_exports(library, NULL, exports);
+    kw_each_symbol (symbol, image) {
+        size_t row = exports[symbol.number] ? row_of_symbol(job, &symbol) : SIZE_MAX;
+        if (row != SIZE_MAX)
+            job->row_gates[row] = exports[symbol.number];
+    }
+    redirect_code(job);
+    redirect_imports(job);
+    redirect_words(job, image->relro);
+    redirect_words(job, library->object->initial_data);
+    /* So the program's pointer to a function equals the library's. */
+    kw_each_symbol (symbol, image) {
+        size_t row = exports[symbol.number] ? row_of_symbol(job, &symbol) : SIZE_MAX;
+        if (row != SIZE_MAX && job->stub_numbers[row] &&
+            job->row_gates[row] == exports[symbol.number])
+            exports[symbol.number] = stub_of(job, row);
+    }
+}
+
 void kw_gate_pointers(struct kw_library *library)
 {
     const struct kw_object *object = library->object;
     const struct kw_image *image = &object->image;
     size_t count = count_functions(object);
-    if (!count) {
+    if (!count)
         kw_warn("can't find the functions of %s, which has no unwind tables, so one that the "
                 "program calls by a pointer runs unconfined",
                 object->name);
-        return;
-    }
-    size_t code_size = kw_page_up(count * STUB_SIZE);
-    size_t size = code_size + kw_page_up(sizeof(struct table) + count * sizeof(uintptr_t));
+    size_t most = count + MAX_IMPORTS;
+    size_t code_size = kw_page_up(most * STUB_SIZE);
+    size_t words = most + image->symbols.size / sizeof(Elf64_Sym);
+    size_t size = code_size + kw_page_up(words * sizeof(uintptr_t));
     uintptr_t start = (uintptr_t)kw_library_must(library, kw_reserve_near(image->span, size));
     struct kw_range table = {start + code_size, size - code_size};
-    library->pointer_stubs = (struct kw_range){start, size};
     kw_library_must(library, kw_mprotect(table, PROT_READ | PROT_WRITE));
 
     struct job job = {library, (const void *)object->unwind_index.start, count, .stubs = start,
-                      .table = (struct table *)table.start};
-    struct kw_range work = {0, code_size + count * sizeof(*job.stub_numbers)};
+                      .gates = (uintptr_t *)table.start};
+    struct kw_range work = {0, code_size +
+                                   count * (sizeof(*job.row_gates) + sizeof(*job.stub_numbers))};
     work.start = scratch(&job, work.size);
-    job.staged_stubs = memset((void *)work.start, INT3, code_size);
-    job.stub_numbers = (uint32_t *)(work.start + code_size);
-    job.table->stacks_start = library->domain->stacks.start;
-    job.table->stacks_end = kw_end(library->domain->stacks);
+    job.staged_stubs = (uint8_t *)work.start;
+    job.row_gates = (uintptr_t *)(work.start + code_size);
+    job.stub_numbers = (uint32_t *)(job.row_gates + count);
+    redirect_all(&job, job.gates + most);
 
-    redirect_code(&job);
-    kw_library_must(library, kw_mprotect(image->relro, PROT_READ | PROT_WRITE));
-    redirect_words(&job, image->relro);
-    redirect_words(&job, object->initial_data);
-    redirect_programs_copies(&job);
-    kw_library_must(library, kw_mprotect(image->relro, PROT_READ));
     kw_library_must(library, kw_mprotect(table, PROT_READ));
     kw_library_must(library, kw_detours_finish());
     struct kw_range used = {start, kw_page_up(job.stub_count * STUB_SIZE)};
     kw_library_must(library, kw_place_code(used, job.staged_stubs));
     kw_scratch_free(work);
+    library->pointer_stubs = (struct kw_range){start, size};
+    library->pointer_gates = job.gates;
+    library->exports = job.gates + most;
 }

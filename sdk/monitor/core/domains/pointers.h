@@ -9,7 +9,7 @@
 
 #include "sdk/monitor/lookup/libraries.h"
 
-/* Once the library is relocated, and before any of it has run. Sets its "pointer_stubs". */
+/* Once the library is relocated, and before any of it has run. Also gates its exports. */
 void kw_gate_pointers(struct kw_library *library);
 
 #endif

@@ -6,9 +6,9 @@
 #include "sdk/monitor/base/string.h"
 #include "sdk/monitor/core/domains/gating.h"
 #include "sdk/monitor/core/domains/mirrors.h"
-#include "sdk/monitor/core/domains/pointers.h"
 #include "sdk/monitor/core/enrol.h"
 #include "sdk/monitor/core/operations.h"
+#include "sdk/monitor/core/runtime/libraries.h"
 #include "sdk/monitor/core/visits.h"
 #include "sdk/monitor/gates/operations.h"
 #include "sdk/monitor/inside/shared_structs.h"
@@ -27,8 +27,7 @@ static bool leads_to(const char *name, const char *path, struct kw_file_id id)
     return kw_is_file(id, name) || kw_is_file(kw_file_id_at(AT_FDCWD, path, 0), name);
 }
 
-static const struct kw_domain *domain_naming(const char *soname, const char *path,
-                                             struct kw_file_id id)
+const struct kw_domain *kw_domain_naming(const char *soname, const char *path, struct kw_file_id id)
 {
     kw_each_domain (domain) {
         struct kw_strings names = domain->rule->libraries;
@@ -45,29 +44,10 @@ static const struct kw_domain *domain_naming(const char *soname, const char *pat
 
 void kw_protect_refuse_codeless(const char *path)
 {
-    const struct kw_domain *domain = *path ? domain_naming("", path, (struct kw_file_id){0}) : NULL;
+    const struct kw_domain *domain =
+        *path ? kw_domain_naming("", path, (struct kw_file_id){0}) : NULL;
     if (domain)
         kw_refuse_library(domain, path, "it has no code that the monitor mapped");
-}
-
-static bool has_resolver(struct kw_range relocations)
-{
-    Elf64_Rela relocation;
-    for (size_t i = 0; kw_relocation(relocations, i, &relocation); i++) {
-        if (ELF64_R_TYPE(relocation.r_info) == R_X86_64_IRELATIVE)
-            return true;
-    }
-    return false;
-}
-
-static bool has_ifuncs(const struct kw_image *image)
-{
-    kw_each_symbol (symbol, image) {
-        if (ELF64_ST_TYPE(symbol.entry.st_info) == STT_GNU_IFUNC &&
-            symbol.entry.st_shndx != SHN_UNDEF)
-            return true;
-    }
-    return has_resolver(image->relocations) || has_resolver(image->plt_relocations);
 }
 
 static const char *obstacle(const struct kw_domain *domain, const struct kw_image *image,
@@ -79,8 +59,8 @@ static const char *obstacle(const struct kw_domain *domain, const struct kw_imag
         return "it was loaded by dlmopen or by another auditor";
     if (!image->symbols.size)
         return "its dynamic symbols can't be read";
-    if (kw_is_confined(domain) && has_ifuncs(image))
-        return "it has IFUNC resolvers, which ld.so would run unconfined";
+    if (kw_is_confined(domain))
+        return NULL;
     if (kw_overlaps(image->dynamic, image->data) || kw_overlaps(image->symbols, image->data))
         return "ld.so's tables share pages with its data; link it with -z relro";
     return image->scattered_data ? "its writable segments aren't adjacent" : NULL;
@@ -95,25 +75,35 @@ static struct kw_library *free_record(void)
     return kw_library_count < KW_MAX_LIBRARIES ? &kw_libraries[kw_library_count++] : NULL;
 }
 
+struct kw_library *kw_library_add(struct kw_object *object, const struct kw_domain *domain)
+{
+    struct kw_library *library = object->library = free_record();
+    if (!library)
+        kw_refuse_library(domain, object->name, "too many protected libraries");
+    *library = (struct kw_library){.object = object, .domain = domain};
+    return library;
+}
+
 void kw_protect_opened(struct kw_object *object, const char *path, struct kw_rebinder *rebinder,
                        bool main_namespace)
 {
     const struct kw_image *image = &object->image;
     char soname[KW_PAGE];
     kw_image_text(image, image->soname, soname);
-    const struct kw_domain *domain = domain_naming(soname, *path ? path : object->name, object->id);
+    const struct kw_domain *domain =
+        kw_domain_naming(soname, *path ? path : object->name, object->id);
     if (!domain) {
         kw_tally_other(soname);
         return;
     }
-    struct kw_library *library = free_record();
-    const char *why =
-        library ? obstacle(domain, image, soname, main_namespace) : "too many protected libraries";
+    const char *why = obstacle(domain, image, soname, main_namespace);
     if (why)
         kw_refuse_library(domain, object->name, why);
-    *library = (struct kw_library){.object = object, .domain = domain};
-    object->library = library;
-
+    if (kw_is_confined(domain)) {
+        kw_facade_opened(object, domain);
+        return;
+    }
+    struct kw_library *library = kw_library_add(object, domain);
     kw_gate_library(library, rebinder);
     kw_library_must(library, kw_mirror_add_data(domain, image->data));
 }
@@ -122,10 +112,8 @@ long kw_serve_object_relocated(const struct kw_object_relocated_request *request
 {
     const struct kw_object *object = kw_object_with_base(request->base);
     struct kw_library *library = object ? object->library : NULL;
-    if (!library || library->enclosed)
+    if (!library || library->enclosed || kw_is_confined(library->domain))
         return -EINVAL;
-    if (kw_is_confined(library->domain))
-        kw_gate_pointers(library);
     kw_bypass_own_gates(library);
     if (object->image.data.size)
         kw_library_must(library,

@@ -6,6 +6,11 @@
 #include "sdk/monitor/core/rebind.h"
 #include "sdk/monitor/lookup/objects.h"
 
+/* The protect or confine domain that names the file, or NULL. */
+const struct kw_domain *kw_domain_naming(const char *soname, const char *path,
+                                         struct kw_file_id id);
+struct kw_library *kw_library_add(struct kw_object *object, const struct kw_domain *domain);
+
 /* If the grant names the object: gates its functions, and gives it the domain's heap. */
 void kw_protect_opened(struct kw_object *object, const char *path, struct kw_rebinder *rebinder,
                        bool main_namespace);

@@ -9,6 +9,7 @@
 #include "sdk/monitor/gates/pku_shadow.h"
 #include "sdk/monitor/lookup/objects.h"
 #include "sdk/monitor/lookup/protected.h"
+#include "sdk/monitor/lookup/runtimes.h"
 #include "sdk/monitor/lookup/shadow.h"
 
 struct note {
@@ -68,7 +69,8 @@ void kw_shadow_opened(const struct kw_object *object)
     if (file->version != KW_SHADOW_VERSION)
         kw_refuse("%s was built by another release's keywall-gcc; rebuild it", object->name);
     if (!kw_contains(object->image.relro, link.start) ||
-        !kw_contains(object->image.relro, kw_end(link) - 1) || !kw_is_outside(link))
+        !kw_contains(object->image.relro, kw_end(link) - 1) ||
+        !(kw_is_outside(link) || kw_runtime_at(link.start)))
         kw_refuse("%s would leave its way to the shadow stack writable; link it with -Wl,-z,relro",
                   object->name);
     *(struct kw_shadow_link *)link.start = (struct kw_shadow_link){

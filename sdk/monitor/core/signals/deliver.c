@@ -10,18 +10,22 @@
 #include "sdk/monitor/base/messages.h"
 #include "sdk/monitor/base/string.h"
 #include "sdk/monitor/core/returns/shadow.h"
+#include "sdk/monitor/core/signals/confined.h"
 #include "sdk/monitor/core/signals/fault.h"
-#include "sdk/monitor/core/signals/fence.h"
 #include "sdk/monitor/core/signals/parking.h"
 #include "sdk/monitor/core/signals/step.h"
 #include "sdk/monitor/core/visits.h"
 #include "sdk/monitor/gates/gate.h"
 #include "sdk/monitor/gates/handlers.h"
+#include "sdk/monitor/gates/runtime.h"
 #include "sdk/monitor/gates/syscalls.h"
+#include "sdk/monitor/lookup/libraries.h"
+#include "sdk/monitor/lookup/objects.h"
 #include "sdk/monitor/lookup/protected.h"
 #include "sdk/monitor/lookup/stacks.h"
 #include "sdk/monitor/lookup/threads.h"
 #include "sdk/monitor/outside/actions.h"
+#include "sdk/monitor/outside/confined/strays.h"
 #include "sdk/monitor/outside/writable_code.h"
 #include "sdk/monitor/report/report.h"
 #include "sdk/monitor/report/violation.h"
@@ -33,6 +37,7 @@ struct arrival {
     struct kw_frame *frame;
     struct kw_thread *thread;
     struct kw_local *local;
+    struct kw_setting *setting;
     bool inside; /* The thread had more than the rights outside. */
 };
 
@@ -40,7 +45,9 @@ static void *checked(struct kw_range range, const struct kw_domain *own)
 {
     bool on_own_stack =
         own && kw_contains(own->stacks, range.start) && kw_contains(own->stacks, kw_end(range));
-    if (!on_own_stack && !kw_is_outside(range))
+    /* See core/signals/strayed.h. The program may write that memory anyway. */
+    const struct kw_domain *runtime = kw_runtime_at(range.start);
+    if (!on_own_stack && !kw_is_outside(range) && !(runtime && kw_in_arena(runtime, range)))
         kw_fault(&(struct kw_violation){.cause = KW_CAUSE_WRITE, .address = range.start},
                  "aimed a signal frame at protected memory");
     return (void *)range.start;
@@ -67,14 +74,14 @@ static const struct kw_domain *running_library(const struct arrival *arrival)
 static uintptr_t outside_sp(const struct arrival *arrival)
 {
     uintptr_t sp = kw_register(arrival->frame, REG_RSP);
+    if (arrival->setting->thread_pointer)
+        return arrival->local->confined_sp;
     const struct kw_domain *owner = arrival->inside ? kw_stack_owner(sp) : NULL;
     if (owner && owner->number == KW_MONITOR) {
         sp = owner->slots->caller_sp;
         owner = kw_stack_owner(sp);
     }
-    if (kw_is_confined(owner))
-        return arrival->local->confined_sp;
-    if (owner && owner->rule)
+    if (owner && owner->rule && !kw_is_confined(owner))
         kw_visit_copy(owner, &sp, &kw_slot_at(owner, sp)->caller_sp, sizeof(sp));
     return sp;
 }
@@ -146,7 +153,11 @@ static bool start_handler(const struct arrival *arrival, int signal, struct kw_a
 
     kw_unpark(arrival->thread, start, NULL, NULL);
     if (arrival->inside && !stay) {
-        kw_park(arrival->thread, frame, start, kw_fixed.back_end.suspend());
+        kw_park(arrival->thread, frame, start,
+                (struct kw_suspended){kw_fixed.back_end.suspend(), local->fenced,
+                                      arrival->setting->thread_pointer});
+        local->fenced = false;
+        arrival->setting->thread_pointer = 0;
         hide_registers(frame, sp);
     }
     uint64_t mask = frame->context.mask | (local->segv_blocked ? KW_SIGNAL_BIT(SIGSEGV) : 0);
@@ -223,9 +234,11 @@ static void finish_handler(const struct arrival *arrival)
     frame->context.mask = kw_adopt_mask(arrival->local, context.mask);
     kw_adopt_altstack(arrival->local, context.altstack, start);
 
-    uint32_t view = 0;
-    if (kw_unpark(arrival->thread, start, frame, &view)) {
-        kw_fixed.back_end.resume(view);
+    struct kw_suspended suspended;
+    if (kw_unpark(arrival->thread, start, frame, &suspended)) {
+        kw_fixed.back_end.resume(suspended.view);
+        arrival->local->fenced = suspended.fenced;
+        arrival->setting->thread_pointer = suspended.thread_pointer;
         return;
     }
     memcpy(frame->context.registers, context.registers, (REG_EFL + 1) * sizeof(greg_t));
@@ -268,6 +281,26 @@ static bool turn_page(const struct arrival *arrival)
     return start_handler(arrival, SIGSEGV, action);
 }
 
+static bool confined_arrived(const struct arrival *arrival)
+{
+    enum kw_verdict verdict =
+        kw_fixed.common_pkey ? kw_handle_confined(arrival->frame, arrival->setting) : KW_NOT_OURS;
+    struct kw_action action = {.handler = (uintptr_t)kw_stray_access, .mask = UINT64_MAX};
+    return verdict == KW_STRAY ? start_handler(arrival, SIGSEGV, action) : verdict == KW_GOES_ON;
+}
+
+/* It stays the program's own fault, as natively. */
+static void explain_crash(const struct arrival *arrival)
+{
+    const struct kw_domain *domain = kw_runtime_at(arrival->setting->thread_pointer);
+    uintptr_t code = kw_register(arrival->frame, REG_RIP);
+    const struct kw_object *object = kw_object_at(code);
+    if (domain)
+        kw_warn("crashed in confined domain \"%s\" (%s), at %s+0x%lx", domain->rule->name,
+                kw_protected_library_name(domain), object ? object->name : "",
+                object ? code - object->image.base : code);
+}
+
 static void segv_arrived(const struct arrival *arrival)
 {
     /* Or forged by rt_sigqueueinfo, at any instruction: nothing below may skip a gate's check. */
@@ -276,12 +309,16 @@ static void segv_arrived(const struct arrival *arrival)
         finish_handler(arrival);
         return;
     }
-    if (from_cpu && (kw_handle_fault(arrival->frame, arrival->local) || turn_page(arrival)))
+    bool probing = kw_runs_between(arrival->frame, kw_copy_argument_start, kw_copy_argument_end);
+    if (from_cpu && ((!probing && confined_arrived(arrival)) ||
+                     kw_handle_fault(arrival->frame, arrival->local) || turn_page(arrival)))
         return;
-    if (from_cpu && kw_runs_between(arrival->frame, kw_copy_argument_start, kw_copy_argument_end)) {
+    if (from_cpu && probing) {
         kw_set_register(arrival->frame, REG_RIP, (uintptr_t)kw_copy_argument_end);
         return;
     }
+    if (from_cpu)
+        explain_crash(arrival);
 
     struct kw_action action = kw_actions[SIGSEGV];
     if (!from_cpu && action.handler == (uintptr_t)SIG_IGN)
@@ -299,7 +336,8 @@ static void segv_arrived(const struct arrival *arrival)
 static void borrowed_arrived(const struct arrival *arrival, int signal)
 {
     struct kw_action action = kw_actions[signal];
-    if (kw_step_finished(arrival->frame, arrival->local) || kw_fence_arrived(arrival->frame))
+    if (kw_step_finished(arrival->frame, arrival->local) ||
+        (signal == SIGSYS && confined_arrived(arrival)))
         return;
     if (action.handler > (uintptr_t)SIG_IGN)
         deliver(arrival, signal, action);
@@ -307,13 +345,15 @@ static void borrowed_arrived(const struct arrival *arrival, int signal)
         kw_die(signal, !arrival->inside);
 }
 
-void kw_signal_arrived(struct kw_frame *frame)
+/* Apart, so that no thread-local address is worked out before the thread pointer is the program's.
+ */
+static __attribute__((noinline)) void handle(struct kw_frame *frame, struct kw_thread *thread,
+                                             struct kw_setting *setting)
 {
-    struct arrival arrival = {frame, kw_thread_at((uintptr_t)frame), thread_local_state(), false};
-    if (!arrival.thread)
-        kw_crash("a signal reached a thread or alternate stack that libc didn't set up");
+    setting->local = thread_local_state();
+    struct arrival arrival = {frame, thread, setting->local, setting, false};
     kw_shadow_interrupted(frame);
-    arrival.inside = kw_fixed.back_end.is_inside(frame, arrival.local);
+    arrival.inside = setting->thread_pointer || kw_fixed.back_end.is_inside(frame, arrival.local);
 
     int signal = frame->info.si_signo;
     if (signal == SIGSEGV)
@@ -322,5 +362,22 @@ void kw_signal_arrived(struct kw_frame *frame)
         borrowed_arrived(&arrival, signal);
     else if (signal >= 1 && signal <= KW_SIGNALS)
         deliver(&arrival, signal, kw_actions[signal]);
-    kw_fence_resume(frame, arrival.local);
+}
+
+void kw_signal_arrived(struct kw_frame *frame)
+{
+    struct kw_thread *thread = kw_thread_at((uintptr_t)frame);
+    struct kw_setting setting = {0};
+    if (!thread)
+        kw_crash("a signal reached a thread or alternate stack that libc didn't set up");
+    if (kw_fixed.common_pkey && kw_runtime_at(kw_thread_pointer())) {
+        const struct kw_strand *strand = kw_strand_with(kw_thread_pointer(), &thread->strand);
+        if (!strand)
+            kw_gate_misused();
+        setting.thread_pointer = strand->thread_pointer;
+        kw_load_thread_pointer(strand->programs_pointer);
+    }
+    handle(frame, thread, &setting);
+    if (setting.thread_pointer)
+        kw_load_thread_pointer(setting.thread_pointer);
 }

@@ -4,7 +4,6 @@
 #include "sdk/monitor/base/messages.h"
 #include "sdk/monitor/core/domains/mirrors.h"
 #include "sdk/monitor/core/returns/shadow.h"
-#include "sdk/monitor/core/signals/confined.h"
 #include "sdk/monitor/core/signals/step.h"
 #include "sdk/monitor/core/visits.h"
 #include "sdk/monitor/gates/gate.h"
@@ -117,6 +116,9 @@ bool kw_handle_fault(struct kw_frame *frame, struct kw_local *local)
         explain_overflow(domain, address);
         return false;
     }
+    /* Only another confined library is kept out. */
+    if (kw_is_confined(domain) && frame->info.si_code != SEGV_PKUERR)
+        return false;
     violation.domain = domain;
     if (domain && kw_step_has_opened(local, domain))
         return false; /* No page is there, whatever the rights. */
@@ -126,8 +128,6 @@ bool kw_handle_fault(struct kw_frame *frame, struct kw_local *local)
         kw_step(frame, local, domain);
         return true;
     }
-    if ((error & KW_FAULT_WRITE) && kw_handle_confined_write(frame, local))
-        return true;
     if (!kw_is_outside((struct kw_range){address, 1})) {
         violation.detail = "the monitor";
         kw_fault(&violation, "%s 0x%lx in the monitor", access, address);

@@ -20,7 +20,7 @@ static struct parked *place(struct kw_thread *thread, size_t index)
 }
 
 void kw_park(struct kw_thread *thread, const struct kw_frame *frame, uintptr_t handler_frame,
-             uint32_t view)
+             struct kw_suspended suspended)
 {
     size_t places = kw_min(KW_MAX_PARKED, (KW_THREAD_SIZE - sizeof(*thread)) / parked_size());
     size_t chosen = 0;
@@ -30,14 +30,14 @@ void kw_park(struct kw_thread *thread, const struct kw_frame *frame, uintptr_t h
     }
     thread->parked[chosen].handler_frame = handler_frame;
     thread->parked[chosen].age = ++thread->parkings;
-    thread->parked[chosen].view = view;
+    thread->parked[chosen].suspended = suspended;
     place(thread, chosen)->context = frame->context;
     memcpy(place(thread, chosen)->fp, frame->context.fp,
            kw_min(kw_fp_size(frame->context.fp), kw_cpu.fp_size));
 }
 
 bool kw_unpark(struct kw_thread *thread, uintptr_t handler_frame, struct kw_frame *frame,
-               uint32_t *view)
+               struct kw_suspended *suspended)
 {
     for (size_t i = 0; i < KW_MAX_PARKED; i++) {
         if (!thread->parked[i].age || thread->parked[i].handler_frame != handler_frame)
@@ -48,7 +48,7 @@ bool kw_unpark(struct kw_thread *thread, uintptr_t handler_frame, struct kw_fram
             memcpy(frame->context.registers, parked->context.registers,
                    sizeof(parked->context.registers));
             kw_fp_load(frame->context.fp, (const struct kw_fp_state *)parked->fp);
-            *view = thread->parked[i].view;
+            *suspended = thread->parked[i].suspended;
         }
         return true;
     }

@@ -8,9 +8,9 @@
 
 /* When no place is free, takes the oldest: a handler that left by siglongjmp never frees its. */
 void kw_park(struct kw_thread *thread, const struct kw_frame *frame, uintptr_t handler_frame,
-             uint32_t view);
+             struct kw_suspended suspended);
 /* Puts what was parked for the handler's frame, if anything, back in "frame", which may be NULL. */
 bool kw_unpark(struct kw_thread *thread, uintptr_t handler_frame, struct kw_frame *frame,
-               uint32_t *view);
+               struct kw_suspended *suspended);
 
 #endif

@@ -28,8 +28,9 @@ bool kw_step_finished(struct kw_frame *frame, struct kw_local *local)
     struct kw_step *step = &local->step;
     if (frame->info.si_signo != SIGTRAP || !step->code)
         return false;
-    if (kw_register(frame, REG_RIP) == step->code)
-        return true; /* A string instruction traps at each round. */
+    /* A string instruction traps at each round. A confined library's must be judged at each. */
+    if (kw_register(frame, REG_RIP) == step->code && !(step->opened & KW_NO_RIGHTS(0)))
+        return true;
     kw_fixed.back_end.end_step(frame, step->opened);
     frame->context.mask = step->mask & ~KW_SIGNAL_BIT(SIGSEGV);
     kw_set_register(frame, REG_EFL, kw_register(frame, REG_EFL) & ~TRAP_FLAG);

@@ -1,0 +1,274 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+#include "sdk/monitor/outside/confined/fence.h"
+
+#include "sdk/monitor/base/format.h"
+#include "sdk/monitor/base/string.h"
+#include "sdk/monitor/lookup/libraries.h"
+#include "sdk/monitor/outside/confined/descriptors.h"
+#include "sdk/monitor/outside/confined/paths.h"
+#include "sdk/monitor/outside/confined/runtime.h"
+#include "sdk/monitor/outside/confined/strays.h"
+#include "sdk/monitor/report/report.h"
+
+#include <asm/ioctls.h>
+#include <fcntl.h>
+
+/* They tell the time, ids and the machine's size, and wait. What they write, the keys still guard.
+ */
+static const uint16_t harmless[] = {
+    SYS_clock_gettime, SYS_clock_getres, SYS_gettimeofday,    SYS_time,      SYS_clock_nanosleep,
+    SYS_nanosleep,     SYS_futex,        SYS_sched_yield,     SYS_getrandom, SYS_sched_getaffinity,
+    SYS_sysinfo,       SYS_getcpu,       SYS_getpid,          SYS_gettid,    SYS_getuid,
+    SYS_geteuid,       SYS_getgid,       SYS_getegid,         SYS_getrlimit, SYS_getrusage,
+    SYS_uname,         SYS_getcwd,       SYS_restart_syscall,
+};
+/* On a descriptor that it has. A class of allow-syscalls takes that condition away. */
+static const uint16_t on_descriptor[] = {
+    SYS_read,      SYS_write,  SYS_readv,     SYS_writev,    SYS_close,     SYS_fstat,
+    SYS_fcntl,     SYS_ioctl,  SYS_dup,       SYS_lseek,     SYS_pread64,   SYS_pwrite64,
+    SYS_ftruncate, SYS_fsync,  SYS_fdatasync, SYS_fallocate, SYS_fadvise64, SYS_flock,
+    SYS_fchmod,    SYS_fchown, SYS_fstatfs,
+};
+/* The classes. None changes a mapping, a signal's action or a thread. */
+static const uint16_t files_or_network[] = {
+    SYS_read,  SYS_write, SYS_readv, SYS_writev, SYS_close,
+    SYS_fstat, SYS_fcntl, SYS_poll,  SYS_ppoll,
+};
+static const uint16_t files[] = {
+    SYS_getdents64, SYS_mkdir,      SYS_mkdirat,    SYS_rmdir,    SYS_rename,    SYS_renameat,
+    SYS_renameat2,  SYS_unlinkat,   SYS_link,       SYS_linkat,   SYS_symlink,   SYS_symlinkat,
+    SYS_chmod,      SYS_fchmodat,   SYS_chown,      SYS_lchown,   SYS_fchownat,  SYS_utimensat,
+    SYS_umask,      SYS_chdir,      SYS_fchdir,     SYS_getxattr, SYS_lgetxattr, SYS_fgetxattr,
+    SYS_listxattr,  SYS_llistxattr, SYS_flistxattr,
+};
+static const uint16_t network[] = {
+    SYS_socket,     SYS_socketpair, SYS_connect,     SYS_bind,        SYS_listen,  SYS_accept,
+    SYS_accept4,    SYS_shutdown,   SYS_sendto,      SYS_recvfrom,    SYS_sendmsg, SYS_recvmsg,
+    SYS_getsockopt, SYS_setsockopt, SYS_getsockname, SYS_getpeername,
+};
+static const uint16_t process[] = {SYS_kill, SYS_tgkill, SYS_wait4, SYS_waitid};
+
+/* On a path that it may use, or on any with the class "files". */
+static const struct path_call {
+    uint16_t number;
+    uint8_t path; /* Its argument. At 1, a folder's descriptor comes first. */
+    uint8_t use;  /* For an open, its flags say. */
+} path_calls[] = {
+    {SYS_open, 0, KW_USE_READ},       {SYS_openat, 1, KW_USE_READ},
+    {SYS_stat, 0, KW_USE_LOOK},       {SYS_lstat, 0, KW_USE_LOOK},
+    {SYS_newfstatat, 1, KW_USE_LOOK}, {SYS_statx, 1, KW_USE_LOOK},
+    {SYS_access, 0, KW_USE_LOOK},     {SYS_faccessat, 1, KW_USE_LOOK},
+    {SYS_faccessat2, 1, KW_USE_LOOK}, {SYS_readlink, 0, KW_USE_LOOK},
+    {SYS_readlinkat, 1, KW_USE_LOOK}, {SYS_statfs, 0, KW_USE_LOOK},
+    {SYS_unlink, 0, KW_USE_CHANGE},
+};
+
+#define AMONG(numbers, number) is_among(numbers, KW_COUNT(numbers), number)
+
+static bool is_among(const uint16_t *numbers, size_t count, long number)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (numbers[i] == number)
+            return true;
+    }
+    return false;
+}
+
+#define REFUSAL "was refused system call %lu in confined domain \"%s\" (%s)"
+
+static struct kw_violation violation_at(const struct kw_crossing *crossing,
+                                        const struct kw_syscall_frame *frame)
+{
+    return (struct kw_violation){.cause = KW_CAUSE_CONFINED_CALL,
+                                 .domain = crossing->domain,
+                                 .code = frame->resume,
+                                 .detail = kw_protected_library_name(crossing->domain)};
+}
+
+long kw_fence_deny(const struct kw_crossing *crossing, const struct kw_syscall_frame *frame)
+{
+    struct kw_violation violation = violation_at(crossing, frame);
+    kw_note_finding(crossing, KW_FOUND_SYSCALL, (uint64_t)frame->number, 0, "");
+    return kw_deny(&violation, EPERM, REFUSAL, (unsigned long)frame->number,
+                   crossing->domain->rule->name, violation.detail);
+}
+
+static long forbid(const struct kw_crossing *crossing, const struct kw_syscall_frame *frame,
+                   int error, const char *what, const char *remedy)
+{
+    struct kw_violation violation = violation_at(crossing, frame);
+    return kw_forbid(
+        &violation, error, REFUSAL "%s%s in %s (%s),", (unsigned long)frame->number,
+        crossing->domain->rule->name, violation.detail, *what ? " on " : "", what,
+        crossing->lending ? crossing->lending->detour->name : "a constructor or a thread", remedy);
+}
+
+long kw_fence_bad_address(struct kw_crossing *crossing, const struct kw_syscall_frame *frame)
+{
+    return forbid(crossing, frame, EFAULT, "the program's memory", "no rule lends it to that call");
+}
+
+static bool has_class(const struct kw_domain *domain, unsigned classes)
+{
+    return domain->rule->confined_syscalls & classes;
+}
+
+static bool is_loader(const struct kw_crossing *crossing, const struct kw_syscall_frame *frame)
+{
+    return kw_contains(kw_runtimes[crossing->domain->number].loader, frame->resume);
+}
+
+long kw_fence_descriptor(struct kw_crossing *crossing, const struct kw_syscall_frame *frame,
+                         int descriptor)
+{
+    char what[32];
+    if (has_class(crossing->domain, KW_SYSCALLS_FILES) ||
+        kw_has_descriptor(crossing->domain, descriptor) ||
+        (descriptor == 2 && is_loader(crossing, frame)))
+        return 0;
+    if (kw_syscall(SYS_fcntl, descriptor, F_GETFD) == -EBADF)
+        return -EBADF;
+    kw_note_finding(crossing, KW_FOUND_DESCRIPTOR, (uint64_t)descriptor, (uintptr_t)descriptor, "");
+    kw_format(what, sizeof(what), "descriptor %lu", (unsigned long)descriptor);
+    return forbid(crossing, frame, EPERM, what,
+                  descriptor <= 2
+                      ? "if it may, add that stream to the profile's \"lends\""
+                      : "if it may, give the parameter that passed it the rule \"descriptor\"");
+}
+
+static long make(const struct kw_syscall_frame *frame)
+{
+    const long *a = frame->arguments;
+    return kw_syscall6(frame->number, a[0], a[1], a[2], a[3], a[4], a[5]);
+}
+
+static long use_descriptor(struct kw_crossing *crossing, const struct kw_syscall_frame *frame)
+{
+    const struct kw_domain *domain = crossing->domain;
+    const long *a = frame->arguments;
+    bool is_fcntl = frame->number == SYS_fcntl;
+    bool by_class =
+        has_class(domain, KW_SYSCALLS_NETWORK) && AMONG(files_or_network, frame->number);
+    long error = by_class ? 0 : kw_fence_descriptor(crossing, frame, (int)a[0]);
+    if (error)
+        return error;
+    /* To the library no file is a device, and none sends signals. */
+    if (frame->number == SYS_ioctl && a[1] != TCGETS && a[1] != FIONREAD)
+        return -ENOTTY;
+    if (is_fcntl && (a[1] == F_SETOWN || a[1] == F_SETOWN_EX || a[1] == F_SETSIG))
+        return kw_fence_deny(crossing, frame);
+    if (frame->number == SYS_close)
+        kw_drop_descriptor(domain, (int)a[0]);
+    if (frame->number != SYS_dup && !(is_fcntl && (a[1] == F_DUPFD || a[1] == F_DUPFD_CLOEXEC)))
+        return KW_FENCE_PASSES;
+    long result = make(frame);
+    kw_lend_descriptor(domain, (int)result);
+    return result;
+}
+
+static bool copy_path(char path[KW_PAGE], uintptr_t from)
+{
+    for (size_t i = 0; i < KW_PAGE; i++) {
+        if ((!i || (from + i) % KW_PAGE == 0) && !kw_is_there((struct kw_range){from + i, 1}))
+            return false;
+        if (!(path[i] = ((const volatile char *)from)[i]))
+            return true;
+    }
+    return false;
+}
+
+static long use_path(struct kw_crossing *crossing, const struct kw_syscall_frame *frame,
+                     const struct path_call *call)
+{
+    const struct kw_domain *domain = crossing->domain;
+    char path[KW_PAGE], spelt[KW_PAGE];
+    struct kw_syscall_frame own = *frame;
+    int folder = call->path ? (int)frame->arguments[0] : AT_FDCWD;
+    bool opens = call->use == KW_USE_READ;
+    long flags = opens ? frame->arguments[call->path + 1] : 0;
+    enum kw_use use = flags & (O_ACCMODE | O_CREAT | O_TRUNC) ? KW_USE_CHANGE : call->use;
+    if (!copy_path(path, (uintptr_t)frame->arguments[call->path]))
+        return -EFAULT;
+    if (!*path && !opens && folder != AT_FDCWD) {
+        long error = has_class(domain, KW_SYSCALLS_NETWORK)
+                         ? 0
+                         : kw_fence_descriptor(crossing, frame, folder);
+        return error ? error : KW_FENCE_PASSES;
+    }
+    bool by_loader = is_loader(crossing, frame) && use != KW_USE_CHANGE;
+    if (by_loader && kw_same(path, "/etc/ld.so.preload"))
+        return -ENOENT;
+    bool is_spelt = (folder == AT_FDCWD || *path == '/') && kw_spell_out(spelt, path);
+    if (!by_loader && !has_class(domain, KW_SYSCALLS_FILES) &&
+        !(is_spelt && kw_may_use_path(crossing, spelt, use))) {
+        /* Libraries try many a file that isn't there, and that much they may know. */
+        long absent = flags & O_CREAT ? 0 : kw_syscall(SYS_faccessat, folder, path, F_OK);
+        if (absent == -ENOENT || absent == -ENOTDIR)
+            return absent;
+        kw_note_finding(crossing, use == KW_USE_CHANGE ? KW_FOUND_WRITE_PATH : KW_FOUND_READ_PATH,
+                        0, (uintptr_t)path, is_spelt ? spelt : path);
+        long error =
+            forbid(crossing, frame, EPERM, path,
+                   "if it may, give the parameter that named it a \"path\" rule, list it in the "
+                   "profile, or set allow-syscalls: [files]");
+        if (error)
+            return error;
+    }
+    if (use == KW_USE_LOOK)
+        return KW_FENCE_PASSES;
+    own.arguments[call->path] = (long)path;
+    long result = make(&own);
+    if (opens && !kw_failed(result)) {
+        kw_lend_descriptor(domain, (int)result);
+        if (is_spelt && !by_loader)
+            kw_path_opened(domain, spelt, (int)result);
+    }
+    return result;
+}
+
+/* Audit mode could not go on after one of these. */
+static bool changes_the_process(long number)
+{
+    static const uint16_t numbers[] = {
+        SYS_fork,          SYS_vfork, SYS_execve,     SYS_execveat,   SYS_rt_sigreturn,
+        SYS_sigaltstack,   SYS_prctl, SYS_seccomp,    SYS_pkey_alloc, SYS_pkey_free,
+        SYS_pkey_mprotect, SYS_shmat, SYS_modify_ldt,
+    };
+    return number < 0 || number > UINT16_MAX || AMONG(numbers, number);
+}
+
+long kw_fence_judge(struct kw_crossing *crossing, const struct kw_syscall_frame *frame)
+{
+    const long *a = frame->arguments;
+    long number = frame->number;
+    if (AMONG(on_descriptor, number))
+        return use_descriptor(crossing, frame);
+    for (const struct path_call *call = path_calls; call < path_calls + KW_COUNT(path_calls);
+         call++) {
+        if (call->number == number)
+            return use_path(crossing, frame, call);
+    }
+    /* It could end the process by a fault anyway. */
+    bool aborts = number == SYS_tgkill && a[2] == SIGABRT && a[0] == kw_syscall(SYS_getpid);
+    if (AMONG(harmless, number) || aborts || (number == SYS_prlimit64 && !a[0] && !a[2]))
+        return KW_FENCE_PASSES;
+    unsigned classes =
+        (AMONG(files, number) ? KW_SYSCALLS_FILES : 0) |
+        (AMONG(files_or_network, number) ? KW_SYSCALLS_FILES | KW_SYSCALLS_NETWORK : 0) |
+        (AMONG(network, number) ? KW_SYSCALLS_NETWORK : 0) |
+        (AMONG(process, number) ? KW_SYSCALLS_PROCESS : 0);
+    if (has_class(crossing->domain, classes))
+        return KW_FENCE_PASSES;
+    if (changes_the_process(number))
+        return kw_fence_deny(crossing, frame);
+    const char *class = classes & KW_SYSCALLS_FILES     ? "files"
+                        : classes & KW_SYSCALLS_NETWORK ? "network"
+                        : classes                       ? "process"
+                                                        : "";
+    char remedy[64];
+    kw_format(remedy, sizeof(remedy),
+              *class ? "if it may, set allow-syscalls: [%s]" : "no class allows it%s", class);
+    kw_note_finding(crossing, KW_FOUND_SYSCALL, (uint64_t)number, 0, class);
+    long error = forbid(crossing, frame, EPERM, "", remedy);
+    return error ? error : KW_FENCE_PASSES;
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Memory for the length of a call, which each strand keeps and hands out like a stack. */
+#ifndef KEYWALL_MONITOR_OUTSIDE_CONFINED_PILES_H
+#define KEYWALL_MONITOR_OUTSIDE_CONFINED_PILES_H
+
+#include "sdk/monitor/lookup/runtimes.h"
+
+#define KW_PILE_CHUNKS 16
+
+enum kw_side { KW_PROGRAMS, KW_LIBRARYS, KW_SIDES };
+
+struct kw_pile_top {
+    size_t chunk;
+    size_t used;
+};
+
+struct kw_piles {
+    struct kw_pile_top tops[KW_SIDES]; /* A call puts these back as it found them. */
+    struct kw_range chunks[KW_SIDES][KW_PILE_CHUNKS];
+};
+
+struct kw_piles *kw_piles_of(struct kw_strand *strand);
+void kw_piles_free(struct kw_strand *strand);
+
+/* Aligned to 32 bytes. It ends the process if there is no room. */
+void *kw_pile_take(struct kw_strand *strand, enum kw_side side, size_t size);
+
+#endif

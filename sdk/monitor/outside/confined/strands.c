@@ -1,0 +1,279 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+#include "sdk/monitor/outside/confined/strands.h"
+
+#include "sdk/monitor/base/format.h"
+#include "sdk/monitor/base/string.h"
+#include "sdk/monitor/gates/runtime.h"
+#include "sdk/monitor/lookup/stacks.h"
+#include "sdk/monitor/lookup/threads.h"
+#include "sdk/monitor/outside/actions.h"
+#include "sdk/monitor/outside/confined/calls.h"
+#include "sdk/monitor/outside/confined/piles.h"
+#include "sdk/monitor/outside/confined/runtime.h"
+#include "sdk/monitor/report/report.h"
+
+#include <linux/futex.h>
+#include <sched.h>
+
+#define THREAD_FLAGS                                                                               \
+    (CLONE_VM | CLONE_THREAD | CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID)
+#define TCB_SIZE 128
+
+struct kw_forking {
+    long (*fork)(const long[6]);
+    const long *arguments;
+    size_t next; /* Domain. */
+    long result;
+};
+
+/* The runtime's own work raises those that stay open. */
+static uint64_t hold_off_handlers(void)
+{
+    uint64_t others = ~(KW_SIGNAL_BIT(SIGSEGV) | kw_borrowed_signals());
+    uint64_t before = 0;
+    kw_syscall(SYS_rt_sigprocmask, SIG_BLOCK, &others, &before, sizeof(before));
+    return before;
+}
+
+static bool can_point_at(const struct kw_domain *domain, uintptr_t thread_pointer)
+{
+    return kw_in_arena(domain, (struct kw_range){thread_pointer - KW_RUNTIME_TLS_GAP,
+                                                 KW_RUNTIME_TLS_GAP + TCB_SIZE});
+}
+
+static void mark(const struct kw_strand *strand)
+{
+    *(uint32_t *)(strand->thread_pointer + KW_TCB_STRAND) = (uint32_t)(strand - kw_strands);
+    *(uint32_t *)(strand->thread_pointer + KW_TCB_MARK) = strand->domain->number + 1U;
+}
+
+static void set_gap(const struct kw_strand *strand, int protection)
+{
+    kw_mprotect((struct kw_range){strand->thread_pointer - KW_RUNTIME_TLS_GAP, KW_RUNTIME_TLS_GAP},
+                protection);
+}
+
+static struct kw_strand *new_strand(const struct kw_domain *domain, uintptr_t thread_pointer)
+{
+    for (size_t i = 1; i < KW_MAX_STRANDS; i++) {
+        struct kw_strand *strand = &kw_strands[i];
+        if (strand->domain || !__sync_bool_compare_and_swap(&strand->domain, NULL, domain))
+            continue;
+        for (size_t made; (made = KW_ONCE(kw_strands_made)) < i;)
+            __sync_bool_compare_and_swap(&kw_strands_made, made, i);
+        strand->thread_pointer = thread_pointer;
+        strand->lower = kw_lowerings[domain->number];
+        mark(strand);
+        return strand;
+    }
+    return NULL;
+}
+
+/* Once its word is clear, the runtime may give its memory to another thread. */
+static void free_strand(struct kw_strand *strand)
+{
+    uint32_t *id = (uint32_t *)strand->id_word;
+    set_gap(strand, PROT_READ | PROT_WRITE);
+    kw_piles_free(strand);
+    const struct kw_domain *domain = strand->domain;
+    *strand = (struct kw_strand){.domain = domain};
+    __atomic_store_n(&strand->domain, NULL, __ATOMIC_RELEASE);
+    if (id) {
+        __atomic_store_n(id, 0, __ATOMIC_RELEASE);
+        kw_syscall(SYS_futex, id, FUTEX_WAKE, 1);
+    }
+}
+
+static void carry(struct kw_strand *strand)
+{
+    kw_local.strands[strand->domain->number] = (uint16_t)(strand - kw_strands);
+}
+
+struct kw_strand *kw_first_strand(const struct kw_domain *domain, uintptr_t thread_pointer)
+{
+    struct kw_strand *strand = new_strand(domain, thread_pointer);
+    if (!strand)
+        kw_gate_fault(domain, "ran out of threads");
+    carry(strand);
+    return strand;
+}
+
+long kw_strand_move(struct kw_strand *strand, uintptr_t thread_pointer)
+{
+    if (strand->rest || strand->id_word || !can_point_at(strand->domain, thread_pointer))
+        return -EPERM;
+    strand->thread_pointer = thread_pointer;
+    mark(strand);
+    return 0;
+}
+
+/* Only a thread of the runtime can make another. The caller holds the nursery's lock. */
+static struct kw_strand *bear(struct kw_strand *creator)
+{
+    struct kw_runtime *runtime = &kw_runtimes[creator->domain->number];
+    runtime->creator = creator;
+    runtime->born = NULL;
+    kw_confined_run(creator, &(struct kw_call){0}, (uintptr_t)runtime->exports.new_thread);
+    runtime->creator = NULL;
+    return runtime->born;
+}
+
+long kw_nursery_start(const struct kw_domain *domain)
+{
+    return (kw_runtimes[domain->number].nursery = bear(kw_own_strand(domain))) ? 0 : -ENOMEM;
+}
+
+struct kw_strand *kw_adopt_strand(const struct kw_domain *domain)
+{
+    struct kw_runtime *runtime = &kw_runtimes[domain->number];
+    uint64_t mask = hold_off_handlers();
+    kw_acquire(&runtime->nursery_lock);
+    struct kw_strand *strand = runtime->nursery ? bear(runtime->nursery) : NULL;
+    kw_release(&runtime->nursery_lock);
+    if (!strand)
+        kw_gate_fault(domain, "ran out of memory or threads");
+    carry(strand);
+    kw_restore_signals(mask);
+    return strand;
+}
+
+static void begin(struct kw_strand *strand)
+{
+    kw_confined_run(strand, &(struct kw_call){.registers = {strand->begin[0], strand->begin[1]}},
+                    (uintptr_t)kw_runtime_begin);
+}
+
+static void *run_librarys_thread(void *argument)
+{
+    struct kw_strand *strand = argument;
+    carry(strand);
+    strand->may_end = true;
+    begin(strand);
+    kw_local.strands[strand->domain->number] = 0;
+    free_strand(strand);
+    return NULL;
+}
+
+/* The program knows nothing of this thread, so it gets none of the program's signals. */
+static int start_carrier(struct kw_strand *strand)
+{
+    pthread_t thread;
+    uint64_t mask = hold_off_handlers();
+    int error =
+        kw_generation ? kw_libc.pthread_create(&thread, NULL, run_librarys_thread, strand) : EAGAIN;
+    kw_restore_signals(mask);
+    if (!kw_generation)
+        kw_warn("can't start a thread for a constructor in confined domain \"%s\"",
+                strand->domain->rule->name);
+    return error ? error : kw_libc.pthread_detach(thread);
+}
+
+static long fork_from(struct kw_forking *forking);
+
+/* NOLINTBEGIN(misc-no-recursion): once for each domain, and by way of its runtime. */
+static long serve_fork(const struct kw_strand *own, struct kw_forking *forking)
+{
+    long result = fork_from(forking);
+    for (size_t i = 1; result == 0 && i <= kw_strands_made; i++) {
+        if (kw_strands[i].domain == own->domain && &kw_strands[i] != own)
+            free_strand(&kw_strands[i]);
+    }
+    return result;
+}
+
+long kw_strand_clone(struct kw_strand *parent, const struct kw_syscall_frame *frame)
+{
+    const struct kw_domain *domain = parent->domain;
+    struct kw_runtime *runtime = &kw_runtimes[domain->number];
+    const long *a = frame->arguments;
+    struct kw_forking *forking = KW_ONCE(runtime->forking);
+    if (!(a[0] & CLONE_VM) && forking && runtime->creator == parent)
+        return serve_fork(parent, forking);
+    if ((a[0] & THREAD_FLAGS) != THREAD_FLAGS || a[2] != a[3] ||
+        !kw_in_arena(domain, (struct kw_range){(uintptr_t)a[2], sizeof(int)}) ||
+        !can_point_at(domain, (uintptr_t)a[4]))
+        return -EPERM;
+
+    struct kw_strand *strand = new_strand(domain, (uintptr_t)a[4]);
+    if (!strand)
+        return -EAGAIN;
+    int id = *(int *)a[2] = kw_strand_id(strand);
+    strand->id_word = (uintptr_t)a[2];
+    strand->begin[0] = (uintptr_t)a[1];
+    strand->begin[1] = frame->resume;
+    set_gap(strand, PROT_NONE);
+    if (runtime->creator == parent && !forking) {
+        begin(runtime->born = strand);
+    } else if (start_carrier(strand)) {
+        free_strand(strand);
+        return -EAGAIN;
+    }
+    return id;
+}
+
+static long fork_from(struct kw_forking *forking)
+{
+    while (forking->next < kw_fixed.domain_count) {
+        const struct kw_domain *domain = &kw_fixed.domains[forking->next++];
+        struct kw_runtime *runtime = &kw_runtimes[domain->number];
+        /* With one thread, no lock is held that the child would miss. */
+        if (!runtime->nursery || (kw_threads_made <= 1 && !*runtime->exports.has_fork_handlers))
+            continue;
+        struct kw_strand *strand = kw_own_strand(domain);
+        uint64_t mask = hold_off_handlers();
+        kw_acquire(&runtime->nursery_lock);
+        runtime->forking = forking;
+        runtime->creator = strand;
+        kw_confined_run(strand, &(struct kw_call){0}, (uintptr_t)runtime->exports.fork);
+        runtime->creator = NULL;
+        runtime->forking = NULL;
+        if (forking->result == 0)
+            kw_nursery_start(domain);
+        kw_release(&runtime->nursery_lock);
+        kw_restore_signals(mask);
+        return forking->result;
+    }
+    return forking->result = forking->fork(forking->arguments);
+}
+/* NOLINTEND(misc-no-recursion) */
+
+long kw_fork_with_runtimes(long (*fork)(const long[6]), const long arguments[6])
+{
+    /* A protected library's rights would be lost on the way. */
+    if (kw_current_domain())
+        return fork(arguments);
+    return fork_from(&(struct kw_forking){fork, arguments, 0, -EAGAIN});
+}
+
+void kw_strand_rest(struct kw_strand *strand, const struct kw_syscall_frame *frame)
+{
+    const struct kw_domain *domain = strand->domain;
+    struct kw_runtime_exports *exports = &kw_runtimes[domain->number].exports;
+    const long *a = frame->arguments;
+    bool is_first = !exports->load;
+    if (strand->rest || strand->may_end || !kw_contains(domain->arena, (uintptr_t)a[1]) ||
+        (is_first && !kw_contains(domain->arena, (uintptr_t)a[2])))
+        kw_gate_fault(domain, "misused a gate");
+    strand->rest = (uintptr_t)a[0];
+    strand->error = (int *)a[1];
+    /* No library is there yet to tamper with these. */
+    if (is_first) {
+        *exports = *(const struct kw_runtime_exports *)a[2];
+        set_gap(strand, PROT_NONE);
+    }
+}
+
+void kw_strands_end(void)
+{
+    kw_each_domain (domain) {
+        struct kw_strand *strand = &kw_strands[kw_local.strands[domain->number]];
+        /* A runtime's main thread would end all of it. */
+        if (!strand->id_word)
+            continue;
+        strand->may_end = true;
+        kw_confined_run(strand, &(struct kw_call){.registers = {strand->rest}},
+                        (uintptr_t)kw_runtimes[domain->number].exports.end_thread);
+        kw_local.strands[domain->number] = 0;
+        free_strand(strand);
+    }
+}

@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+#include "sdk/monitor/outside/confined/streams.h"
+
+#include "sdk/monitor/inside/notes.h"
+#include "sdk/monitor/lookup/lent.h"
+#include "sdk/monitor/lookup/libraries.h"
+#include "sdk/monitor/outside/confined/descriptors.h"
+#include "sdk/monitor/outside/confined/runtime.h"
+#include "sdk/monitor/outside/confined/strays.h"
+#include "sdk/monitor/report/report.h"
+
+void kw_lend_stream(const struct kw_domain *domain, uintptr_t stream)
+{
+    if (!kw_contains(domain->arena, stream))
+        *kw_note(domain, KW_NOTE_STREAM, stream, 0) = 1;
+}
+
+int kw_fclose(FILE *stream)
+{
+    kw_each_domain (domain) {
+        uintptr_t *note = kw_note_find(domain, KW_NOTE_STREAM, (uintptr_t)stream);
+        if (note)
+            kw_note_drop(note);
+    }
+    return kw_libc.fclose(stream);
+}
+
+static int standard_number(const FILE *stream)
+{
+    int number = KW_COUNT(kw_libc.streams) - 1;
+    while (number >= 0 && *kw_libc.streams[number] != stream)
+        number--;
+    return number;
+}
+
+static bool is_lent(const struct kw_domain *domain, const FILE *stream)
+{
+    int number = standard_number(stream);
+    bool has_files = domain->rule->confined_syscalls & (KW_SYSCALLS_FILES | KW_SYSCALLS_NETWORK);
+    return kw_note_find(domain, KW_NOTE_STREAM, (uintptr_t)stream) ||
+           (number >= 0 && (has_files || kw_profile_lends(domain, KW_RULE_STREAM, number)));
+}
+
+static long work_on(const struct kw_domain *domain, FILE *stream, long work, long a, long b)
+{
+    switch (work) {
+    case KW_STREAM_READ:
+        return (long)kw_libc.fread((void *)a, 1, (size_t)b, stream);
+    case KW_STREAM_WRITE:
+        return (long)kw_libc.fwrite((const void *)a, 1, (size_t)b, stream);
+    case KW_STREAM_UNGET:
+        return kw_libc.ungetc((int)a, stream);
+    case KW_STREAM_SEEK:
+        return kw_libc.fseek(stream, a, (int)b);
+    case KW_STREAM_TELL:
+        return kw_libc.ftell(stream);
+    case KW_STREAM_FLUSH:
+        return kw_libc.fflush(stream);
+    case KW_STREAM_CLOSE:
+        return kw_fclose(stream);
+    case KW_STREAM_AT_END:
+        return kw_libc.feof(stream);
+    case KW_STREAM_HAS_ERROR:
+        return kw_libc.ferror(stream);
+    case KW_STREAM_CLEAR:
+        kw_libc.clearerr(stream);
+        return 0;
+    default:
+        kw_lend_descriptor(domain, kw_libc.fileno(stream));
+        return kw_libc.fileno(stream);
+    }
+}
+
+long kw_serve_stream(struct kw_crossing *crossing, const struct kw_syscall_frame *frame)
+{
+    const struct kw_domain *domain = crossing->domain;
+    const long *a = frame->arguments;
+    FILE *stream = (FILE *)a[1];
+    struct kw_range bytes = {(uintptr_t)a[2], (size_t)a[3]};
+    if (!is_lent(domain, stream)) {
+        int number = standard_number(stream);
+        kw_note_finding(crossing, KW_FOUND_STREAM, (uint64_t)number, (uintptr_t)stream, "");
+        struct kw_violation violation = {
+            .cause = KW_CAUSE_CONFINED_CALL,
+            .domain = domain,
+            .code = crossing->lending ? crossing->lending->detour->target : 0,
+            .detail = kw_protected_library_name(domain)};
+        kw_violate(&violation,
+                   "used a stream that was not lent to confined domain \"%s\" (%s; %s),",
+                   domain->rule->name, violation.detail,
+                   number < 0 ? "give the parameter that passed it the rule \"stream\""
+                              : "add it to the profile's \"lends\"");
+    }
+    if (a[0] == KW_STREAM_READ && !kw_in_arena(domain, bytes) && !kw_lent_for(domain, bytes))
+        kw_stray_write(crossing, bytes, frame->resume);
+
+    int *librarys = crossing->strand->error, *programs = kw_libc.errno_location();
+    *programs = librarys ? *librarys : 0;
+    long result = work_on(domain, stream, a[0], a[2], a[3]);
+    if (librarys)
+        *librarys = *programs;
+    return result;
+}
