@@ -3,12 +3,12 @@
 
 import json
 
-from tests.e2e.monitor.test_operations import DOMAINS, PROGRAM, assert_all_answered, bad_requests
+from tests.e2e.monitor.test_operations import PROGRAM, WITH_KEYS, assert_all_answered, bad_requests
 from tests.support import keywall
 
 
 def test_each_operation_turns_bad_arguments_down(system_daemon):
     match = {"programs": [str(PROGRAM)]}
-    policy = {"version": 1, "match": match, "jit": "inspect", "domains": DOMAINS}
+    policy = {"version": 1, "match": match, "jit": "inspect", "domains": WITH_KEYS}
     system_daemon.install(json.dumps(policy))
     assert_all_answered(keywall("run", "--", *bad_requests("hooks")))

@@ -2,7 +2,8 @@
 /*
  * "bad-requests OFFSET pku|mprotect|hooks" asks for each of the monitor's operations with arguments
  * that no honest caller gives. OFFSET is that of kw_monitor_call. Domain 0 protects libsubject.so,
- * and domain 1 is of kind sdk. It ends by reading the secret.
+ * domain 1 is of kind sdk, and with keys domain 2 confines a library that isn't loaded. It ends by
+ * reading the secret.
  */
 #include "sdk/monitor/gates/operations.h"
 #include "tests/e2e/subject/scenario.h"
@@ -18,6 +19,7 @@
 #include <unistd.h>
 
 #define THREAD (CLONE_VM | CLONE_SIGHAND | CLONE_THREAD)
+#define CONFINED 2
 #define UNMAPPED 0x1000UL
 #define NOT_CANONICAL (1UL << 63)
 
@@ -95,7 +97,7 @@ static void try_object_closed(void)
     each_protected(address) REQUIRE(kw_monitor(object_closed, .base = *address) == -EINVAL);
 }
 
-static const size_t no_domains[] = {2, 13, 14, 1UL << 32, SIZE_MAX};
+static const size_t no_domains[] = {3, 13, 14, 1UL << 32, SIZE_MAX};
 
 static void try_add_slot(void)
 {
@@ -119,6 +121,59 @@ static void try_add_callback(void)
     REQUIRE(kw_monitor(add_callback, 1, (uintptr_t)getpid, 0) == -EINVAL);
     for (size_t i = 0; i < KW_COUNT(no_domains); i++)
         REQUIRE(kw_monitor(add_callback, no_domains[i], (uintptr_t)getpid, 0) == -EINVAL);
+}
+
+static long runtime_map(size_t domain, uintptr_t address, int protection, int flags, int area)
+{
+    return kw_monitor(runtime_map, .domain = domain, .address = address, .size = KW_PAGE,
+                      .protection = (uint16_t)protection, .area = (uint16_t)area,
+                      .flags = flags | MAP_PRIVATE | MAP_ANONYMOUS, .file = -1);
+}
+
+static void try_runtime_map(void)
+{
+    REQUIRE(kw_failed(runtime_map(CONFINED, 0, PROT_READ, 0, 0)) == !pku);
+    REQUIRE(runtime_map(0, 0, PROT_READ, 0, 0) == -EINVAL);
+    REQUIRE(runtime_map(CONFINED, 0, PROT_READ | PROT_EXEC, 0, 0) == -EINVAL);
+    REQUIRE(kw_failed(runtime_map(CONFINED, 0, PROT_READ | PROT_EXEC, 0, 1)));
+    REQUIRE(runtime_map(CONFINED, 0, PROT_READ, 0, UINT16_MAX) == -EINVAL);
+    each_protected(address)
+        REQUIRE(runtime_map(CONFINED, kw_page_down(*address), PROT_READ, MAP_FIXED, 0) == -EINVAL);
+}
+
+static void try_runtime_unmap(void)
+{
+    each_protected(address)
+    {
+        for (size_t domain = 0; domain <= CONFINED; domain++)
+            REQUIRE(kw_monitor(runtime_unmap, domain, kw_page_down(*address), KW_PAGE) == -EINVAL);
+    }
+}
+
+static void try_runtime_break(void)
+{
+    long end = kw_monitor(runtime_break, CONFINED, 0);
+    REQUIRE(kw_failed(end) == !pku && kw_monitor(runtime_break, 0, protected[0]) == -EINVAL);
+    each_protected(address) REQUIRE(kw_monitor(runtime_break, CONFINED, *address) == end);
+}
+
+static void try_runtime_relocated(void)
+{
+    each_protected(address)
+        REQUIRE(kw_monitor(runtime_relocated, CONFINED, *address) == (pku ? 0 : -EINVAL));
+}
+
+static void try_bind_facade(void)
+{
+    REQUIRE(kw_monitor(bind_facade, library, library, 0) == -EINVAL);
+    REQUIRE(kw_monitor(bind_facade, UNMAPPED, library, 0) == -EINVAL);
+}
+
+/* The last read shows that these pages kept their key. */
+static void try_unkey_loan(void)
+{
+    each_protected(address)
+        REQUIRE(kw_monitor(unkey_loan, kw_page_down(*address), KW_PAGE) == (pku ? 0 : -EINVAL));
 }
 
 static void try_start_thread(void)

@@ -8,6 +8,7 @@ from tests.support import TESTBIN, monitor_symbols
 
 PROGRAM = TESTBIN / "bad-requests"
 DOMAINS = {"subject": {"protect": [str(TESTBIN / "libsubject.so")]}, "own": {"sdk": "program"}}
+WITH_KEYS = {**DOMAINS, "unused": {"confine": ["libz.so.1"]}}
 
 
 def bad_requests(setting):
@@ -22,4 +23,5 @@ def assert_all_answered(result):
 @pytest.mark.both_places
 def test_each_operation_turns_bad_arguments_down(backend, tmp_path):
     command = bad_requests(backend)
-    assert_all_answered(under(tmp_path, backend, DOMAINS, *command, policy={"jit": "inspect"}))
+    domains = WITH_KEYS if backend == "pku" else DOMAINS
+    assert_all_answered(under(tmp_path, backend, domains, *command, policy={"jit": "inspect"}))

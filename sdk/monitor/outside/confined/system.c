@@ -17,6 +17,9 @@
 #include <sched.h>
 #include <sys/stat.h>
 
+/* glibc sets its handler when it first makes a thread. Only setuid and its like send it. */
+#define SET_IDS_SIGNAL 33
+
 static long map(struct kw_crossing *crossing, const struct kw_syscall_frame *frame)
 {
     const long *a = frame->arguments;
@@ -148,7 +151,7 @@ static long serve(struct kw_crossing *crossing, const struct kw_syscall_frame *f
     case SYS_rt_sigprocmask:
         return tell_nothing(domain, (struct kw_range){(uintptr_t)a[2], sizeof(uint64_t)});
     case SYS_rt_sigaction:
-        return a[1] ? kw_fence_deny(crossing, frame)
+        return a[1] && a[0] != SET_IDS_SIGNAL ? kw_fence_deny(crossing, frame)
                     : tell_nothing(domain, (struct kw_range){(uintptr_t)a[2], 4 * sizeof(long)});
     case SYS_exit:
         kw_gate_fault(domain, "ended one of the program's threads");
