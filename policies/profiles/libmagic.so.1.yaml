@@ -6,7 +6,7 @@ entries: ["magic_*"]
 # A null name means the standard input. It prints its lists and warnings itself.
 lends: [stdin, stdout, stderr]
 reads-files: [/etc/magic, /etc/magic.mgc, "/usr/share/misc/magic*", /usr/share/file/, /usr/lib/file/,
-              "/root/.magic*", "/home/*/.magic*"]
+              "~/.magic*"]
 path-suffixes: [.mgc]
 
 functions:

@@ -25,6 +25,7 @@ structs:
 
 callbacks:
   reader: {png_ptr: _, data: out length, length: u64}
+  jump: {env: scratch 200}
 
 functions:
   "png_create_read_struct, png_create_write_struct":
@@ -35,7 +36,7 @@ functions:
      malloc_fn: hook, free_fn: hook, returns: remember 0}
   png_set_mem_fn: {png_ptr: _, mem_ptr: _, malloc_fn: hook, free_fn: hook}
   png_set_longjmp_fn:
-    {png_ptr: _, longjmp_fn: callback, jmp_buf_size: u64, returns: scratch jmp_buf_size}
+    {png_ptr: _, longjmp_fn: callback jump, jmp_buf_size: u64, returns: scratch jmp_buf_size}
   png_destroy_read_struct:
     {png_ptr_ptr: pointer to ends, info_ptr_ptr: out pointer, end_info_ptr_ptr: out pointer}
   png_destroy_write_struct: {png_ptr_ptr: out pointer, info_ptr_ptr: out pointer}

@@ -50,7 +50,7 @@ structs:
       comment: 56 out comm_max kept by parameter(1)
       comm_max: 64 u32
   # All of inflateBack's output passes through it, which is too much to write in place.
-  inflate_window: {size: 32768, state: unknown}
+  inflate_window: {size: 32768, state: unknown, unchecked: true}
   va_list: {size: 24, state: none, unchecked: true}
 
 callbacks:
@@ -79,7 +79,7 @@ functions:
     strm: out back_inflating
     windowBits: i32
     window:
-      - out inflate_window kept by strm when windowBits == 15
+      - out inflate_window when windowBits == 15
       - out 16384 kept by strm when windowBits < 15
   inflateBack:
     strm: out back_inflating without next_in avail_in

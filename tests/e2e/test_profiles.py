@@ -194,7 +194,7 @@ VERSION_2_MISTAKES = [
     (parameters("a: @rows 2 8"), 'expected "of"'),
     (parameters("a: @cursor 8"), "can be a cursor"),
     (parameters("a: @fixed"), "only a field can be fixed"),
-    (parameters("a: @scratch 8"), "only a result can be scratch"),
+    (parameters("a: @scratch 8"), "only a result or a callback's parameter can be scratch"),
     (parameters("a: @pointer at 4 to out 8"), "a multiple of 8"),
     (parameters("returns: @hook"), "a result can have only"),
     ("structs: {@s: {state: none}}", 'a struct needs "size"'),

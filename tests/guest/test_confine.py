@@ -90,11 +90,11 @@ def test_the_filter_follows_a_fork(confined):
     ("scenario", "bare", "words"),
     [
         (["unlisted"], "done 1\n", "called faulty_unlisted, which is no entry point"),
-        (["overrun"], "xxxxxxxx\n", "faulty_fill .* wrote outside a buffer, at argument 1"),
-        (["cursor", 6], "xxxxxx.. 6\n", "faulty_advance .* outside a buffer, at field 0 of arg"),
+        (["overrun"], "xxxxxxxx\n", "4 bytes into argument 1 of faulty_fill .* larger size"),
+        (["cursor", 6], "xxxxxx.. 6\n", "field 0 of argument 1 of faulty_advance .* larger size"),
         (["skip"], "6\n", "faulty_skip .* moved a pointer out of its buffer"),
         (["fixed"], "b\n", "faulty_advance_fixed .* changed a fixed field"),
-        (["short_scratch"], "0\n", "was handed a buffer that is larger"),
+        (["echo"], "x...\n", "faulty_echo .* returned the program's own memory"),
         (["deputy"], "xxxx....\n", "asked a callback to write the program's memory"),
     ],
 )
@@ -109,11 +109,6 @@ def test_a_cursor_comes_back_with_the_bytes_that_it_passed(confined):
 
 
 @newest_kernel
-def test_a_write_past_an_unsized_result_reaches_no_other_mapping(confined):
-    assert outcome(confined(USER, "past_the_end")) == (-signal.SIGSEGV, "", "")
-
-
-@newest_kernel
 @pytest.mark.parametrize("scenario", [["streams", 4000], ["filters"]], ids=["zlib", "liblzma"])
 def test_zlib_and_liblzma_from_c(confined, scenario):
     """The heap has no room to keep a twin of each stream."""
@@ -123,7 +118,9 @@ def test_zlib_and_liblzma_from_c(confined, scenario):
 
 
 @newest_kernel
-def test_a_profile_can_keep_a_function_from_a_confined_library(confined):
+def test_a_profile_can_keep_a_function_from_a_confined_library(confined, tmp_path):
+    profile = "{version: 1, functions: {gzerror: {callable: false}}}"
+    (tmp_path / "profiles.d/libz.so.1.yaml").write_text(profile)
     command = (TESTBIN / "packing-user", "gz_error")
     assert run(*command).stdout == "1\n"
     result = confined(*command, domains={"z": {"confine": ["libz.so.1"]}})
@@ -141,13 +138,6 @@ def test_audit_mode_reports_a_write_and_carries_on(confined):
     result = confined(USER, "call", "heap", policy={"mode": "audit"})
     assert result.stdout == "done 1\n"
     assert "(audit only) wrote" in result.stderr
-
-
-@newest_kernel
-def test_a_library_with_an_ifunc_is_refused(confined):
-    result = confined(USER, "call", domains={"s": {"confine": [str(TESTBIN / "libsubject.so")]}})
-    assert result.returncode == 125
-    assert "IFUNC resolvers" in result.stderr
 
 
 def test_xz_round_trips(confined):

@@ -26,6 +26,12 @@ bool is_written(const Rule &rule)
     return rule.kind == KW_RULE_OUT || rule.kind == KW_RULE_ROWS;
 }
 
+bool serves_a_callback(const Rule &rule)
+{
+    return is_written(rule) || is_struct(rule) || rule.kind == KW_RULE_SCRATCH ||
+           rule.place == KW_PLACE_RESULT;
+}
+
 bool selects(const Rule &rule, const Rule &field)
 {
     return rule.listed.contains(field.name) == rule.is_only;
@@ -53,7 +59,7 @@ public:
         path.call_writes = std::ranges::any_of(rules, [&](const Rule &r) { return writes(r, 0); });
         std::vector<kw_rule> records;
         for (const Rule &rule : rules) {
-            if (take_step(rule) && (!is_callback || is_written(rule) || is_struct(rule)))
+            if (take_step(rule) && (!is_callback || serves_a_callback(rule)))
                 add(records, rule, path);
         }
         return tables_.share_rules(records);

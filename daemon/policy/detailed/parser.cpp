@@ -109,8 +109,8 @@ void read_paths(const Field &list, uint32_t flags, Rules &lent)
         if (flags == KW_DETAIL_SUFFIX && text->find('/') != std::string::npos)
             item.error(quote(*text) + " holds a \"/\"; a suffix only lengthens a file's name");
         else if (flags != KW_DETAIL_SUFFIX &&
-                 (!text->starts_with('/') || (*text + "/").find("/../") != std::string::npos))
-            item.error(quote(*text) + " must start with \"/\", and have no \"..\"");
+                 (!(text->starts_with('/') || text->starts_with("~/")) || (*text + "/").find("/../") != std::string::npos))
+            item.error(quote(*text) + " must start with \"/\" or \"~/\", and have no \"..\"");
         else
             lent.push_back({.kind = KW_RULE_PATH, .flags = flags, .name = *text});
     }
@@ -262,6 +262,7 @@ private:
     void declare_callback(const Field &field)
     {
         Members members;
+        members.is_callback = true;
         const std::vector<Written> written = declare_parameters(field, members);
         const auto names = read_names(field, declared_.callbacks);
         readers_.emplace_back([=, this] {

@@ -101,11 +101,15 @@ private:
 
     void check_site(std::string_view word) const
     {
-        if (site_ == Site::result)
+        const bool in_callback = scope_.members->is_callback;
+        if (site_ == Site::result && in_callback)
+            require(word == "callback", "a callback's result can have only a type or \"callback\"");
+        else if (site_ == Site::result)
             require(word == "scratch" || word == "remember",
                     "a result can have only a type, \"scratch\" or \"remember\"");
         else
-            require(word != "scratch", "only a result can be scratch");
+            require(word != "scratch" || (in_callback && site_ == Site::parameter),
+                    "only a result or a callback's parameter can be scratch");
         require(word != "fixed" || site_ == Site::field, "only a field can be fixed");
         require(word != "cursor" || site_ != Site::parameter,
                 "only a field, or what follows \"pointer to\", can be a cursor; use \"out\"");
@@ -129,7 +133,8 @@ private:
         } else if (word == "written") {
             tokens_.expect("path");
             rule_.flags |= KW_DETAIL_WRITTEN;
-        } else if (word == "callback" && !tokens_.done() && tokens_.peek() != "when") {
+        } else if (word == "callback" && site_ != Site::result && !tokens_.done() &&
+                   tokens_.peek() != "when") {
             rule_.target = tokens_.word("a callback's name");
             const auto &known = scope_.declared->callbacks;
             if (!known.contains(rule_.target))

@@ -30,6 +30,7 @@ struct Members {
     std::map<std::string, Member> named;
     uint32_t struct_size = 0; // 0 for parameters.
     int8_t result = 8;
+    bool is_callback = false;
 };
 
 struct Declarations {

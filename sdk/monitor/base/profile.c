@@ -141,8 +141,9 @@ static bool detailed_rule_fits(const struct kw_profile *profile, const struct kw
         !detail_fits(profile, rule, detail, subject))
         return false;
     if (rule->place == KW_PLACE_RESULT)
-        return !subject.struct_size && detail->size &&
-               (rule->kind == KW_RULE_SCRATCH || rule->kind == KW_RULE_REMEMBER);
+        return !subject.struct_size &&
+               (rule->kind == KW_RULE_CALLBACK ||
+                (detail->size && (rule->kind == KW_RULE_SCRATCH || rule->kind == KW_RULE_REMEMBER)));
     if (rule->kind == KW_RULE_DESCRIPTOR)
         return has_place(subject, rule->place, sizeof(int)) &&
                (!subject.struct_size || rule->place % sizeof(int) == 0);
@@ -159,6 +160,7 @@ static bool detailed_rule_fits(const struct kw_profile *profile, const struct kw
         return detail->size || detail->flags & KW_DETAIL_STRUCT;
     case KW_RULE_ROWS:
         return detail->size && detail->count;
+    case KW_RULE_SCRATCH:
     case KW_RULE_REMEMBER:
         return detail->size;
     case KW_RULE_STREAM:

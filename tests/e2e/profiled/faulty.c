@@ -41,7 +41,7 @@ long faulty_act(const struct faulty_plan *plan)
         return result < 0 ? result : 1;
     }
     case MAP:
-        return made((long)mmap(NULL, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+        return made((long)mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
     case SIGNAL:
         return made(kill(getpid(), 0));
     default:
@@ -93,15 +93,9 @@ void faulty_have_filled(void (*fill)(char *, size_t), char *buffer)
     fill(buffer, 4);
 }
 
-char *faulty_last_bytes(void)
+char *faulty_echo(char *bytes)
 {
-    extern char _end[] __attribute__((visibility("hidden")));
-    return (char *)(((uintptr_t)_end + 4095) & ~4095UL) - 8;
-}
-
-char *faulty_last_jump_buffer(void)
-{
-    return faulty_last_bytes();
+    return bytes;
 }
 
 __asm__(".globl faulty_clobber\n"

@@ -28,8 +28,7 @@ void faulty_skip(struct faulty_cursor *cursor, size_t count);
 void faulty_advance_fixed(struct faulty_cursor *cursor);
 void faulty_have_filled(void (*fill)(char *, size_t), char *buffer);
 /* Returns the last 8 bytes of its data, as if they were a larger block. */
-char *faulty_last_bytes(void);
-char *faulty_last_jump_buffer(void);
+char *faulty_echo(char *bytes);
 /* Returns with every callee-saved register, the stack pointer and the direction flag wrong. */
 void faulty_clobber(void);
 /* Makes a harmless system call on each turn, and a refused one at the end. */

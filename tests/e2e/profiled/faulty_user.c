@@ -127,19 +127,11 @@ SCENARIO(fixed)
 }
 
 /* Offers the page after the bytes to the program's write, if nothing is there yet. */
-SCENARIO(past_the_end)
+SCENARIO(echo)
 {
-    char *bytes = FAULTY(last_bytes)();
-    (void)mmap(bytes + 8, 4096, PROT_READ | PROT_WRITE,
-               MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
-    for (volatile char *at = bytes; at < bytes + 200; at++)
-        *at = *at;
-    puts("wrote");
-}
-
-SCENARIO(short_scratch)
-{
-    printf("%d\n", !FAULTY(last_jump_buffer)());
+    char text[] = "....";
+    *FAULTY(echo)(text) = 'x';
+    puts(text);
 }
 
 static void fill(char *buffer, size_t size)

@@ -113,14 +113,32 @@ static void consider(struct blame *best, struct blame other, uintptr_t pointer, 
         *best = other;
 }
 
+/* A word on the stack may be no argument at all, so it counts only if little else does. */
 static void consider_call(struct blame *best, const struct kw_detour *detour,
                           const uintptr_t *arguments, uintptr_t address, bool is_kept)
 {
-    for (size_t i = 0; i < KW_MAX_ARGUMENTS; i++)
-        consider(best, (struct blame){detour, arguments, i, -1, 0, is_kept}, arguments[i], address);
+    for (size_t i = 0; i < KW_MAX_ARGUMENTS; i++) {
+        if (i < KW_CALL_REGISTERS || arguments[i] == address || best->distance > KW_PAGE)
+            consider(best, (struct blame){detour, arguments, i, -1, 0, is_kept}, arguments[i], address);
+    }
 }
 
-/* The pointer that lies nearest below the address: an argument, a field, or an earlier argument. */
+static void consider_fields(struct blame *best, const struct kw_lending *lending, uintptr_t address)
+{
+    const struct kw_domain *domain = lending->detour->domain;
+    kw_each_rule (rule, domain, lending->rules) {
+        size_t size = kw_is_struct(domain, rule) ? rule->constant : sizeof(uintptr_t);
+        if (rule->place >= KW_MAX_ARGUMENTS || rule->kind < KW_RULE_IN || rule->kind > KW_RULE_OUT)
+            continue;
+        struct blame blame = {lending->detour, lending->arguments, rule->place, -1, 0, false};
+        uintptr_t fields = lending->arguments[rule->place];
+        consider(best, blame, fields, address);
+        for (blame.field = 0; blame.field + sizeof(fields) <= size; blame.field += sizeof(fields))
+            consider(best, blame, kw_peek(fields + (size_t)blame.field, sizeof(fields)), address);
+    }
+}
+
+/* The pointer that lies nearest below the address: a field, an argument, or an earlier argument. */
 static struct blame blame_for(const struct kw_crossing *crossing, uintptr_t address)
 {
     const struct kw_lending *lending = crossing->lending;
@@ -128,18 +146,8 @@ static struct blame blame_for(const struct kw_crossing *crossing, uintptr_t addr
     if (lending) {
         best.detour = lending->detour;
         best.arguments = lending->arguments;
+        consider_fields(&best, lending, address);
         consider_call(&best, lending->detour, lending->arguments, address, false);
-        kw_each_rule (rule, crossing->domain, lending->rules) {
-            size_t size = kw_is_struct(crossing->domain, rule) ? rule->constant : sizeof(uintptr_t);
-            bool has_fields = rule->place < KW_MAX_ARGUMENTS && rule->kind >= KW_RULE_IN &&
-                              rule->kind <= KW_RULE_OUT;
-            for (size_t at = 0; has_fields && at + sizeof(uintptr_t) <= size;
-                 at += sizeof(uintptr_t))
-                consider(&best,
-                         (struct blame){lending->detour, lending->arguments, rule->place, (int)at,
-                                        0, false},
-                         kw_peek(lending->arguments[rule->place] + at, sizeof(uintptr_t)), address);
-        }
     }
     for (size_t i = 0; past_calls && best.distance && i < kw_detour_count; i++) {
         if (kw_detours[i].domain == crossing->domain && past_calls[i].arguments[0])
@@ -218,19 +226,28 @@ void kw_note_finding(const struct kw_crossing *crossing, enum kw_finding_kind ki
     tally(blame, kind, number, text);
 }
 
+/* The last of those at the place that lends bytes, or else one that stands for none. */
+static struct kw_rule rule_at(const struct kw_domain *domain, struct kw_rules rules, size_t place)
+{
+    struct kw_rule found = {.place = (uint16_t)place};
+    kw_each_rule (rule, domain, rules)
+        found = rule->place == place && found.kind != KW_RULE_OUT ? *rule : found;
+    return found;
+}
+
 static void explain(char *text, size_t size, const struct kw_crossing *crossing, struct blame blame,
                     uintptr_t address)
 {
     const struct kw_domain *domain = crossing->domain;
     const struct ended *loan = blame.distance || blame.is_kept ? ended_at(address) : NULL;
-    const struct kw_rule *described = NULL;
+    bool is_described = crossing->lending && !blame.is_kept;
+    struct kw_rule argument =
+        rule_at(domain, is_described ? crossing->lending->rules : (struct kw_rules){0}, blame.argument);
+    struct kw_rule field = rule_at(domain, argument.nested, (size_t)blame.field);
+    bool is_short = (blame.field < 0 ? argument : field).kind == KW_RULE_OUT;
     char place[KW_TEXT_SIZE];
-    if (crossing->lending && !blame.is_kept) {
-        kw_each_rule (rule, domain, crossing->lending->rules)
-            described = rule->place == blame.argument ? rule : described;
-    }
     /* The same memory may have been lent before, and now be overrun. */
-    if (loan && !(described && described->kind == KW_RULE_OUT && blame.distance <= KW_PAGE)) {
+    if (loan && !(is_short && blame.distance <= KW_PAGE)) {
         kw_format(
             text, size,
             "which %s was lent for one call, at %s (if it may keep it, add \"kept\" to that rule)",
@@ -243,15 +260,12 @@ static void explain(char *text, size_t size, const struct kw_crossing *crossing,
                   blame.detour ? blame.detour->name : "a constructor or a thread");
         return;
     }
-    describe(place, sizeof(place), domain,
-             described ? described : &(struct kw_rule){.place = (uint16_t)blame.argument},
-             blame.field < 0 ? NULL : &(struct kw_rule){.place = (uint16_t)blame.field});
-    kw_format(text, size, "%lu bytes into %s of %s (if it may, give that %s)", blame.distance,
-              place, blame.detour->name,
-              blame.is_kept ? "the rule \"out SIZE kept\""
-              : described && described->kind == KW_RULE_OUT && blame.field < 0
-                  ? "rule a larger size"
-                  : "the rule \"out SIZE\"");
+    describe(place, sizeof(place), domain, &argument, blame.field < 0 ? NULL : &field);
+    kw_format(text, size, "%lu bytes into %s of %s (if it may, give %s)", blame.distance, place,
+              blame.detour->name,
+              blame.is_kept ? "it the rule \"out SIZE kept\""
+              : is_short    ? "that rule a larger size"
+                            : "it the rule \"out SIZE\"");
 }
 
 /* Audit mode. A loan that ends just before the bytes grows, so that there are few. */

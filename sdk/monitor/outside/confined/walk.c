@@ -194,7 +194,7 @@ static void hold_back_hook(struct kw_lending *lending, const struct place *place
     put(place->slot, place->holder, 0);
 }
 
-/* NOLINTBEGIN(misc-no-recursion): as deep as structs nest, which kw_profile_fits() bounds. */
+/* NOLINTBEGIN(misc-no-recursion): as deep as structs nest, which is at most KW_MAX_NESTING. */
 static void walk(struct kw_lending *lending, const struct place *place, const struct kw_rule *rule);
 
 /* "words" is where the library finds the struct, or 0 if that is constant. */

@@ -9,7 +9,6 @@ functions:
   faulty_advance: {1: out cursor}
   faulty_skip: {1: out cursor}
   faulty_advance_fixed: {1: out idle_cursor}
-  faulty_last_bytes: {returns: out 0}
-  faulty_last_jump_buffer: {returns: scratch 200}
+  faulty_echo: {returns: out 0}
   faulty_fill: {1: out size(2)}
   faulty_have_filled: {1: callback fill}
