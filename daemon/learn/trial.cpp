@@ -32,6 +32,8 @@ bool is_run_time(std::string_view soname)
            });
 }
 
+// A library hands its own memory to those that it links. In domains of their own they would fault
+// on it, where in none they run with its rights.
 std::vector<std::string> libraries_to_try(const policy::Program &program,
                                           policy::LibraryFinder &finder)
 {
@@ -39,6 +41,15 @@ std::vector<std::string> libraries_to_try(const policy::Program &program,
     std::erase_if(names, [&](const std::string &name) {
         return is_run_time(name) || !finder.find(name, program.library_directories);
     });
+    for (const std::string &name : std::vector(names)) {
+        if (std::ranges::count(names, name) == 0)
+            continue;
+        const std::string path = finder.find(name, program.library_directories)->path;
+        for (const std::string &needed : finder.linked_by(path, program.library_directories)) {
+            if (needed != name)
+                std::erase(names, needed);
+        }
+    }
     names.resize(std::min<size_t>(names.size(), KW_MAX_DOMAINS));
     return names;
 }

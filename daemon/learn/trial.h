@@ -28,8 +28,8 @@ struct Trial {
     std::vector<std::string> untried; // Loaded, but in no domain.
 };
 
-// Tries the named libraries, or else the first 13 that the program links. The command's standard
-// output goes to standard error.
+// Tries the named libraries, or else the first 13 that the program links and no other of them does.
+// The command's standard output goes to standard error.
 Result<Trial> run_trial(const run::Command &command, std::vector<std::string> names);
 
 } // namespace keywall::learn

@@ -107,6 +107,18 @@ def test_it_names_a_library_that_comes_by_dlopen():
     assert found["heap_size"] > 50_000
 
 
+def test_a_library_is_not_walled_off_from_its_own_dependencies(tmp_path):
+    (tmp_path / "a.xml").write_text("<a/>")
+    command = ("xmllint", tmp_path / "a.xml")
+    _, draft, libraries = learn("--", *command)
+    assert libraries["libxml2.so.2"]["outside"]
+    assert "libz.so.1" in draft["untried"]
+    (tmp_path / "draft.yaml").write_text(draft["policy"])
+    assert_draft_runs(tmp_path / "draft.yaml", *command)
+    apart = learn("--libraries", "libxml2.so.2,libz.so.1,liblzma.so.5", "--", *command)[2]
+    assert apart["libxml2.so.2"]["outside"] is None
+
+
 def test_a_failed_run_writes_no_draft(tmp_path):
     result = keywall("learn", "-o", tmp_path, "--", "xz", "-d", tmp_path / "missing.xz")
     assert (result.returncode, list(tmp_path.iterdir())) == (1, [])
