@@ -166,6 +166,7 @@ add_executable(keywall
   cli/doctor.cpp
   cli/domains.cpp
   cli/events.cpp
+  cli/header_options.cpp
   cli/kernel.cpp
   cli/keys.cpp
   cli/learn.cpp
@@ -173,6 +174,7 @@ add_executable(keywall
   cli/message_json.cpp
   cli/metrics.cpp
   cli/processes.cpp
+  cli/profile.cpp
   cli/reload.cpp
   cli/rewrite.cpp
   cli/rollout.cpp
@@ -202,10 +204,11 @@ add_executable(keywall
 )
 target_link_libraries(keywall PRIVATE keywall_command_line keywall_api)
 if(TARGET keywall_inspect)
-  target_link_libraries(keywall PRIVATE keywall_inspect Zydis)
+  add_subdirectory(headers)
+  target_link_libraries(keywall PRIVATE keywall_headers keywall_inspect Zydis)
 else()
   get_target_property(sources keywall SOURCES)
-  list(FILTER sources EXCLUDE REGEX "^(cli/)?(discover|learn|rewrite|scan|verify)")
+  list(FILTER sources EXCLUDE REGEX "^(cli/)?(discover|header|learn|profile|rewrite|scan|verify)")
   set_property(TARGET keywall PROPERTY SOURCES ${sources} cli/x86_verbs.cpp)
 endif()
 target_link_libraries(keywall PRIVATE keywall_rollout keywall_keys)

@@ -87,6 +87,33 @@ bool has_section(Elf *elf, std::string_view wanted)
     return false;
 }
 
+Result<std::vector<std::string>> read_symbols(const std::string &path,
+                                              bool (*is_wanted)(const Elf64_Sym &))
+{
+    const auto opened = open_elf(path);
+    if (!opened)
+        return fail(opened.error());
+    Elf *elf = opened->elf.get();
+    for (Elf_Scn *section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
+        const Elf64_Shdr *header = elf64_getshdr(section);
+        if (header == nullptr || header->sh_type != SHT_DYNSYM)
+            continue;
+        const Elf_Data *data = elf_getdata(section, nullptr);
+        if (data == nullptr)
+            return not_elf(path);
+        std::vector<std::string> names;
+        for (const Elf64_Sym &symbol : std::span(static_cast<const Elf64_Sym *>(data->d_buf),
+                                                 data->d_size / sizeof(Elf64_Sym))) {
+            const char *name = elf_strptr(elf, header->sh_link, symbol.st_name);
+            if (name != nullptr && ELF64_ST_BIND(symbol.st_info) != STB_LOCAL && is_wanted(symbol))
+                names.emplace_back(name);
+        }
+        std::sort(names.begin(), names.end());
+        return names;
+    }
+    return fail("{} has no section that lists its symbols", path);
+}
+
 } // namespace
 
 Result<ElfFile> read_elf_file(const std::string &path)
@@ -125,30 +152,15 @@ Result<ElfFile> read_elf_file(const std::string &path)
 
 Result<std::vector<std::string>> read_exported_functions(const std::string &path)
 {
-    const auto opened = open_elf(path);
-    if (!opened)
-        return fail(opened.error());
-    Elf *elf = opened->elf.get();
-    for (Elf_Scn *section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
-        const Elf64_Shdr *header = elf64_getshdr(section);
-        if (header == nullptr || header->sh_type != SHT_DYNSYM)
-            continue;
-        const Elf_Data *data = elf_getdata(section, nullptr);
-        if (data == nullptr)
-            return not_elf(path);
-        std::vector<std::string> names;
-        for (const Elf64_Sym &symbol : std::span(static_cast<const Elf64_Sym *>(data->d_buf),
-                                                 data->d_size / sizeof(Elf64_Sym))) {
-            const int type = ELF64_ST_TYPE(symbol.st_info);
-            const char *name = elf_strptr(elf, header->sh_link, symbol.st_name);
-            if (name != nullptr && symbol.st_shndx != SHN_UNDEF && type != STT_OBJECT &&
-                type != STT_TLS && ELF64_ST_BIND(symbol.st_info) != STB_LOCAL)
-                names.emplace_back(name);
-        }
-        std::sort(names.begin(), names.end());
-        return names;
-    }
-    return fail("{} has no section that lists its symbols", path);
+    return read_symbols(path, [](const Elf64_Sym &symbol) {
+        const int type = ELF64_ST_TYPE(symbol.st_info);
+        return symbol.st_shndx != SHN_UNDEF && type != STT_OBJECT && type != STT_TLS;
+    });
+}
+
+Result<std::vector<std::string>> read_imports(const std::string &path)
+{
+    return read_symbols(path, [](const Elf64_Sym &symbol) { return symbol.st_shndx == SHN_UNDEF; });
 }
 
 } // namespace keywall

@@ -24,5 +24,7 @@ Result<ElfFile> read_elf_file(const std::string &path);
 
 // The names of the functions that a library exports, sorted.
 Result<std::vector<std::string>> read_exported_functions(const std::string &path);
+// Likewise of the functions and variables that it takes from others.
+Result<std::vector<std::string>> read_imports(const std::string &path);
 
 } // namespace keywall

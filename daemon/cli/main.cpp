@@ -31,6 +31,7 @@ const std::initializer_list<Verb> verbs = {
     {"reload", reload, "Load the installed policies again, all or nothing"},
     {"verify", verify, "Count the copies of TLS keys outside their domain"},
     {"learn", learn_command, "Run a command, and draft a policy for it"},
+    {"profile", profile_command, "Draft a library's profile from its headers"},
     {"scan", scan, "List the key-changing byte sequences in ELF files"},
     {"rewrite", rewrite, "Copy an ELF file without those sequences"},
     {"version", version, "Show the version"},

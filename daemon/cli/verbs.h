@@ -27,6 +27,7 @@ int enable(CommandLine &line);
 int events(CommandLine &line);
 int learn_command(CommandLine &line);
 int metrics(CommandLine &line);
+int profile_command(CommandLine &line);
 int reload(CommandLine &line);
 int run_command(CommandLine &line);
 int status(CommandLine &line);

@@ -22,6 +22,11 @@ int learn_command(CommandLine &)
     return refuse("learn");
 }
 
+int profile_command(CommandLine &)
+{
+    return refuse("profile");
+}
+
 int rewrite(CommandLine &)
 {
     return refuse("rewrite");

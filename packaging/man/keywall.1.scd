@@ -149,6 +149,22 @@ output of _CMD_ goes to standard error.
 *-o*, *--output* _DIR_
 	Also write the policy and its profiles to this directory.
 
+## keywall profile [--json] [--header FILE]... [--include DIR]... [--define MACRO]... LIBRARY [FILE...]
+
+Drafts a *keywall-profile*(5) for _LIBRARY_, a soname or a path, from its C
+headers, on standard output. Comments that start with *CHECK* mark what the
+headers didn't settle. It needs the package libclang-dev.
+
+*--header* _FILE_
+	Read this header, and any further _FILE_, and not those that dpkg or
+	pkg-config know of.
+
+*-I*, *--include* _DIR_
+	Look for included headers in this directory.
+
+*-D*, *--define* _MACRO_
+	Define this macro, as _NAME_ or _NAME_=_VALUE_.
+
 ## keywall scan [--json] FILE...
 
 Lists the byte sequences in x86-64 ELF files that could change a thread's

@@ -9,7 +9,7 @@ import pytest
 from tests.e2e.manual.installed import install, options, spellings, verbs
 from tests.support import ROOT, run
 
-OPTION = r"(?<![\w-])--?[a-z][a-z-]*"
+OPTION = r"(?<![\w-])(?:--?[a-z][a-z-]*|-[A-Z]\b)"
 
 
 @pytest.fixture(scope="module")

@@ -22,7 +22,7 @@ X86_RULES = {
     "backend": "backend: mprotect",
     "return-addresses": "return-addresses: shadow",
 }
-X86_VERBS = ["scan", "rewrite", "learn", "verify"]
+X86_VERBS = ["scan", "rewrite", "learn", "profile", "verify"]
 
 
 def under(rules, command):
