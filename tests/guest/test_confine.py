@@ -182,7 +182,8 @@ def test_it_holds_under_the_system_daemon_and_its_hooks():
         with_test_profiles(daemon.policies)
         policy = {"version": 1, "match": {"programs": [str(USER), "/usr/bin/xz"]}}
         daemon.install(json.dumps({**policy, "domains": {**DOMAINS, **LZMA}}))
-        assert installed(USER, "call", "socket").stdout == REFUSED
+        refused = installed(USER, "call", "socket")
+        assert refused.stdout == REFUSED, refused
         assert_died(installed(USER, "call", "heap"), "outside confined domain")
         packed = installed("xz", "-0T1", input=original, text=False)
         assert outcome(packed) == outcome(control)

@@ -66,7 +66,7 @@ struct kw_add_callback_request {
     size_t rule;
 };
 
-/* As mmap, munmap and brk, in a private runtime's areas. */
+/* As mmap, munmap, mprotect and brk, in a private runtime's areas. */
 struct kw_runtime_map_request {
     size_t domain;
     uintptr_t address;
@@ -82,15 +82,15 @@ struct kw_runtime_unmap_request {
     uintptr_t address;
     size_t size;
 };
+struct kw_runtime_protect_request {
+    size_t domain;
+    uintptr_t address;
+    size_t size;
+    long protection;
+};
 struct kw_runtime_break_request {
     size_t domain;
     uintptr_t address;
-};
-
-/* A runtime's ld.so is about to make these pages read-only. Constructors are next. */
-struct kw_runtime_relocated_request {
-    size_t domain;
-    uintptr_t relro;
 };
 
 /* The runtime has loaded, at "base", the library that a facade stands for. */
@@ -144,7 +144,7 @@ struct kw_after_fork_request {
     OPERATION(runtime_map)                                                                         \
     OPERATION(runtime_unmap)                                                                       \
     OPERATION(runtime_break)                                                                       \
-    OPERATION(runtime_relocated)                                                                   \
+    OPERATION(runtime_protect)                                                                     \
     OPERATION(bind_facade)                                                                         \
     OPERATION(unkey_loan)                                                                          \
     OPERATION(start_thread)                                                                        \

@@ -2,7 +2,7 @@
 /*
  * "bad-requests OFFSET pku|mprotect|hooks" asks for each of the monitor's operations with arguments
  * that no honest caller gives. OFFSET is that of kw_monitor_call. Domain 0 protects libsubject.so,
- * domain 1 is of kind sdk, and with keys domain 2 confines a library that isn't loaded. It ends by
+ * domain 1 is of kind sdk, and with keys domain 2 confines zlib. It ends by
  * reading the secret.
  */
 #include "sdk/monitor/gates/operations.h"
@@ -157,10 +157,10 @@ static void try_runtime_break(void)
     each_protected(address) REQUIRE(kw_monitor(runtime_break, CONFINED, *address) == end);
 }
 
-static void try_runtime_relocated(void)
+static void try_runtime_protect(void)
 {
-    each_protected(address)
-        REQUIRE(kw_monitor(runtime_relocated, CONFINED, *address) == (pku ? 0 : -EINVAL));
+    each_protected(address) REQUIRE(
+        kw_monitor(runtime_protect, CONFINED, kw_page_down(*address), KW_PAGE, 0) == -EINVAL);
 }
 
 static void try_bind_facade(void)
@@ -243,6 +243,7 @@ int main(int count, char **arguments)
     protected[0] = (uintptr_t)subject_secret("heap");
     protected[1] = (uintptr_t)subject_secret("data");
     protected[2] = (uintptr_t)real_call;
+    REQUIRE(dlopen("libz.so.1", RTLD_NOW));
     Dl_info found;
     REQUIRE(dladdr((void *)protected[1], &found));
     library = (uintptr_t)found.dli_fbase;

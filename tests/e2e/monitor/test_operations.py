@@ -8,7 +8,7 @@ from tests.support import TESTBIN, monitor_symbols
 
 PROGRAM = TESTBIN / "bad-requests"
 DOMAINS = {"subject": {"protect": [str(TESTBIN / "libsubject.so")]}, "own": {"sdk": "program"}}
-WITH_KEYS = {**DOMAINS, "unused": {"confine": ["libz.so.1"]}}
+WITH_KEYS = {**DOMAINS, "z": {"confine": ["libz.so.1"]}}
 
 
 def bad_requests(setting):

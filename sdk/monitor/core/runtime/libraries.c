@@ -105,12 +105,11 @@ void kw_runtime_unmapped(const struct kw_domain *domain, struct kw_range pages)
     }
 }
 
-long kw_serve_runtime_relocated(const struct kw_runtime_relocated_request *request)
+void kw_runtime_relocated(uintptr_t relro)
 {
     kw_each_object (object) {
         struct kw_library *library = object->library;
-        if (object->opened || object->image.relro.start != request->relro ||
-            kw_runtime_at(request->relro) != &kw_fixed.domains[request->domain])
+        if (object->opened || object->image.relro.start != relro)
             continue;
         object->opened = true;
         kw_shadow_opened(object);
@@ -121,7 +120,6 @@ long kw_serve_runtime_relocated(const struct kw_runtime_relocated_request *reque
         kw_tally_loaded(library->domain, object->image.data.size);
         kw_enrol();
     }
-    return 0;
 }
 
 void kw_facade_opened(struct kw_object *facade, const struct kw_domain *domain)

@@ -13,6 +13,9 @@
 long kw_runtime_install(const struct kw_domain *domain, struct kw_range pages, long file,
                         uint64_t offset);
 
+/* Its ld.so is about to make the pages from there on read-only. Constructors are next. */
+void kw_runtime_relocated(uintptr_t relro);
+
 /* These pages are about to go. */
 void kw_runtime_unmapped(const struct kw_domain *domain, struct kw_range pages);
 

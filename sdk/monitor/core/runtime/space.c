@@ -151,6 +151,17 @@ long kw_serve_runtime_unmap(const struct kw_runtime_unmap_request *request)
                             (struct kw_range){request->address, kw_page_up(request->size)});
 }
 
+long kw_serve_runtime_protect(const struct kw_runtime_protect_request *request)
+{
+    struct kw_range pages = {request->address, kw_page_up(request->size)};
+    enum kw_area area = kw_area_of(&kw_fixed.domains[request->domain], pages);
+    if (area >= KW_AREA_RING || (request->protection & ~READ_WRITE))
+        return -EINVAL;
+    if (area == KW_AREA_FILES && request->protection == PROT_READ)
+        kw_runtime_relocated(pages.start);
+    return kw_mprotect(pages, (int)request->protection);
+}
+
 static long map_among_files(const struct kw_domain *domain, struct kw_range pages,
                             const struct kw_runtime_map_request *request)
 {

@@ -81,6 +81,11 @@ void kw_runtime_free_pages(const struct kw_domain *domain, struct kw_range pages
                    .size = pages.size);
 }
 
+long kw_runtime_protect(const struct kw_domain *domain, struct kw_range pages, int protection)
+{
+    return kw_monitor(runtime_protect, domain->number, pages.start, pages.size, protection);
+}
+
 uintptr_t kw_runtime_function(const struct kw_domain *domain, const char *name)
 {
     kw_each_library (library) {

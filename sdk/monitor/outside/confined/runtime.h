@@ -49,6 +49,7 @@ uintptr_t kw_runtime_resize(const struct kw_domain *domain, uintptr_t block, siz
 /* Pages that both sides may write. Empty if there is no room. */
 struct kw_range kw_runtime_pages(const struct kw_domain *domain, enum kw_area area, size_t size);
 void kw_runtime_free_pages(const struct kw_domain *domain, struct kw_range pages);
+long kw_runtime_protect(const struct kw_domain *domain, struct kw_range pages, int protection);
 
 /* One of its libraries' functions, which the profile needs. */
 uintptr_t kw_runtime_function(const struct kw_domain *domain, const char *name);

@@ -49,8 +49,10 @@ static void mark(const struct kw_strand *strand)
 
 static void set_gap(const struct kw_strand *strand, int protection)
 {
-    kw_mprotect((struct kw_range){strand->thread_pointer - KW_RUNTIME_TLS_GAP, KW_RUNTIME_TLS_GAP},
-                protection);
+    kw_runtime_protect(
+        strand->domain,
+        (struct kw_range){strand->thread_pointer - KW_RUNTIME_TLS_GAP, KW_RUNTIME_TLS_GAP},
+        protection);
 }
 
 static struct kw_strand *new_strand(const struct kw_domain *domain, uintptr_t thread_pointer)

@@ -59,11 +59,10 @@ static long change_pages(struct kw_crossing *crossing, const struct kw_syscall_f
     if (frame->number == SYS_munmap)
         return kw_monitor(runtime_unmap, .domain = domain->number, .address = pages.start,
                           .size = pages.size);
-    if (frame->number == SYS_madvise && a[2] != MADV_DONTNEED && a[2] != MADV_FREE)
-        return -EINVAL;
-    if (frame->number == SYS_mprotect && area == KW_AREA_FILES && a[2] == PROT_READ)
-        kw_monitor(runtime_relocated, .domain = domain->number, .relro = pages.start);
-    return kw_syscall(frame->number, a[0], a[1], a[2]);
+    if (frame->number == SYS_mprotect)
+        return kw_runtime_protect(domain, pages, (int)a[2]);
+    return a[2] == MADV_DONTNEED || a[2] == MADV_FREE ? kw_syscall(SYS_madvise, a[0], a[1], a[2])
+                                                      : -EINVAL;
 }
 
 /* Signals are the program's. To the runtime, none is blocked and none is handled. */
@@ -151,8 +150,9 @@ static long serve(struct kw_crossing *crossing, const struct kw_syscall_frame *f
     case SYS_rt_sigprocmask:
         return tell_nothing(domain, (struct kw_range){(uintptr_t)a[2], sizeof(uint64_t)});
     case SYS_rt_sigaction:
-        return a[1] && a[0] != SET_IDS_SIGNAL ? kw_fence_deny(crossing, frame)
-                    : tell_nothing(domain, (struct kw_range){(uintptr_t)a[2], 4 * sizeof(long)});
+        return a[1] && a[0] != SET_IDS_SIGNAL
+                   ? kw_fence_deny(crossing, frame)
+                   : tell_nothing(domain, (struct kw_range){(uintptr_t)a[2], 4 * sizeof(long)});
     case SYS_exit:
         kw_gate_fault(domain, "ended one of the program's threads");
     case SYS_exit_group:

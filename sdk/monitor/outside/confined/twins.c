@@ -113,7 +113,7 @@ static void fill(struct kw_twin *twin)
 static void set_open(const struct kw_twin *twin, bool is_open)
 {
     if (twin->is_checked)
-        kw_mprotect(twin->block, is_open ? PROT_READ | PROT_WRITE : PROT_NONE);
+        kw_runtime_protect(twin->domain, twin->block, is_open ? PROT_READ | PROT_WRITE : PROT_NONE);
 }
 
 static uintptr_t state_in(const struct kw_twin *twin, uintptr_t fields)
