@@ -10,10 +10,16 @@ from tests.support import PYTHON, run
 from tests.tools.paths import CACHE, locked
 
 FROM_SOURCE = CACHE / "cpython-tests"
-RUNNER = (
-    "import sys, test, unittest; test.__path__.append(sys.argv.pop(1)); "
-    "unittest.main(None, verbosity=2)"
-)
+# In Python 3.11, a few suites work only through their test_main().
+RUNNER = """
+import importlib, sys, test.support, unittest
+test.__path__.append(sys.argv.pop(1))
+main = getattr(importlib.import_module(sys.argv[1]), "test_main", None)
+if not main:
+    unittest.main(None, verbosity=2)
+sys.stdout, test.support.verbose = sys.stderr, 1
+main()
+"""
 
 
 def suite_command(suite):

@@ -17,6 +17,7 @@ pytestmark = [pytest.mark.catalogue, pytest.mark.needs_keys, pytest.mark.timeout
 SUITES = {
     "test_pyexpat": "libexpat.so.1",
     "test_xml_etree": "libexpat.so.1",
+    "test_xml_etree_c": "libexpat.so.1",
     "test_bz2": "libbz2.so.1.0",
     "test_zlib": "libz.so.1",
     "test_lzma": "liblzma.so.5",
