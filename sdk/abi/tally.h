@@ -39,12 +39,16 @@ enum kw_finding_kind {
     KW_FOUND_STREAM,     /* "number" is the stream's descriptor. */
     KW_FOUND_SYSCALL,    /* "number" is the call, and "text" the class that allows it, if any. */
     KW_FOUND_EXIT,
+    /* These two end the process, even in audit mode. */
+    KW_FOUND_KEPT,    /* It used a copy after the call that lent it. */
+    KW_FOUND_MISRULE, /* It did to a copy what its rule forbids, such as writing past the end. */
 };
 
 #define KW_TALLY_FINDINGS 1024
 #define KW_NO_ARGUMENT 0xff
 
-/* There are up to eight with the same kind, function, argument and field: those that reached most. */
+/* There are up to eight with the same kind, function, argument and field: those that reached most.
+ */
 struct kw_finding {
     __u8 kind;     /* enum kw_finding_kind; 0 while the record is being filled. */
     __u8 argument; /* From 0: the one that led to the memory, the path or the descriptor. */

@@ -56,6 +56,15 @@ static const char *describe(char *text, size_t size, const struct kw_domain *dom
     return text;
 }
 
+static void tally_rule(enum kw_finding_kind kind, const struct kw_detour *detour,
+                       const struct kw_rule *argument, const struct kw_rule *field)
+{
+    struct kw_finding finding = {
+        .kind = kind, .argument = (uint8_t)argument->place, .field = field ? field->place : -1};
+    kw_copy_text(finding.function, sizeof(finding.function), detour->name);
+    kw_tally_finding(&finding);
+}
+
 void kw_reject(const struct kw_lending *lending, const struct kw_item *item, const char *what,
                const char *remedy)
 {
@@ -64,6 +73,8 @@ void kw_reject(const struct kw_lending *lending, const struct kw_item *item, con
     if (item)
         describe(place, sizeof(place), detour->domain, item->argument,
                  item->fields ? item->rule : NULL);
+    if (item)
+        tally_rule(KW_FOUND_MISRULE, detour, item->argument, item->fields ? item->rule : NULL);
     kw_fault(&(struct kw_violation){.cause = KW_CAUSE_GATE,
                                     .domain = detour->domain,
                                     .code = detour->target,
@@ -91,6 +102,9 @@ static const struct ended *ended_at(uintptr_t address)
 
 void kw_note_call(const struct kw_lending *lending)
 {
+    if (kw_tally)
+        __atomic_add_fetch(&kw_tally->domains[lending->detour->domain->number].calls, 1,
+                           __ATOMIC_RELAXED);
     if (!past_calls) {
         long start = kw_map_anonymous(KW_MAX_ENTRIES * sizeof(*past_calls), PROT_READ | PROT_WRITE);
         if (kw_failed(start))
@@ -119,7 +133,8 @@ static void consider_call(struct blame *best, const struct kw_detour *detour,
 {
     for (size_t i = 0; i < KW_MAX_ARGUMENTS; i++) {
         if (i < KW_CALL_REGISTERS || arguments[i] == address || best->distance > KW_PAGE)
-            consider(best, (struct blame){detour, arguments, i, -1, 0, is_kept}, arguments[i], address);
+            consider(best, (struct blame){detour, arguments, i, -1, 0, is_kept}, arguments[i],
+                     address);
     }
 }
 
@@ -241,8 +256,8 @@ static void explain(char *text, size_t size, const struct kw_crossing *crossing,
     const struct kw_domain *domain = crossing->domain;
     const struct ended *loan = blame.distance || blame.is_kept ? ended_at(address) : NULL;
     bool is_described = crossing->lending && !blame.is_kept;
-    struct kw_rule argument =
-        rule_at(domain, is_described ? crossing->lending->rules : (struct kw_rules){0}, blame.argument);
+    struct kw_rule argument = rule_at(
+        domain, is_described ? crossing->lending->rules : (struct kw_rules){0}, blame.argument);
     struct kw_rule field = rule_at(domain, argument.nested, (size_t)blame.field);
     bool is_short = (blame.field < 0 ? argument : field).kind == KW_RULE_OUT;
     char place[KW_TEXT_SIZE];
@@ -324,6 +339,7 @@ void kw_stray_access(int signal, siginfo_t *info, void *context)
         kw_fault(&violation,
                  "used 0x%lx in confined domain \"%s\" (%s), which lies beside a copy or was one,",
                  bytes.start, domain->rule->name, violation.detail);
+    tally_rule(KW_FOUND_KEPT, loan->detour, loan->argument, loan->field);
     kw_fault(
         &violation,
         "used the copy that %s in confined domain \"%s\" was lent for one call, at %s (if it may "
