@@ -82,7 +82,7 @@ functions:
       - out inflate_window when windowBits == 15
       - out 16384 kept by strm when windowBits < 15
   inflateBack:
-    strm: out back_inflating without next_in avail_in
+    strm: out back_inflating only zalloc zfree opaque
     in_fn: callback in_func
     in_desc: _
     out_fn: callback

@@ -62,6 +62,11 @@ public:
             if (take_step(rule) && (!is_callback || serves_a_callback(rule)))
                 add(records, rule, path);
         }
+        // Rules for one parameter share a copy, which the first of them makes.
+        for (auto run = records.begin(), end = run; run != records.end(); run = end) {
+            end = std::find_if(run, records.end(), [&](auto &r) { return r.place != run->place; });
+            std::stable_sort(run, end, [](auto &a, auto &b) { return a.constant > b.constant; });
+        }
         return tables_.share_rules(records);
     }
 

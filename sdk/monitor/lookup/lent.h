@@ -19,6 +19,7 @@ struct kw_lent {
     struct kw_range keyed; /* The pages that have the domain's key. */
     uint32_t steps;
     bool is_kept;
+    bool is_read; /* It may not be written, but the library must see what it writes there. */
 };
 
 extern struct kw_lent kw_lent[KW_MAX_LENT];
@@ -30,5 +31,8 @@ extern size_t kw_lent_count;
 
 /* The loan with the first byte, if loans cover all of them; or NULL. */
 struct kw_lent *kw_lent_for(const struct kw_domain *domain, struct kw_range bytes);
+
+/* A copy of such bytes would be a second place for the library to find them. */
+bool kw_is_partly_lent(const struct kw_domain *domain, struct kw_range bytes);
 
 #endif

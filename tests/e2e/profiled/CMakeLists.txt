@@ -28,3 +28,7 @@ target_link_libraries(packing-user PRIVATE lzma z)
 
 add_executable(png-decode png_decode.c)
 target_link_libraries(png-decode PRIVATE png)
+
+add_library(resident SHARED resident.c)
+add_executable(resident-user ../subject/main.c resident_user.c)
+target_link_libraries(resident-user PRIVATE resident z)

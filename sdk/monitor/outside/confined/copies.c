@@ -109,7 +109,7 @@ static bool copy_group(struct kw_lending *lending, const struct group *group)
     struct kw_item *first = group->buffer;
     struct kw_range bytes = group->bytes;
     struct kw_range block;
-    if (group->has_in_place ||
+    if (group->has_in_place || kw_is_partly_lent(strand->domain, bytes) ||
         bytes.size > (group->is_checked ? LARGEST_CHECKED : LARGEST_UNCHECKED) ||
         (group->is_checked && bytes.size <= KW_SMALL))
         return false;

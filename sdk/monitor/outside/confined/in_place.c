@@ -5,12 +5,12 @@
 #include "sdk/monitor/report/report.h"
 
 static struct kw_lent *lend(const struct kw_domain *domain, struct kw_range bytes, uintptr_t owner,
-                            bool is_kept)
+                            bool is_kept, bool is_read)
 {
     size_t size = kw_min(bytes.size, (uintptr_t)INT64_MAX - bytes.start);
     kw_each_lent (loan) {
         if (loan->size == size && loan->start == bytes.start && loan->owner == owner &&
-            loan->domain == domain)
+            loan->domain == domain && loan->is_read == is_read)
             return loan;
     }
     for (size_t i = 0; i < KW_MAX_LENT; i++) {
@@ -22,6 +22,7 @@ static struct kw_lent *lend(const struct kw_domain *domain, struct kw_range byte
         loan->start = bytes.start;
         loan->owner = owner;
         loan->is_kept = is_kept;
+        loan->is_read = is_read;
         loan->steps = 0;
         __atomic_store_n(&loan->size, size, __ATOMIC_RELEASE);
         return loan;
@@ -41,7 +42,7 @@ static void end(struct kw_lent *loan)
 struct kw_lent *kw_lend_in_place(struct kw_crossing *crossing, struct kw_range bytes)
 {
     crossing->has_lent = true;
-    return lend(crossing->domain, bytes, (uintptr_t)crossing, false);
+    return lend(crossing->domain, bytes, (uintptr_t)crossing, false, false);
 }
 
 size_t kw_end_loans_of(const struct kw_crossing *crossing, uintptr_t *busiest)
@@ -59,9 +60,10 @@ size_t kw_end_loans_of(const struct kw_crossing *crossing, uintptr_t *busiest)
     return most;
 }
 
-void kw_lend_kept(const struct kw_domain *domain, struct kw_range bytes, uintptr_t owner)
+void kw_lend_kept(const struct kw_domain *domain, struct kw_range bytes, uintptr_t owner,
+                  bool is_read)
 {
-    lend(domain, bytes, owner, true);
+    lend(domain, bytes, owner, true, is_read);
 }
 
 void kw_pass_kept(const struct kw_domain *domain, uintptr_t owner, uintptr_t heir)

@@ -12,7 +12,8 @@ struct kw_lent *kw_lend_in_place(struct kw_crossing *crossing, struct kw_range b
 size_t kw_end_loans_of(const struct kw_crossing *crossing, uintptr_t *busiest);
 
 /* Until the owner passes it on to no heir. An owner of 0 never does. */
-void kw_lend_kept(const struct kw_domain *domain, struct kw_range bytes, uintptr_t owner);
+void kw_lend_kept(const struct kw_domain *domain, struct kw_range bytes, uintptr_t owner,
+                  bool is_read);
 void kw_pass_kept(const struct kw_domain *domain, uintptr_t owner, uintptr_t heir);
 
 #endif

@@ -5,6 +5,7 @@
 #include "sdk/monitor/base/string.h"
 #include "sdk/monitor/lookup/libraries.h"
 #include "sdk/monitor/outside/confined/in_place.h"
+#include "sdk/monitor/outside/confined/twins.h"
 #include "sdk/monitor/report/findings.h"
 #include "sdk/monitor/report/report.h"
 #include "sdk/monitor/report/tally.h"
@@ -318,6 +319,16 @@ void kw_stray_write(struct kw_crossing *crossing, struct kw_range bytes, uintptr
     lend_anyway(crossing, bytes, blame.distance);
 }
 
+static void reject_beside_copy(const struct kw_lending *lending, uintptr_t address)
+{
+    kw_each_item (item, lending) {
+        struct kw_range block = item->twin ? item->twin->block : item->block;
+        if (block.size && address - (block.start - KW_PAGE) < block.size + 2 * KW_PAGE)
+            kw_reject(lending, item, "reached outside a buffer",
+                      "if it may, give the profile's rule a larger size");
+    }
+}
+
 void kw_stray_access(int signal, siginfo_t *info, void *context)
 {
     (void)signal, (void)context;
@@ -328,6 +339,8 @@ void kw_stray_access(int signal, siginfo_t *info, void *context)
         return;
     }
     const struct ended *loan = ended_at(bytes.start);
+    if (!loan && kw_local.crossing && kw_local.crossing->lending)
+        reject_beside_copy(kw_local.crossing->lending, bytes.start);
     char place[KW_TEXT_SIZE];
     struct kw_violation violation = {.cause = KW_CAUSE_GATE,
                                      .domain = domain,

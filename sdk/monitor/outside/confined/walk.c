@@ -82,7 +82,7 @@ static struct kw_item *earlier(const struct kw_lending *lending, const struct pl
 static bool writes_something(const struct kw_detour *detour)
 {
     kw_each_rule (rule, detour->domain, detour->rules) {
-        if (rule->kind == KW_RULE_OUT)
+        if (rule->kind == KW_RULE_OUT || (rule->kind == KW_RULE_IN && rule->nested.count))
             return true;
     }
     return false;
@@ -124,7 +124,8 @@ static void lend_in_place(struct kw_lending *lending, const struct place *place,
     }
     /* An owner that is the call's result is still 0. The call holds the loan until then. */
     uintptr_t owner = (uintptr_t)kw_evaluate(&place->values, detail->owner);
-    kw_lend_kept(domain, item.original, detail->owner && !owner ? (uintptr_t)lending : owner);
+    kw_lend_kept(domain, item.original, detail->owner && !owner ? (uintptr_t)lending : owner,
+                 rule->kind == KW_RULE_IN);
 }
 
 static void lend_buffer(struct kw_lending *lending, const struct place *place,
@@ -302,6 +303,8 @@ static void walk(struct kw_lending *lending, const struct place *place, const st
             lend_struct(lending, place, rule);
         else if (has_buffer && rule->kind == KW_RULE_OUT)
             lend_buffer(lending, place, rule, kw_size_of(&place->values, rule));
+        else if (has_buffer && (kw_detail_of(domain, rule)->flags & KW_DETAIL_KEPT))
+            lend_in_place(lending, place, rule, kw_size_of(&place->values, rule));
         else if (has_buffer && place->may_copy && !lending->is_resumed)
             kw_add_item(lending,
                         item_at(place, rule, KW_FORM_READ, kw_size_of(&place->values, rule)));
