@@ -39,18 +39,34 @@ std::string names_of_callback(const Slot &slot)
     return slot.name + " " + slot.type->alias + " " + slot.type->target->alias;
 }
 
+// Where a header gives no names, the prototype must do: void *(size_t), or void (void *), each
+// perhaps with a context.
+bool is_unnamed_like(const Slot &slot, bool allocates)
+{
+    const Type &function = *slot.type->target;
+    const auto sizes = std::ranges::count_if(function.parameters, [](const Member &parameter) {
+        return parameter.type->alias == "size_t";
+    });
+    const auto pointers = std::ranges::count_if(function.parameters, [](const Member &parameter) {
+        return parameter.type->points_to(Kind::nothing);
+    });
+    return slot.name.starts_with("argument") &&
+           sizes + pointers == std::ssize(function.parameters) &&
+           (allocates ? sizes == 1 : function.target->kind == Kind::nothing && pointers != 0);
+}
+
 bool is_allocator(const Slot &slot)
 {
     return slot.points_to(Kind::function) && slot.type->target->target->points_to(Kind::nothing) &&
-           has_part(names_of_callback(slot), {"alloc"});
+           (has_part(names_of_callback(slot), {"alloc"}) || is_unnamed_like(slot, true));
 }
 
 // A function that frees is a hook only beside one that allocates. Alone, it is a destructor.
 bool is_hook(const Slot &slot, const Slots &siblings)
 {
-    return is_allocator(slot) ||
-           (has_part(names_of_callback(slot), {"free", "dealloc", "strdup"}) &&
-            std::ranges::any_of(siblings, is_allocator));
+    const bool is_companion = has_part(names_of_callback(slot), {"free", "dealloc", "strdup"}) ||
+                              is_unnamed_like(slot, false);
+    return is_allocator(slot) || (is_companion && std::ranges::any_of(siblings, is_allocator));
 }
 
 bool is_bytes(const Slot &slot)
@@ -374,6 +390,9 @@ Result<Draft> draft_from_headers(const policy::Library &library, const Headers &
     draft.lends = lent_for_errors(library);
     for (const std::string &name : *exported)
         draft.functions[name] = {};
+    // The linker's own symbols.
+    for (const char *name : {"__bss_start", "_edata", "_end", "_fini", "_init"})
+        draft.functions.erase(name);
     Inference inference(draft);
     for (const auto &[name, type] : draft.declarations.functions)
         draft.functions[name] = {inference.function(name, *type), type};

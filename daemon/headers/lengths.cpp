@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "daemon/headers/lengths.h"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "daemon/headers/names.h"
@@ -76,7 +78,12 @@ std::string length_of(const Slots &slots, size_t buffer)
         return slots[buffer + 1].name + " * " + slots[buffer + 2].name;
     if (is_free(buffer + 1))
         return number_in(slots[buffer + 1]);
-    if (is_free(buffer - 1) && (buffer < 2 || !is_buffer(slots[buffer - 2])))
+    // The numbers before it may all belong to the buffer that they follow.
+    size_t first = buffer;
+    while (first > 0 && slots[first - 1].is(Kind::integer) && is_length(slots[first - 1]))
+        first--;
+    first = std::min(first, buffer - 1);
+    if (is_free(buffer - 1) && (first == 0 || !is_buffer(slots[first - 1])))
         return number_in(slots[buffer - 1]);
     return "";
 }

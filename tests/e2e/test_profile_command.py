@@ -89,6 +89,16 @@ def test_a_library_that_can_complain_and_exit_is_lent_that():
     assert "lends" not in draft(TERSE, "--header", HEADER)[1]
 
 
+def test_a_size_and_a_count_belong_to_the_buffer_before_them():
+    reader = draft("libvorbisfile.so.3")[1]["callbacks"]["read_func"]
+    assert reader == {"ptr": "out size * nmemb", "size": "u64", "nmemb": "u64"}
+
+
+def test_an_allocator_is_known_by_its_prototype_alone():
+    functions = draft("libpcre2-8.so.0")[1]["functions"]
+    assert list(functions["pcre2_general_context_create_8"].values()) == ["hook", "hook"]
+
+
 def test_include_folders_and_macros_reach_the_compiler(tmp_path):
     library = library_of(tmp_path, "void one(void *to) {}")
     (tmp_path / "more").mkdir()
