@@ -170,6 +170,7 @@ add_executable(keywall
   cli/kernel.cpp
   cli/keys.cpp
   cli/learn.cpp
+  cli/learn_confine.cpp
   cli/main.cpp
   cli/message_json.cpp
   cli/metrics.cpp
@@ -193,7 +194,13 @@ add_executable(keywall
   doctor/drop_ins.cpp
   doctor/host.cpp
   doctor/module.cpp
+  learn/confinement.cpp
   learn/draft.cpp
+  learn/loans.cpp
+  learn/new_files.cpp
+  learn/outcome.cpp
+  learn/reach.cpp
+  learn/refine.cpp
   learn/trial.cpp
   learn/verdict.cpp
   run/child.cpp

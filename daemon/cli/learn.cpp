@@ -2,12 +2,13 @@
 #include <sys/wait.h>
 
 #include <algorithm>
-#include <filesystem>
 
-#include "daemon/base/files.h"
 #include "daemon/base/json.h"
+#include "daemon/base/text.h"
+#include "daemon/cli/learn_confine.h"
 #include "daemon/cli/verbs.h"
 #include "daemon/learn/draft.h"
+#include "daemon/learn/new_files.h"
 #include "daemon/service/monitor_file.h"
 
 namespace keywall::cli {
@@ -31,26 +32,14 @@ Result<> prepare(run::Command &command)
         .map([&](const std::string &monitor) { command.monitor = monitor; });
 }
 
-// A draft never replaces a file, which someone may have edited.
-Result<> write_new(const std::filesystem::path &path, const std::string &text)
-{
-    std::error_code error;
-    if (std::filesystem::exists(path, error))
-        return fail("{} exists; remove it, or choose another --output", path.string());
-    if (std::filesystem::create_directories(path.parent_path(), error))
-        std::filesystem::permissions(path.parent_path(), std::filesystem::perms(0755), error);
-    return replace_file(path, text, 0644);
-}
-
-Result<> write_drafts(const std::string &directory, const std::string &name,
+Result<> write_drafts(const std::string &directory, const run::Command &command,
                       const std::string &policy, const std::vector<Verdict> &verdicts)
 {
-    Result<> written = write_new(fmt::format("{}/{}.yaml", directory, name), policy);
+    Result<> written = learn::write_new(learn::policy_file_in(directory, command), policy);
     for (const Verdict &verdict : verdicts) {
         if (written && !verdict.mode.empty() && !verdict.allocators.empty())
-            written = write_new(
-                fmt::format("{}/profiles.d/{}.yaml", directory, base_name(verdict.library.soname)),
-                learn::draft_profile(verdict));
+            written = learn::write_new(learn::profile_file_in(directory, verdict.library.soname),
+                                       learn::draft_profile(verdict));
     }
     return written;
 }
@@ -98,23 +87,38 @@ int learn_command(CommandLine &line)
     bool json = false;
     std::string libraries;
     std::string output;
+    ConfineRequest confine;
     run::Command command;
     line.flag("--json", json, "Write JSON");
     line.option("--libraries", libraries,
                 "Try these, separated by commas, and not those that the program links");
     line.option("-o,--output", output, "Also write the policy and its profiles to this directory");
+    line.option("--confine", confine.library,
+                "Draft a profile that confines this library, and prove it");
+    confine.headers.declare(line);
     line.command(command.words);
     if (const auto status = line.parse())
         return *status;
     if (command.words.empty())
         return report({"no command; usage: keywall learn -- CMD"}, exit_usage);
+    if (confine.library.empty() && confine.headers.are_given())
+        return report({"--header, --include and --define need --confine"}, exit_usage);
+    if (!confine.library.empty() && !libraries.empty())
+        return report({"give --confine or --libraries, not both"}, exit_usage);
+    if (const auto prepared = prepare(command); !prepared)
+        return report(prepared.error());
+    if (!confine.library.empty()) {
+        confine.directory = output.empty() ? "." : output;
+        confine.as_json = json;
+        return learn_confine(command, confine);
+    }
 
     std::vector<std::string> names;
     for (const std::string_view name : split(libraries, ",")) {
         if (!name.empty())
             names.emplace_back(name);
     }
-    const auto trial = prepare(command).and_then([&] { return learn::run_trial(command, names); });
+    const auto trial = learn::run_trial(command, names);
     if (!trial)
         return report(trial.error());
     std::vector<Verdict> verdicts;
@@ -129,7 +133,7 @@ int learn_command(CommandLine &line)
                     [](const Verdict &verdict) { return verdict.mode.empty(); }))
         done = fail("no library can go in a domain as it is; the draft's comments say why");
     if (done && !output.empty())
-        done = write_drafts(output, base_name(command.file), policy, verdicts);
+        done = write_drafts(output, command, policy, verdicts);
     return done ? 0 : report(done.error());
 }
 

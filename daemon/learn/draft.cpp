@@ -58,9 +58,11 @@ std::string domain_text(const Verdict &verdict, std::set<std::string> &taken)
                        scalar(verdict.library.name), verdict.mode);
 }
 
-std::string allowances(const Trial &trial)
+} // namespace
+
+std::string allowances(uint64_t causes)
 {
-    const auto saw = [&](kw_cause cause) { return (trial.causes >> cause & 1) != 0; };
+    const auto saw = [&](kw_cause cause) { return (causes >> cause & 1) != 0; };
     std::vector<std::string> unsafe;
     if (saw(KW_CAUSE_WRITABLE_CODE))
         unsafe.emplace_back("writable-code");
@@ -73,8 +75,6 @@ std::string allowances(const Trial &trial)
     return text;
 }
 
-} // namespace
-
 std::string draft_policy(const run::Command &command, const Trial &trial,
                          const std::vector<Verdict> &verdicts)
 {
@@ -85,7 +85,7 @@ std::string draft_policy(const run::Command &command, const Trial &trial,
         text += comment("", "Also loaded, and not tried; name them with --libraries: " +
                                 join(trial.untried, ","));
     text += fmt::format("version: 1\nmatch:\n  programs: [{}]\n{}domains:\n",
-                        scalar(command.program.path), allowances(trial));
+                        scalar(command.program.path), allowances(trial.causes));
     std::set<std::string> taken;
     if (!trial.keys.empty()) {
         text += comment(

@@ -9,6 +9,9 @@
 
 namespace keywall::learn {
 
+// The lines for what the process did, by the causes in a kw_tally.
+std::string allowances(uint64_t causes);
+
 std::string draft_policy(const run::Command &command, const Trial &trial,
                          const std::vector<Verdict> &verdicts);
 std::string draft_profile(const Verdict &verdict);

@@ -137,7 +137,7 @@ and all in their units. _NAME_ may also be a policy's file. Needs the right to r
 *--key-log* _FILE_
 	Also look for the secrets in a client's *SSLKEYLOGFILE*.
 
-## keywall learn [--json] [--libraries LIST] [--output DIR] -- CMD [ARG...]
+## keywall learn [--json] [--libraries LIST | --confine LIBRARY [--header FILE]... [--include DIR]... [--define MACRO]...] [--output DIR] -- CMD [ARG...]
 
 Runs _CMD_ once in audit mode, and drafts a policy on standard output. The
 output of _CMD_ goes to standard error.
@@ -145,6 +145,15 @@ output of _CMD_ goes to standard error.
 *--libraries* _LIST_
 	Try these sonames, separated by commas, and not those that the program
 	links.
+
+*--confine* _LIBRARY_
+	Draft a policy that confines this library, and a profile from its headers
+	and from runs in audit mode. Then run _CMD_ under them, and exit 1 unless it
+	does what a plain run does. _CMD_ runs several times, and its output is not
+	shown. The drafts are written to _DIR_, by default the current directory.
+
+*--header* _FILE_, *-I*, *--include* _DIR_, *-D*, *--define* _MACRO_
+	With *--confine*: as for *keywall profile*.
 
 *-o*, *--output* _DIR_
 	Also write the policy and its profiles to this directory.
