@@ -94,8 +94,9 @@ public:
         case v1::CAUSE_CONFINED_WRITE:
             return {{key_},
                     fmt::format("The confined code of {} wrote outside its domain.", domain_),
-                    {"If the address is in a buffer that the caller passed, describe that argument "
-                     "in the library's profile, in /etc/keywall/profiles.d.",
+                    {"If the address is in a buffer that the caller passed, add the rule that the "
+                     "program's log names to the library's profile, in /etc/keywall/profiles.d. "
+                     "\"keywall learn --confine\" drafts such rules.",
                      "Otherwise the library has a bug, or its input attacked it. Keep the input, "
                      "and report it."}};
         case v1::CAUSE_CONFINED_CALL:

@@ -130,8 +130,8 @@ Domain read_domain(const Field &field)
 
     if (domain.kind == KW_KIND_CONFINE) {
         if (field.has("outside"))
-            field.key_error("the program can always read a confined library's memory, and never "
-                            "write it; remove \"outside\"");
+            field.key_error("the program can always use a confined library's memory; "
+                            "remove \"outside\"");
         domain.outside = KW_OUTSIDE_READ_ONLY;
     } else if (field.has("callable")) {
         field.key_error("\"callable\" goes only with confine");

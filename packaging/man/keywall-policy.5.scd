@@ -99,9 +99,9 @@ absolute path, and is in one domain. libc, ld.so and the vdso can't be in any.
 	Their heap, data and stacks are closed to the rest of the process.
 
 *confine:* _libraries_
-	They can't write the program's memory, read another domain or make system
-	calls. Only the functions in their *keywall-profile*(5) can be called.
-	Needs protection keys.
+	They get a libc of their own, can write and open only what their
+	*keywall-profile*(5) lends them, and can't read another domain. Only the
+	functions in that profile can be called. Needs protection keys.
 
 *tls-keys:* _absolute paths, with \* and ?_
 	Private keys that exist only in the domain, for a server that uses

@@ -35,8 +35,9 @@ static bool is_copy(const Elf64_Sym *symbol)
     return false;
 }
 
-/* A plug-in may read the program's own variables, which the runtime's ld.so doesn't know. */
-static long import_programs_variables(const struct kw_image *image)
+/* A plug-in may use the program's own variables and functions, which the runtime's ld.so doesn't
+ * know. */
+static long import_programs_symbols(const struct kw_image *image)
 {
     const struct kw_image *program = &kw_objects->image;
     struct kw_rebinder rebinder = {.image = image};
@@ -46,7 +47,8 @@ static long import_programs_variables(const struct kw_image *image)
         if (import.entry.st_shndx == SHN_UNDEF &&
             ELF64_ST_TYPE(import.entry.st_info) == STT_NOTYPE &&
             kw_image_next(program, kw_image_text(image, import.entry.st_name, name), &found) &&
-            is_variable(&found.entry) && !is_copy(&found.entry))
+            (is_variable(&found.entry) ? !is_copy(&found.entry)
+                                       : kw_is_exported_code(program, &found.entry)))
             kw_rebind(&rebinder, &import, program->base + found.entry.st_value);
     }
     return kw_rebinder_finish(&rebinder);
@@ -62,7 +64,7 @@ static long notice(const struct kw_domain *domain, struct kw_object *object,
     if (kw_domain_naming(soname, path, object->id) != domain)
         return 0;
     kw_library_add(object, domain);
-    return import_programs_variables(&object->image);
+    return import_programs_symbols(&object->image);
 }
 
 long kw_runtime_install(const struct kw_domain *domain, struct kw_range pages, long file,
