@@ -35,13 +35,14 @@ long faulty_act(const struct faulty_plan *plan)
     case OPEN:
         return made(open("/dev/null", O_RDONLY));
     case SOCKET:
-        return made(socket(AF_UNIX, SOCK_STREAM, 0));
+        return made(socket(AF_INET, SOCK_STREAM, 0));
     case RAW_SOCKET: {
-        long result = raw_call(SYS_socket, AF_UNIX, SOCK_STREAM);
+        long result = raw_call(SYS_socket, AF_INET, SOCK_STREAM);
         return result < 0 ? result : 1;
     }
     case MAP:
-        return made((long)mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+        return made(
+            (long)mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
     case SIGNAL:
         return made(kill(getpid(), 0));
     default:
@@ -113,5 +114,5 @@ long faulty_spin(const volatile long *until_set)
         if (raw_call(SYS_getpid, 0, 0) <= 0)
             return 0;
     }
-    return raw_call(SYS_socket, AF_UNIX, SOCK_STREAM) < 0 ? -1 : 1;
+    return raw_call(SYS_socket, AF_INET, SOCK_STREAM) < 0 ? -1 : 1;
 }

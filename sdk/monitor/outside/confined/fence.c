@@ -12,6 +12,8 @@
 
 #include <asm/ioctls.h>
 #include <fcntl.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 /* They tell the time, ids and the machine's size, and wait. What they write, the keys still guard.
  */
@@ -226,6 +228,26 @@ static long use_path(struct kw_crossing *crossing, const struct kw_syscall_frame
     return result;
 }
 
+/*
+ * glibc tries nscd's socket before each look-up of a user. Such a socket is of no use until it is
+ * connected, and the library may know that nothing is there.
+ */
+static bool tries_absent_server(const struct kw_domain *domain,
+                                const struct kw_syscall_frame *frame, long *result)
+{
+    const long *a = frame->arguments;
+    char path[KW_PAGE];
+    if (frame->number == SYS_socket && a[0] == AF_UNIX && has_class(domain, KW_SYSCALLS_FILES)) {
+        *result = make(frame);
+        return true;
+    }
+    *result = -ENOENT;
+    return frame->number == SYS_connect &&
+           kw_peek((uintptr_t)a[1], sizeof(sa_family_t)) == AF_UNIX &&
+           copy_path(path, (uintptr_t)a[1] + sizeof(sa_family_t)) && *path &&
+           kw_syscall(SYS_access, path, F_OK) == -ENOENT;
+}
+
 /* Audit mode could not go on after one of these. */
 static bool changes_the_process(long number)
 {
@@ -259,6 +281,9 @@ long kw_fence_judge(struct kw_crossing *crossing, const struct kw_syscall_frame 
         (AMONG(process, number) ? KW_SYSCALLS_PROCESS : 0);
     if (has_class(crossing->domain, classes))
         return KW_FENCE_PASSES;
+    long result;
+    if (tries_absent_server(crossing->domain, frame, &result))
+        return result;
     if (changes_the_process(number))
         return kw_fence_deny(crossing, frame);
     const char *class = classes & KW_SYSCALLS_FILES     ? "files"

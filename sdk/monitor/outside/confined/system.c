@@ -75,6 +75,13 @@ static long tell_nothing(const struct kw_domain *domain, struct kw_range answer)
     return 0;
 }
 
+/* Libraries ignore SIGPIPE for a while. What the program has chosen for it holds even so. */
+static bool changes_nothing(long signal, uintptr_t action)
+{
+    return signal == SET_IDS_SIGNAL ||
+           (signal == SIGPIPE && kw_peek(action, sizeof(action)) <= (uintptr_t)SIG_IGN);
+}
+
 static _Noreturn void end_process(struct kw_crossing *crossing,
                                   const struct kw_syscall_frame *frame)
 {
@@ -150,7 +157,7 @@ static long serve(struct kw_crossing *crossing, const struct kw_syscall_frame *f
     case SYS_rt_sigprocmask:
         return tell_nothing(domain, (struct kw_range){(uintptr_t)a[2], sizeof(uint64_t)});
     case SYS_rt_sigaction:
-        return a[1] && a[0] != SET_IDS_SIGNAL
+        return a[1] && !changes_nothing(a[0], (uintptr_t)a[1])
                    ? kw_fence_deny(crossing, frame)
                    : tell_nothing(domain, (struct kw_range){(uintptr_t)a[2], 4 * sizeof(long)});
     case SYS_exit:
