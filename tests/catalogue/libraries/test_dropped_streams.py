@@ -41,9 +41,10 @@ def growth(folder, profile=None):
     (folder / "small").write_text("walls\n" * 20)
     settings = Path(__file__).with_name("nginx.conf")
     command = ("/usr/sbin/nginx", "-p", ".", "-e", "stderr", "-c", settings)
-    with background(*prefix, *command, cwd=folder) as server:
-        wait_for((folder / "nginx.pid").exists, "nginx")
-        status = Path(f"/proc/{server.pid}/status")
+    with background(*prefix, *command, cwd=folder):
+        pid = folder / "nginx.pid"
+        wait_for(lambda: pid.exists() and pid.read_text(), "nginx")
+        status = Path(f"/proc/{pid.read_text().strip()}/status")
         sizes = []
         for _ in range(1 + ROUNDS):
             break_off_downloads(folder)
