@@ -68,8 +68,8 @@ ENTRIES = [
     Entry("libwebp.so.7", "cwebp", "cwebp -mt -crop 2 2 64 48 {file} -o out", (PPM,), encodes=True),
     Entry("libwebp.so.7", "gif2webp", "gif2webp -mixed {file} -o out", GIFS[:1], encodes=True),
     Entry("libwebp.so.7", "Pillow", PILLOW, (*WEBPS, FILM)),
-    # It prints bytes of its buffer that nothing has set.
-    Entry("libtiff.so.6", "tiffinfo", "MALLOC_PERTURB_=1 $RUN tiffinfo -c -d -s {files}", TIFFS),
+    # For the JPEG one, "-d" would print bytes of libtiff's heap that nothing has set.
+    Entry("libtiff.so.6", "tiffinfo", "tiffinfo -c -d -s {files}", (*TIFFS[:2], *TIFFS[3:])),
     Entry("libtiff.so.6", "tiffcp", "tiffcp -c lzw:2 -s {file} out", TIFFS[:3]),
     Entry("libtiff.so.6", "tiff2rgba", "tiff2rgba -b {file} out", TIFFS[1:4]),
     Entry("libtiff.so.6", "Pillow", PILLOW, TIFFS),
