@@ -129,7 +129,31 @@ inline constexpr bool kw_has_words_<Result(Types...)> = (kw_is_word_<Result> && 
     (is(float, __VA_ARGS__) || is(double, __VA_ARGS__) || is(long double, __VA_ARGS__) ||          \
      is(float _Complex, __VA_ARGS__) || is(double _Complex, __VA_ARGS__) ||                        \
      is(long double _Complex, __VA_ARGS__) || is(__int128_t, __VA_ARGS__) ||                       \
-     is(__uint128_t, __VA_ARGS__))
+     is(__uint128_t, __VA_ARGS__) || __extension__(KW_IS_EXTENDED_(is, __VA_ARGS__)))
+#define KW_IS_EITHER_(is, real, ...) (is(real, __VA_ARGS__) || is(real _Complex, __VA_ARGS__))
+#if defined(__FLT16_MAX__)
+#define KW_IS_HALF_(is, ...) KW_IS_EITHER_(is, _Float16, __VA_ARGS__)
+#else
+#define KW_IS_HALF_(is, ...) 0
+#endif
+#if defined(__DEC128_MAX__) && defined(__x86_64__)
+#define KW_IS_DECIMAL_(is, ...)                                                                    \
+    (is(_Decimal32, __VA_ARGS__) || is(_Decimal64, __VA_ARGS__) || is(_Decimal128, __VA_ARGS__))
+#else
+#define KW_IS_DECIMAL_(is, ...) 0
+#endif
+#if defined(__FLT128_MAX__)
+#define KW_IS_EXTENDED_(is, ...)                                                                   \
+    (KW_IS_HALF_(is, __VA_ARGS__) || KW_IS_DECIMAL_(is, __VA_ARGS__) ||                            \
+     KW_IS_EITHER_(is, _Float32, __VA_ARGS__) || KW_IS_EITHER_(is, _Float32x, __VA_ARGS__) ||      \
+     KW_IS_EITHER_(is, _Float64, __VA_ARGS__) || KW_IS_EITHER_(is, _Float64x, __VA_ARGS__) ||      \
+     KW_IS_EITHER_(is, _Float128, __VA_ARGS__))
+#elif defined(__SIZEOF_FLOAT128__)
+#define KW_IS_EXTENDED_(is, ...)                                                                   \
+    (KW_IS_HALF_(is, __VA_ARGS__) || KW_IS_EITHER_(is, __float128, __VA_ARGS__))
+#else
+#define KW_IS_EXTENDED_(is, ...) KW_IS_HALF_(is, __VA_ARGS__)
+#endif
 #define KW_FIRST_IS_(type, a) KW_SAME_((a), (type))
 #define KW_LAST_IS_(type, last, ...) KW_SAME_((__VA_ARGS__, last), (__VA_ARGS__, type))
 #define KW_TAKES_(zeros, last, ...)                                                                \

@@ -13,6 +13,7 @@ COMPILERS = {
 HEAD = """#include <keywall.h>
 #include <stdbool.h>
 struct pair { long a, b; }; struct small { int a; }; enum colour { RED }; typedef double real;
+typedef int vector __attribute__((vector_size(8)));
 """
 GOOD = [
     "void, f, void",
@@ -33,6 +34,12 @@ BAD = [
     "int, f, struct pair a",
     "int, f, int a, struct small b",
     "int, f, const char *format, ...",
+    "int, f, int a, __float128 b",
+    "int, f, vector a",
+]
+BAD_IN_GCC = [
+    f"int, f, int a, {name} b"
+    for name in ("_Float16", "_Float32", "_Float64", "_Float64x _Complex", "_Decimal64")
 ]
 
 
@@ -51,7 +58,7 @@ def test_integers_and_pointers_compile_with_no_warning(compiler):
 
 @pytest.mark.parametrize("compiler", COMPILERS)
 def test_no_other_type_compiles(compiler):
-    for signature in BAD:
+    for signature in BAD + (BAD_IN_GCC if compiler == "gcc" else []):
         result, name, parameters = signature.split(", ", 2)
         assert compiles(compiler, f"{result} {name}({parameters})").returncode == 0
         assert compiles(compiler, f'KW_ENTRY("x", {signature})').returncode, signature
