@@ -36,7 +36,9 @@ void fit_profile(Profile &profile, const Exports &exports, kw_kind kind, Diagnos
         return;
     }
     for (const auto &[name, function] : profile.functions) {
-        if (function.is_optional && !exports.has(name))
+        const bool is_every =
+            name == KW_EVERY_FUNCTION && function.is_allocator && function.rules.empty();
+        if (is_every || (function.is_optional && !exports.has(name)))
             continue;
         exports.require(name, function.position, diagnostics);
         for (const Rule &rule : function.rules) {

@@ -29,6 +29,8 @@ const char *misplacement(const Rule &rule, Site site)
     const bool is_handed_out = site == Site::result || site == Site::callback;
     if (rule.kind <= KW_RULE_HOOK && is_handed_out)
         return "a callback or a hook can be only a function's argument or a field";
+    if (rule.kind == KW_RULE_HOOK && rule.scale != KW_HOOK_PLAIN && site != Site::field)
+        return "only a field's hook can have a role; write just \"hook\"";
     if (rule.kind == KW_RULE_FIXED && site != Site::field)
         return "only a field can be fixed";
     if (rule.kind == KW_RULE_OWN && site != Site::result && site != Site::argument)
@@ -106,6 +108,17 @@ uint16_t read_state(const Field &field, unsigned size)
     return offset;
 }
 
+bool has_whole_allocator_or_none(const std::vector<Rule> &fields)
+{
+    const auto count = [&](kw_hook_role role) {
+        return std::ranges::count_if(fields, [&](const Rule &rule) {
+            return rule.kind == KW_RULE_HOOK && rule.scale == role;
+        });
+    };
+    const auto allocs = count(KW_HOOK_ALLOC);
+    return allocs <= 1 && count(KW_HOOK_FREE) == allocs && count(KW_HOOK_CONTEXT) == allocs;
+}
+
 Struct read_struct(const Field &field)
 {
     Struct result;
@@ -123,6 +136,9 @@ Struct read_struct(const Field &field)
         field.key_error("a struct needs \"size\" and \"fields\"");
     else if (result.size != 0)
         result.fields = read_rules(*fields, Site::field, result.size);
+    if (!has_whole_allocator_or_none(result.fields))
+        field.key_error(
+            "a struct has one each of \"hook alloc\", \"hook free\" and \"hook context\", or none");
     if (state && result.size != 0)
         result.state = read_state(*state, result.size);
     return result;

@@ -98,6 +98,19 @@ bool count_in_pointers(Rule &rule)
            !__builtin_mul_overflow(rule.constant, sizeof(uint64_t), &rule.constant);
 }
 
+kw_hook_role take_hook_role(Words &words)
+{
+    Words rest = words;
+    const std::string name = rest.name();
+    const kw_hook_role role = name == "alloc"     ? KW_HOOK_ALLOC
+                              : name == "free"    ? KW_HOOK_FREE
+                              : name == "context" ? KW_HOOK_CONTEXT
+                                                  : KW_HOOK_PLAIN;
+    if (role != KW_HOOK_PLAIN)
+        words = rest;
+    return role;
+}
+
 } // namespace
 
 std::optional<Rule> parse_rule(const Field &field)
@@ -121,6 +134,8 @@ std::optional<Rule> parse_rule(const Field &field)
     rule.kind = static_cast<kw_rule_kind>(KW_RULE_CALLBACK + (kind - kinds.begin()));
     if (rule.kind == KW_RULE_CALLBACK)
         rule.name = words.name();
+    if (rule.kind == KW_RULE_HOOK)
+        rule.scale = take_hook_role(words);
     if (rule.kind == KW_RULE_STRING && !words.done())
         words.number(rule.constant);
     const bool is_sized = rule.kind >= KW_RULE_IN && rule.kind != KW_RULE_STRING;

@@ -111,7 +111,7 @@ functions:
 
 protect:
   structs:
-    stream: {size: 112, state: 56, fields: {64: hook, 72: hook, 80: hook}}
+    stream: {size: 112, state: 56, fields: {64: hook alloc, 72: hook free, 80: hook context}}
   functions:
     deflate: &stream {1: out stream}
     deflateBound: *stream

@@ -49,6 +49,9 @@ enum kw_rule_kind {
     KW_RULE_EXIT,
 };
 
+/* The "scale" of a hook that has no detail. The signatures are those of zlib's. */
+enum kw_hook_role { KW_HOOK_PLAIN, KW_HOOK_ALLOC, KW_HOOK_FREE, KW_HOOK_CONTEXT, KW_HOOK_ROLES };
+
 /* Where a size comes from. Its operand is a place, or for a call the offset of a name. */
 enum kw_measure {
     KW_MEASURE_NONE,
@@ -136,6 +139,9 @@ struct kw_rule {
     __u16 state;  /* The offset of the pointer that is null unless the library has it in use. */
     __u16 source; /* The argument that it becomes a copy of, from 1, or else 0. */
 };
+
+/* The name of a function whose flags apply to every call into a protect domain. */
+#define KW_EVERY_FUNCTION "*"
 
 enum kw_function_flag {
     /* What the library allocates during the call comes from the program's heap. */

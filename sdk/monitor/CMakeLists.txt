@@ -37,10 +37,10 @@ monitor_layer(gates
   pku_confine.S pku_grow.S pku_guards.S pku_protect.S pku_shadow.S pku_strict.S pku_visit.S scrub.S
   signals.S stubs.c syscalls.S view.S)
 monitor_layer(inside
-  callbacks.c chores.c described.c imports.c lifetime.c loans.c mirror.c notes.c shared_structs.c
-  unwind.c watch.c strict/api.c strict/handles.c strict/holding.c strict/libc_memory.c
-  strict/libc_strings.c strict/libc_system.c strict/libc_threads.c strict/shared.c
-  strict/absent.c strict/libc_conversions.c strict/libc_mappings.c)
+  callbacks.c chores.c described.c imports.c lifetime.c loans.c mirror.c notes.c pools.c
+  shared_structs.c unwind.c watch.c strict/api.c strict/handles.c strict/holding.c
+  strict/libc_memory.c strict/libc_strings.c strict/libc_system.c strict/libc_threads.c
+  strict/shared.c strict/absent.c strict/libc_conversions.c strict/libc_mappings.c)
 monitor_layer(outside
   actions.c chores.c clone.c closed_buffers.c crossings.c detoured.c exec.c jumps.c lifetime.c
   link.c loader.c opens.c range_set.c sniff.c spellings.c syscalls.c tls.c tls_stand_ins.c

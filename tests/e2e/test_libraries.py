@@ -7,7 +7,7 @@ import pytest
 
 from tests.cpython import suite_command, verdicts
 from tests.e2e.libraries import compressible, outcome, write_pngs
-from tests.e2e.protected import assert_stopped, threads_allowed, under
+from tests.e2e.protected import assert_stopped, assert_unchanged, threads_allowed, under
 from tests.support import PYTHON, ROOT, TESTBIN, keywall, run
 
 SQLITE = ["libsqlite3.so.0"]
@@ -117,6 +117,26 @@ def test_zlib_and_liblzma_from_c(assert_works_inside, tmp_path, outside, scenari
     run(*command, cwd=tmp_path, check=True)
     libraries = ["libz.so.1", "liblzma.so.5"]
     assert_works_inside(libraries, *command, outside=outside, starves=False, cwd=tmp_path)
+
+
+@pytest.mark.both_places
+def test_dropped_zlib_streams_do_not_fill_the_domain(backend, tmp_path):
+    def protected(*command):
+        domains = {"z": {"protect": ["libz.so.1"], "max-size": "4MiB"}}
+        return under(tmp_path, backend, domains, *command)
+
+    program = TESTBIN / "packing-user"
+    assert_unchanged(protected, program, "pools")
+    # The stream's state is in the pool only without Keywall.
+    assert run(program, "pool_state").stdout == "1\n"
+    assert protected(program, "pool_state").stdout == "0\n"
+
+    plain = "{size: 112, fields: {64: hook, 72: hook, 80: hook}}"
+    functions = "{deflateInit_: &f {1: out s}, deflate: *f, deflateEnd: *f}"
+    (tmp_path / "profiles.d").mkdir()
+    profile = f"{{version: 1, structs: {{s: {plain}}}, functions: {functions}}}"
+    (tmp_path / "profiles.d/libz.so.1.yaml").write_text(profile)
+    assert "failed: start_in(&stream, &dropped)" in protected(program, "pools").stdout
 
 
 def test_zlibs_profile_has_every_gz_function():

@@ -7,6 +7,7 @@
 #include "sdk/monitor/inside/callbacks.h"
 #include "sdk/monitor/inside/loans.h"
 #include "sdk/monitor/inside/mirror.h"
+#include "sdk/monitor/inside/pools.h"
 #include "sdk/monitor/inside/shared_structs.h"
 #include "sdk/monitor/lookup/mirror.h"
 
@@ -18,11 +19,9 @@ static struct kw_scope fields_at(uintptr_t address)
 /* The program's allocator hooks, while the library has its own in their places. */
 struct held_hooks {
     size_t count;
-    struct held_hook {
-        const struct kw_rule *rule;
-        uintptr_t *place;
-        uintptr_t value;
-    } hooks[KW_MAX_BUFFERS];
+    struct kw_held_hook hooks[KW_MAX_BUFFERS];
+    size_t pool_count;
+    struct kw_pool pools[KW_MAX_BUFFERS / KW_POOL_HOOKS];
 };
 
 static void hold_hooks(const struct kw_domain *domain, struct kw_rules fields,
@@ -31,8 +30,20 @@ static void hold_hooks(const struct kw_domain *domain, struct kw_rules fields,
     kw_each_rule (field, domain, fields) {
         uintptr_t *place = kw_place(scope, field->place);
         if (field->kind == KW_RULE_HOOK && held->count < KW_COUNT(held->hooks))
-            held->hooks[held->count++] = (struct held_hook){field, place, *place};
+            held->hooks[held->count++] = (struct kw_held_hook){field, place, *place};
     }
+}
+
+/* Diverts the callbacks and hooks of a struct that the library and the program share. */
+static void prepare_shared(const struct kw_domain *domain, struct kw_rules fields,
+                           struct kw_scope scope, struct held_hooks *held)
+{
+    size_t first = held->count;
+    hold_hooks(domain, fields, scope, held);
+    kw_callbacks_divert(domain, fields, scope);
+    if (held->pool_count < KW_COUNT(held->pools))
+        held->pool_count += kw_pool_install(&held->pools[held->pool_count], domain,
+                                            held->hooks + first, held->count - first);
 }
 
 /* Returns whether anything is left to do after the call. */
@@ -49,8 +60,7 @@ static bool prepare(const struct kw_detour *detour, struct kw_scope scope, struc
         } else if (rule->kind == KW_RULE_IN) {
             *place = kw_callbacks_divert_copy(domain, rule, *place);
         } else if (rule->kind == KW_RULE_OUT && *place) {
-            hold_hooks(domain, rule->nested, fields_at(*place), held);
-            kw_callbacks_divert(domain, rule->nested, fields_at(*place));
+            prepare_shared(domain, rule->nested, fields_at(*place), held);
             more = true;
         }
     }
@@ -116,14 +126,16 @@ static __attribute__((noinline)) uintptr_t apply_rules(const struct kw_detour *d
 {
     const struct kw_domain *domain = detour->domain;
     struct held_hooks held;
-    held.count = 0;
+    held.count = held.pool_count = 0;
     accept_copies(detour, call);
     if (!came_from_outside(domain, call) ||
         !prepare(detour, (struct kw_scope){.call = call}, &held))
         return detour->target;
     kw_call_forward(call, detour->target, 0);
+    while (held.pool_count)
+        kw_pool_remove(&held.pools[--held.pool_count]);
     while (held.count) {
-        const struct held_hook *hook = &held.hooks[--held.count];
+        const struct kw_held_hook *hook = &held.hooks[--held.count];
         kw_hook_restore(domain, hook->rule, hook->place, hook->value);
     }
     publish_results(detour, call);

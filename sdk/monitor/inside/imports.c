@@ -55,7 +55,7 @@ static inline void *noted(const struct kw_domain *domain, void *block)
     return checked(block);
 }
 
-static void *own_malloc(const struct kw_domain *domain, size_t size)
+void *kw_library_malloc(const struct kw_domain *domain, size_t size)
 {
     return is_public(domain) ? kw_libc.realloc(NULL, size)
                              : noted(domain, kw_heap_allocate(domain, size));
@@ -86,7 +86,7 @@ void kw_library_free(const struct kw_domain *domain, void *block)
 static void *resize_copy(const struct kw_domain *domain, const void *copy, void *original,
                          size_t size)
 {
-    void *block = size ? own_malloc(domain, size) : NULL;
+    void *block = size ? kw_library_malloc(domain, size) : NULL;
     if (block)
         memcpy(block, copy, kw_min(size, kw_heap_block_size(domain, original)));
     if (block || !size)
@@ -97,7 +97,7 @@ static void *resize_copy(const struct kw_domain *domain, const void *copy, void 
 static void *own_realloc(const struct kw_domain *domain, void *block, size_t size)
 {
     if (!block)
-        return own_malloc(domain, size);
+        return kw_library_malloc(domain, size);
     if (!is_own(domain, block)) {
         void *original = block;
         return find_own(domain, &original) ? resize_copy(domain, block, original, size)
@@ -155,7 +155,7 @@ static void *own_valloc(const struct kw_domain *domain, size_t size)
 static char *own_strndup(const struct kw_domain *domain, const char *text, size_t limit)
 {
     size_t size = kw_length_within(text, limit) + 1;
-    char *copy = own_malloc(domain, size);
+    char *copy = kw_library_malloc(domain, size);
     if (copy)
         kw_copy_text(copy, size, text);
     return copy;
@@ -181,7 +181,7 @@ static void *own_new(const struct kw_domain *domain, size_t size)
 {
     typedef void function(void);
     for (;;) {
-        void *block = own_malloc(domain, size);
+        void *block = kw_library_malloc(domain, size);
         if (block)
             return block;
         function *(*get_handler)(void) =
@@ -228,7 +228,7 @@ static int own_pthread_key_create(const struct kw_domain *domain, pthread_key_t 
     }
 
 const struct kw_import kw_imports[] = {
-    IMPORT("malloc", own_malloc),
+    IMPORT("malloc", kw_library_malloc),
     IMPORT("calloc", own_calloc),
     IMPORT("realloc", own_realloc),
     IMPORT("reallocarray", own_reallocarray),
@@ -244,8 +244,8 @@ const struct kw_import kw_imports[] = {
     IMPORT("__strndup", own_strndup),
     IMPORT("_Znwm", own_new),
     IMPORT("_Znam", own_new),
-    IMPORT("_ZnwmRKSt9nothrow_t", own_malloc),
-    IMPORT("_ZnamRKSt9nothrow_t", own_malloc),
+    IMPORT("_ZnwmRKSt9nothrow_t", kw_library_malloc),
+    IMPORT("_ZnamRKSt9nothrow_t", kw_library_malloc),
     IMPORT("_ZdlPv", kw_library_free),
     IMPORT("_ZdaPv", kw_library_free),
     IMPORT("_ZdlPvm", kw_library_free),

@@ -17,7 +17,8 @@ extern const struct kw_import kw_imports[];
 uintptr_t kw_gated(const struct kw_domain *domain, uintptr_t function);
 #define KW_GATED(domain, function) ((__typeof__(function))kw_gated(domain, (uintptr_t)(function)))
 
-/* A library's free. The caller is in the domain. */
+/* A library's malloc and free. The caller is in the domain. */
+void *kw_library_malloc(const struct kw_domain *domain, size_t size);
 void kw_library_free(const struct kw_domain *domain, void *block);
 
 #endif

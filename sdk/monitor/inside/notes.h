@@ -9,12 +9,14 @@
 #include "sdk/monitor/base/state.h"
 
 enum kw_topic {
-    KW_NOTE_TWIN,   /* The record of what stands in for a struct in a confined library. */
-    KW_NOTE_SIZE,   /* What a profile's "remember" gave. */
-    KW_NOTE_STREAM, /* Not 0 while it is lent. */
-    KW_NOTE_COPY,   /* The lasting copy of a struct that the library only reads. */
-    KW_NOTE_LOAN,   /* The size that the library's bytes had when they were last lent. */
-    KW_NOTE_WATCH,  /* What was published in a page of the mirror. */
+    KW_NOTE_TWIN,        /* The record of what stands in for a struct in a confined library. */
+    KW_NOTE_SIZE,        /* What a profile's "remember" gave. */
+    KW_NOTE_STREAM,      /* Not 0 while it is lent. */
+    KW_NOTE_COPY,        /* The lasting copy of a struct that the library only reads. */
+    KW_NOTE_LOAN,        /* The size that the library's bytes had when they were last lent. */
+    KW_NOTE_WATCH,       /* What was published in a page of the mirror. */
+    KW_NOTE_RESERVED,    /* The domain's block that a piece of the program's pool stands for. */
+    KW_NOTE_RESERVATION, /* The reverse. See pools.h. */
     KW_TOPICS,
 };
 

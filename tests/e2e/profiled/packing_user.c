@@ -59,6 +59,70 @@ SCENARIO(streams)
     free(many);
 }
 
+/* As nginx's: one block for each stream, which the program drops whole. */
+struct pool {
+    unsigned char *bytes;
+    size_t used;
+    size_t room;
+    unsigned outstanding;
+};
+
+static void *draw(void *opaque, unsigned count, unsigned size)
+{
+    struct pool *pool = opaque;
+    size_t bytes = ((size_t)count * size + 15) / 16 * 16;
+    if (bytes > pool->room - pool->used)
+        return NULL;
+    pool->used += bytes;
+    pool->outstanding++;
+    return pool->bytes + pool->used - bytes;
+}
+
+static void give_back(void *opaque, void *block)
+{
+    struct pool *pool = opaque;
+    REQUIRE((size_t)((unsigned char *)block - pool->bytes) < pool->used && pool->outstanding--);
+}
+
+static int start_in(z_stream *stream, struct pool *pool)
+{
+    *stream = (z_stream){.zalloc = draw, .zfree = give_back, .opaque = pool};
+    int status = deflateInit(stream, 6);
+    stream->next_in = text;
+    stream->avail_in = sizeof(text);
+    stream->next_out = packed;
+    stream->avail_out = sizeof(packed);
+    return status == Z_OK ? deflate(stream, Z_NO_FLUSH) : status;
+}
+
+/* One stream outlives many that are dropped, each at another place in the same memory. */
+SCENARIO(pools)
+{
+    static _Alignas(16) unsigned char memory[2][400 << 10];
+    struct pool lasting = {memory[0], 0, sizeof(*memory), 0};
+    z_stream stream;
+    REQUIRE(start_in(&stream, &lasting) == Z_OK);
+    z_stream saved = stream;
+    for (size_t round = 0; round < 300; round++) {
+        struct pool dropped = {memory[1], round * 4112 % (100 << 10), sizeof(*memory), 0};
+        REQUIRE(start_in(&stream, &dropped) == Z_OK);
+    }
+    struct pool small = {memory[1], 0, 100 << 10, 0};
+    REQUIRE(start_in(&stream, &small) == Z_MEM_ERROR && small.outstanding == 0);
+    stream = saved;
+    finish(&stream);
+    printf("%zu %u\n", lasting.used, lasting.outstanding);
+}
+
+SCENARIO(pool_state)
+{
+    static _Alignas(16) unsigned char memory[400 << 10];
+    struct pool pool = {memory, 0, sizeof(memory), 0};
+    z_stream stream;
+    REQUIRE(start_in(&stream, &pool) == Z_OK);
+    printf("%d\n", memmem(memory, sizeof(memory), &(z_stream *){&stream}, sizeof(void *)) != NULL);
+}
+
 SCENARIO(gz)
 {
     gzFile file = gzopen("t.gz", "w");
