@@ -43,6 +43,9 @@ std::string figures(const Verdict &verdict)
     if (!verdict.allocators.empty())
         text += comment("  ", "  Its profile needs " + allocator_list(verdict) +
                                   "; what those allocate then stays outside.");
+    if (verdict.allocators.contains(KW_EVERY_FUNCTION))
+        text += comment("  ", "  That is every call, since it hands out its allocator: little more "
+                              "than its data and stacks are protected.");
     return text;
 }
 

@@ -75,6 +75,8 @@ Verdict judge(const Observed &library, const Trial &trial, bool writes_profiles)
         if (const std::string name = field_text(field); !name.empty() && tally.stray_writes == 0)
             verdict.allocators.insert(name);
     }
+    if (verdict.allocators.contains(KW_EVERY_FUNCTION))
+        verdict.allocators = {KW_EVERY_FUNCTION};
     verdict.calls_per_second = static_cast<double>(tally.calls) / trial.seconds;
     verdict.pku_cost = verdict.calls_per_second * pku_round_trip;
     // The heap, the data and a stack are opened apart.

@@ -94,6 +94,8 @@ FUNCTION kw_counting_gate
     SAVE rax
     mov %r11d, %eax
     shr $KW_SELECTOR_SHIFT, %eax
+    lea kw_latest_calls(%rip), %r10
+    mov %r11d, (%r10, %rax, 4)
     shl $4, %eax
     lea kw_counted(%rip), %r10
     add %rax, %r10

@@ -23,6 +23,18 @@ const char *kw_entry_name(const struct kw_domain *domain, size_t entry, char out
     return NULL;
 }
 
+bool kw_is_handed_out(const struct kw_domain *domain, size_t entry)
+{
+    kw_each_library (library) {
+        const uintptr_t *gate = library->domain == domain ? library->pointer_gates : NULL;
+        for (; gate && *gate; gate++) {
+            if (*gate == kw_stub(domain, entry))
+                return true;
+        }
+    }
+    return false;
+}
+
 uintptr_t kw_gate_behind(uintptr_t pointer)
 {
     kw_each_library (library) {

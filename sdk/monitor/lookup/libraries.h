@@ -42,6 +42,8 @@ extern bool kw_has_public[KW_MAX_DOMAINS];
 
 /* The symbol that leads to a protect domain's entry, copied to "out"; or NULL. */
 const char *kw_entry_name(const struct kw_domain *domain, size_t entry, char out[KW_PAGE]);
+/* Whether a pointer stub leads to that entry. */
+bool kw_is_handed_out(const struct kw_domain *domain, size_t entry);
 /* The gate behind one of a library's pointer stubs. Any other address stays as it is. */
 uintptr_t kw_gate_behind(uintptr_t pointer);
 

@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 #include "sdk/monitor/report/tally.h"
 
+#include "sdk/abi/profile.h"
 #include "sdk/monitor/base/domain.h"
 #include "sdk/monitor/base/string.h"
 #include "sdk/monitor/lookup/libraries.h"
 
 struct kw_tally *kw_tally;
 struct kw_counted kw_counted[KW_MAX_DOMAINS];
+KW_PLAIN uint32_t kw_latest_calls[KW_MAX_DOMAINS];
 uint16_t *kw_origins[KW_MAX_DOMAINS];
 
 static KW_PLAIN size_t in_use[KW_MAX_DOMAINS];
@@ -77,7 +79,14 @@ static bool list_allocator(const struct kw_domain *domain, uintptr_t address)
     if (listed[domain->number][origin - 1])
         return true;
     char copy[KW_PAGE];
-    const char *name = kw_entry_name(domain, origin - 1, copy);
+    /*
+     * A profile can't name a function that has no symbol. If the first write follows a call of one,
+     * that has likely cut the block from a pool, which any other call may refill.
+     */
+    size_t latest = kw_latest_calls[domain->number] % KW_MAX_ENTRIES;
+    const char *name = kw_is_handed_out(domain, origin - 1) || kw_is_handed_out(domain, latest)
+                           ? KW_EVERY_FUNCTION
+                           : kw_entry_name(domain, origin - 1, copy);
     if (!name || strlen(name) >= KW_TALLY_NAME_SIZE)
         return false;
     __u64 at = __atomic_fetch_add(&tally->allocator_count, 1, __ATOMIC_RELAXED);

@@ -16,6 +16,8 @@ struct kw_counted {
     uintptr_t gate;
 };
 extern struct kw_counted kw_counted[KW_MAX_DOMAINS];
+/* It also leaves the selector of each domain's latest call here. */
+extern uint32_t kw_latest_calls[KW_MAX_DOMAINS];
 
 /* For each grain of a heap: the number of the entry that allocated it, plus one. */
 #define KW_GRAIN 16

@@ -6,6 +6,7 @@
 #include "sdk/monitor/gates/operations.h"
 #include "sdk/monitor/gates/stubs.h"
 #include "sdk/monitor/lookup/entries.h"
+#include "sdk/monitor/lookup/libraries.h"
 #include "sdk/monitor/lookup/stubs.h"
 
 long kw_entry_add(const struct kw_domain *domain, uintptr_t function)
@@ -47,6 +48,9 @@ long kw_entries_publish(const struct kw_domain *domain)
 long kw_serve_gate_for(const struct kw_gate_for_request *request)
 {
     const struct kw_domain *domain = &kw_fixed.domains[request->domain];
+    uintptr_t known = kw_gate_behind(request->function);
+    if (kw_entry_target(domain, kw_stub_entry(domain, known)))
+        return (long)known;
     long entry = request->function ? kw_entry_for(domain, request->function) : -EINVAL;
     long result = kw_failed(entry) ? entry : kw_entries_publish(domain);
     return kw_failed(result) ? result : (long)kw_stub(domain, (size_t)entry);

@@ -41,6 +41,32 @@ static void set_public(const struct kw_domain *domain, size_t entry, bool public
         kw_public_entries[domain->number][entry] = public;
 }
 
+static bool is_public(const struct kw_function *described)
+{
+    return described && described->flags & KW_FUNCTION_PUBLIC;
+}
+
+static uintptr_t add_entry(const struct kw_library *library, uintptr_t function,
+                           const struct kw_function *described)
+{
+    const struct kw_domain *domain = library->domain;
+    size_t entry = (size_t)kw_library_must(library, kw_entry_add(domain, function));
+    set_public(domain, entry,
+               is_public(described) || is_public(kw_profile_find(domain, KW_EVERY_FUNCTION)));
+    return kw_stub(domain, entry);
+}
+
+uintptr_t kw_gate_unnamed(const struct kw_library *library, uintptr_t function)
+{
+    if (!kw_is_confined(library->domain))
+        return add_entry(library, function, NULL);
+    struct kw_detour detour = {.domain = library->domain,
+                               .target = function,
+                               .name = "a function that it handed out",
+                               .role = KW_ROLE_CONFINED};
+    return (uintptr_t)kw_library_must(library, kw_detour_add(&detour));
+}
+
 /* Hand-written assembly may leave a function's symbol without a type. */
 bool kw_is_exported_code(const struct kw_image *image, const Elf64_Sym *symbol)
 {
@@ -103,9 +129,7 @@ static uintptr_t gate_function(const struct kw_library *library, const Elf64_Sym
         detour.measurer = measurer_for(library, detour.rules);
         function = (uintptr_t)kw_library_must(library, kw_detour_add(&detour));
     }
-    size_t entry = (size_t)kw_library_must(library, kw_entry_add(domain, function));
-    set_public(domain, entry, described && (described->flags & KW_FUNCTION_PUBLIC));
-    return kw_stub(domain, entry);
+    return add_entry(library, function, described);
 }
 
 /* Names for one function share a stub, so that pointers to it stay equal. */

@@ -11,6 +11,9 @@ bool kw_is_exported_code(const struct kw_image *image, const Elf64_Sym *symbol);
 void kw_gate_exports(const struct kw_library *library, struct kw_rebinder *rebinder,
                      uintptr_t *stubs);
 
+/* The gate for a function that the library hands out and doesn't export. */
+uintptr_t kw_gate_unnamed(const struct kw_library *library, uintptr_t function);
+
 /* Gates the library's functions, and gives it the domain's heap. */
 void kw_gate_library(struct kw_library *library, struct kw_rebinder *rebinder);
 /* Once it is relocated: its calls to itself need no gate. Lazy PLT slots keep going by the stub. */

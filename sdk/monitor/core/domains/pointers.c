@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 #include "sdk/monitor/core/domains/pointers.h"
 
+#include "sdk/monitor/base/domain.h"
 #include "sdk/monitor/base/messages.h"
 #include "sdk/monitor/base/string.h"
 #include "sdk/monitor/core/code/install.h"
 #include "sdk/monitor/core/domains/detours.h"
+#include "sdk/monitor/core/domains/entries.h"
 #include "sdk/monitor/core/domains/gating.h"
 #include "sdk/monitor/lookup/entries.h"
 #include "sdk/monitor/lookup/stubs.h"
@@ -15,6 +17,8 @@
 #define MAX_IMPORTS 2048
 #define LEA_SIZE 7
 #define LEA_OPCODE 0x8d
+#define LOAD_OPCODE 0x8b
+#define JUMP_SIZE 6
 #define MOVABS_SIZE 10
 #define PROLOGUE_SIZE 64
 /* Version 1, and the encodings that every linker uses. */
@@ -45,6 +49,8 @@ struct job {
     uint8_t *staged_stubs;
     /* By stub. They follow the stubs, and aren't executable, so they can spell no instruction. */
     uintptr_t *gates;
+    uintptr_t *literals; /* By row, in the same pages: what a load gives in place of a lea. */
+    uintptr_t *stacks;   /* There too: where the domain's start and end. */
 };
 
 /* SIZE_MAX unless a function starts there. */
@@ -65,33 +71,43 @@ static size_t row_of(const struct job *job, uintptr_t address)
     return SIZE_MAX;
 }
 
-static uintptr_t unnamed_gate(const struct kw_library *library, uintptr_t function)
+static void aim(const struct job *job, uint8_t *staged_end, uintptr_t end, uintptr_t target)
 {
-    struct kw_detour detour = {.domain = library->domain,
-                               .target = function,
-                               .name = "a function that it handed out",
-                               .role = KW_ROLE_CONFINED};
-    return (uintptr_t)kw_library_must(library, kw_detour_add(&detour));
+    intptr_t distance = (intptr_t)(target - end);
+    kw_library_must(job->library, distance == (int32_t)distance ? 0 : -ERANGE);
+    ((displacement *)staged_end)[-1] = (int32_t)distance;
 }
 
 /* The stub changes only the flags, since it may also stand for the label of a computed goto. */
 static uintptr_t add_stub(struct job *job, uintptr_t function, uintptr_t gate)
 {
-    const uint8_t model[] = {
-        0x64, 0x83, 0x3c, 0x25, KW_TCB_MARK, 0, 0, 0, job->library->domain->number + 1, /* cmpl */
-        0x0f, 0x84, 0,    0,    0,           0, /* je function */
-        0xff, 0x25, 0,    0,    0,           0, /* jmp *gate(%rip) */
+    const struct kw_domain *domain = job->library->domain;
+    /* clang-format off */
+    const uint8_t by_mark[] = {
+        0x64, 0x83, 0x3c, 0x25, KW_TCB_MARK, 0, 0, 0, domain->number + 1, /* cmpl $, %fs:mark */
+        0x0f, 0x84, 0, 0, 0, 0,       /* je function */
+        0xff, 0x25, 0, 0, 0, 0,       /* jmp *gate(%rip) */
     };
+    static const uint8_t by_stack[] = {
+        0x48, 0x3b, 0x25, 0, 0, 0, 0, /* cmp stacks[0](%rip), %rsp */
+        0x72, 13,                     /* jb 1f */
+        0x48, 0x3b, 0x25, 0, 0, 0, 0, /* cmp stacks[1](%rip), %rsp */
+        0x0f, 0x82, 0, 0, 0, 0,       /* jb function */
+        0xff, 0x25, 0, 0, 0, 0,       /* 1: jmp *gate(%rip) */
+    };
+    /* clang-format on */
     size_t number = job->stub_count++;
+    size_t size = kw_is_confined(domain) ? sizeof(by_mark) : sizeof(by_stack);
     uintptr_t stub = job->stubs + number * STUB_SIZE;
-    uint8_t *bytes = memcpy(job->staged_stubs + number * STUB_SIZE, model, sizeof(model));
-    const uintptr_t ends_and_targets[][2] = {{15, function}, {21, (uintptr_t)&job->gates[number]}};
-    for (size_t i = 0; i < KW_COUNT(ends_and_targets); i++) {
-        intptr_t distance = (intptr_t)(ends_and_targets[i][1] - (stub + ends_and_targets[i][0]));
-        kw_library_must(job->library, distance == (int32_t)distance ? 0 : -ERANGE);
-        ((displacement *)(bytes + ends_and_targets[i][0]))[-1] = (int32_t)distance;
+    uint8_t *bytes = job->staged_stubs + number * STUB_SIZE;
+    memcpy(bytes, kw_is_confined(domain) ? by_mark : by_stack, size);
+    if (!kw_is_confined(domain)) {
+        aim(job, bytes + 7, stub + 7, (uintptr_t)&job->stacks[0]);
+        aim(job, bytes + 16, stub + 16, (uintptr_t)&job->stacks[1]);
     }
-    job->gates[number] = gate ? gate : unnamed_gate(job->library, function);
+    aim(job, bytes + size - JUMP_SIZE, stub + size - JUMP_SIZE, function);
+    aim(job, bytes + size, stub + size, (uintptr_t)&job->gates[number]);
+    job->gates[number] = gate ? gate : kw_gate_unnamed(job->library, function);
     return stub;
 }
 
@@ -107,6 +123,9 @@ static uintptr_t redirected(struct job *job, uintptr_t address)
     size_t row = row_of(job, address);
     if (row == SIZE_MAX)
         return address;
+    /* The program knows it by that gate already, and the two pointers must be equal. */
+    if (job->row_gates[row] && !kw_is_confined(job->library->domain))
+        return job->row_gates[row];
     if (!job->stub_numbers[row]) {
         add_stub(job, address, job->row_gates[row]);
         job->stub_numbers[row] = (uint32_t)job->stub_count;
@@ -147,6 +166,30 @@ static void redirect_imports(struct job *job)
             kw_library_must(job->library, -E2BIG);
         *slot =
             number < job->stub_count ? job->stubs + number * STUB_SIZE : add_stub(job, *slot, 0);
+    }
+}
+
+/* ld.so gives the program its own copy of a protected library's variable that it names. */
+static void redirect_programs_copies(struct job *job)
+{
+    const struct kw_image *program = &kw_objects->image;
+    Elf64_Rela relocation;
+    for (size_t i = 0; kw_relocation(program->relocations, i, &relocation); i++) {
+        size_t number = ELF64_R_SYM(relocation.r_info);
+        if (ELF64_R_TYPE(relocation.r_info) != R_X86_64_COPY ||
+            number >= program->symbols.size / sizeof(Elf64_Sym))
+            continue;
+        struct kw_range copy = {program->base + relocation.r_offset,
+                                ((const Elf64_Sym *)program->symbols.start)[number].st_size};
+        bool is_constant = kw_contains(program->relro, copy.start);
+        struct kw_range home = is_constant ? program->relro : program->data;
+        if (!kw_contains(home, copy.start) || copy.size > kw_end(home) - copy.start)
+            continue;
+        if (is_constant)
+            kw_library_must(job->library, kw_mprotect(home, PROT_READ | PROT_WRITE));
+        redirect_words(job, copy);
+        if (is_constant)
+            kw_library_must(job->library, kw_mprotect(home, PROT_READ));
     }
 }
 
@@ -195,6 +238,24 @@ static size_t bytes_before(uint8_t byte, const uint8_t *bytes, size_t size)
     return at;
 }
 
+/*
+ * Makes the lea that ends at "next" give the pointer. It becomes a load if the pointer is out of
+ * reach, or if the distance would spell a key-changing sequence with the bytes up to "limit".
+ */
+static void rewrite_lea(struct job *job, uint8_t *bytes, const uint8_t *limit, uintptr_t next,
+                        size_t row, uintptr_t pointer)
+{
+    struct kw_hit hit;
+    intptr_t distance = (intptr_t)(pointer - next);
+    size_t size = kw_min(LEA_SIZE + KW_SEQUENCE_MAX, (size_t)(limit - bytes));
+    *(displacement *)(bytes + 3) = (int32_t)distance;
+    if (distance == (int32_t)distance && !kw_scan(KW_SCANNER_PORTABLE, bytes, size, 0, &hit))
+        return;
+    bytes[1] = LOAD_OPCODE;
+    job->literals[row] = pointer;
+    aim(job, bytes + LEA_SIZE, next, (uintptr_t)&job->literals[row]);
+}
+
 /* No other bytes look like "lea disp32(%rip), %reg" and also lead exactly to a function. */
 static void redirect_code(struct job *job)
 {
@@ -207,10 +268,10 @@ static void redirect_code(struct job *job)
         uint8_t *bytes = staged + (next - LEA_SIZE - pages.start);
         if (bytes[1] != LEA_OPCODE || (bytes[0] & 0xfb) != 0x48 || (bytes[2] & 0xc7) != 0x05)
             continue;
-        displacement *distance = (displacement *)(bytes + 3);
-        uintptr_t target = next + *distance;
-        if (kw_contains(code, target) && !is_way_to_got(image, target, next - LEA_SIZE))
-            *distance = (int32_t)(redirected(job, target) - next);
+        uintptr_t target = next + *(const displacement *)(bytes + 3);
+        size_t row = row_of(job, target);
+        if (row != SIZE_MAX && !is_way_to_got(image, target, next - LEA_SIZE))
+            rewrite_lea(job, bytes, staged + pages.size, next, row, redirected(job, target));
     }
     place_changed_pages(job, pages, staged);
     kw_scratch_free((struct kw_range){(uintptr_t)staged, pages.size});
@@ -233,7 +294,7 @@ static size_t row_of_symbol(const struct job *job, const struct kw_symbol *symbo
                     : SIZE_MAX;
 }
 
-static void redirect_all(struct job *job, uintptr_t *exports)
+static void redirect_confined(struct job *job, uintptr_t *exports)
 {
     const struct kw_library *library = job->library;
     const struct kw_image *image = &library->object->image;
@@ -256,18 +317,48 @@ static void redirect_all(struct job *job, uintptr_t *exports)
     }
 }
 
+/* Its exports have their gates, and ld.so has made its RELRO read-only. */
+static void redirect_protected(struct job *job)
+{
+    const struct kw_library *library = job->library;
+    const struct kw_domain *domain = library->domain;
+    const struct kw_image *image = &library->object->image;
+    job->stacks[0] = domain->stacks.start;
+    job->stacks[1] = kw_end(domain->stacks);
+    kw_each_symbol (symbol, image) {
+        uintptr_t gate = image->base + symbol.entry.st_value;
+        uintptr_t target = kw_entry_target(domain, kw_stub_entry(domain, gate));
+        size_t row = target & KW_UNRESOLVED ? SIZE_MAX : row_of(job, kw_function_behind(gate));
+        if (target && row != SIZE_MAX)
+            job->row_gates[row] = gate;
+    }
+    redirect_code(job);
+    kw_library_must(library, kw_mprotect(image->relro, PROT_READ | PROT_WRITE));
+    redirect_words(job, image->relro);
+    kw_library_must(library, kw_mprotect(image->relro, PROT_READ));
+    redirect_words(job, library->object->initial_data);
+    if (library->object->lasting)
+        redirect_programs_copies(job);
+    kw_library_must(library, kw_entries_publish(domain));
+}
+
 void kw_gate_pointers(struct kw_library *library)
 {
     const struct kw_object *object = library->object;
     const struct kw_image *image = &object->image;
     size_t count = count_functions(object);
+    bool is_confined = kw_is_confined(library->domain);
+    /* A protected library's function that is called with no gate faults on the domain. */
+    if (!count && !is_confined)
+        return;
     if (!count)
         kw_warn("can't find the functions of %s, which has no unwind tables, so one that the "
                 "program calls by a pointer runs unconfined",
                 object->name);
-    size_t most = count + MAX_IMPORTS;
+    size_t most = count + (is_confined ? MAX_IMPORTS : 1); /* A 0 ends a protected one's gates. */
     size_t code_size = kw_page_up(most * STUB_SIZE);
-    size_t words = most + image->symbols.size / sizeof(Elf64_Sym);
+    size_t exports = is_confined ? image->symbols.size / sizeof(Elf64_Sym) : 0;
+    size_t words = most + exports + count + 2;
     size_t size = code_size + kw_page_up(words * sizeof(uintptr_t));
     uintptr_t start = (uintptr_t)kw_library_must(library, kw_reserve_near(image->span, size));
     struct kw_range table = {start + code_size, size - code_size};
@@ -281,7 +372,12 @@ void kw_gate_pointers(struct kw_library *library)
     job.staged_stubs = (uint8_t *)work.start;
     job.row_gates = (uintptr_t *)(work.start + code_size);
     job.stub_numbers = (uint32_t *)(job.row_gates + count);
-    redirect_all(&job, job.gates + most);
+    job.literals = job.gates + most + exports;
+    job.stacks = job.literals + count;
+    if (is_confined)
+        redirect_confined(&job, job.gates + most);
+    else
+        redirect_protected(&job);
 
     kw_library_must(library, kw_mprotect(table, PROT_READ));
     kw_library_must(library, kw_detours_finish());
@@ -290,5 +386,5 @@ void kw_gate_pointers(struct kw_library *library)
     kw_scratch_free(work);
     library->pointer_stubs = (struct kw_range){start, size};
     library->pointer_gates = job.gates;
-    library->exports = job.gates + most;
+    library->exports = is_confined ? job.gates + most : NULL;
 }

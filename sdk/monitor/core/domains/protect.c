@@ -6,6 +6,7 @@
 #include "sdk/monitor/base/string.h"
 #include "sdk/monitor/core/domains/gating.h"
 #include "sdk/monitor/core/domains/mirrors.h"
+#include "sdk/monitor/core/domains/pointers.h"
 #include "sdk/monitor/core/enrol.h"
 #include "sdk/monitor/core/operations.h"
 #include "sdk/monitor/core/runtime/libraries.h"
@@ -114,6 +115,7 @@ long kw_serve_object_relocated(const struct kw_object_relocated_request *request
     struct kw_library *library = object ? object->library : NULL;
     if (!library || library->enclosed || kw_is_confined(library->domain))
         return -EINVAL;
+    kw_gate_pointers(library);
     kw_bypass_own_gates(library);
     if (object->image.data.size)
         kw_library_must(library,
@@ -125,6 +127,8 @@ long kw_serve_object_relocated(const struct kw_object_relocated_request *request
     /* A sealed library could never be unloaded. */
     if (object->lasting)
         kw_library_must(library, kw_seal(object->image.span));
+    if (object->lasting && library->pointer_stubs.size)
+        kw_library_must(library, kw_seal(library->pointer_stubs));
     library->enclosed = true;
     kw_tally_loaded(library->domain, object->image.data.size);
     kw_enrol();
