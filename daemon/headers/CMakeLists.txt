@@ -11,6 +11,7 @@ endif()
 set_property(SOURCE clang.cpp PROPERTY COMPILE_DEFINITIONS KEYWALL_LIBCLANG="${CMAKE_MATCH_1}")
 
 add_library(keywall_headers STATIC
+  channels.cpp
   clang.cpp
   draft.cpp
   find.cpp

@@ -42,7 +42,7 @@ std::string entry(const std::string &name, const std::string &value)
 // It has a rule or a doubt, or another's rule names it.
 bool matters(const Slot &slot, const Slots &all)
 {
-    return !slot.rule.empty() || !slot.doubt.empty() ||
+    return !slot.rule.empty() || !slot.doubt.empty() || slot.is_needed ||
            std::ranges::any_of(all, [&](const Slot &other) {
                const std::string text = other.rule + " " + other.size + " " + other.options;
                return std::ranges::count(split(text, " *(),"), slot.name) != 0;
@@ -72,7 +72,7 @@ std::string wrapped(std::string line, const std::vector<std::string> &items, con
 }
 
 // Empty if it needs no rules.
-std::string call_text(const std::string &name, const Slots &slots)
+std::string call_text(const std::string &name, const Slots &slots, const std::string &returns = "")
 {
     size_t count = std::min<size_t>(slots.size(), KW_MAX_ARGUMENTS);
     while (count > 0 && !matters(slots[count - 1], slots))
@@ -80,6 +80,8 @@ std::string call_text(const std::string &name, const Slots &slots)
     std::vector<std::string> items;
     for (size_t i = 0; i < count; i++)
         items.push_back(entry(slots[i].name, rule_text(slots[i])));
+    if (!returns.empty())
+        items.push_back(entry("returns", returns));
     if (items.empty())
         return "";
     return doubt_lines("  ", slots) + wrapped("  " + policy::scalar(name) + ": {", items, "}");
@@ -133,7 +135,7 @@ std::string functions_text(const Draft &draft)
     std::vector<std::string> undeclared;
     std::string described;
     for (const auto &[name, function] : draft.functions) {
-        const std::string text = call_text(name, function.arguments);
+        const std::string text = call_text(name, function.arguments, function.returns);
         described += text;
         if (text.empty())
             (function.type != nullptr ? declared : undeclared).push_back(policy::scalar(name));

@@ -17,6 +17,7 @@ struct Struct {
 struct Function {
     Slots arguments;
     const Type *type = nullptr; // Null if no header declares it.
+    std::string returns{};      // The rule for its result.
 };
 
 struct Draft {

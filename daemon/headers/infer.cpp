@@ -5,6 +5,7 @@
 
 #include "daemon/base/files.h"
 #include "daemon/base/text.h"
+#include "daemon/headers/channels.h"
 #include "daemon/headers/lengths.h"
 #include "daemon/headers/names.h"
 #include "sdk/abi/profile.h"
@@ -396,6 +397,7 @@ Result<Draft> draft_from_headers(const policy::Library &library, const Headers &
     Inference inference(draft);
     for (const auto &[name, type] : draft.declarations.functions)
         draft.functions[name] = {inference.function(name, *type), type};
+    count_channels(draft);
     return draft;
 }
 

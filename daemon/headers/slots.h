@@ -16,7 +16,8 @@ struct Slot {
     std::string shape{};        // A struct's or a callback's name: follows the rule.
     std::string options{};      // The words after those, but for "kept".
     bool is_kept = false;
-    std::string doubt{}; // What a person should check.
+    bool is_needed = false; // By a rule other than its siblings'.
+    std::string doubt{};    // What a person should check.
 
     [[nodiscard]] bool is(Type::Kind kind) const { return type != nullptr && type->kind == kind; }
     [[nodiscard]] bool points_to(Type::Kind kind) const

@@ -99,6 +99,20 @@ def test_an_allocator_is_known_by_its_prototype_alone():
     assert list(functions["pcre2_general_context_create_8"].values()) == ["hook", "hook"]
 
 
+def test_a_frame_has_as_many_samples_as_its_handle_has_channels():
+    functions = draft("libsndfile.so.1")[1]["functions"]
+    assert functions["sf_open"]["returns"] == "remember sfinfo->channels"
+    assert functions["sf_readf_int"]["ptr"] == "out frames * 4 * remembered(sndfile)"
+
+
+def test_a_call_may_give_its_own_channels(tmp_path):
+    prototype = "void clip(float *pcm, int frames, int channels, float *memory)"
+    (tmp_path / "one.h").write_text(prototype + ";")
+    library = library_of(tmp_path, prototype + " {}")
+    rules = draft(library, "--header", tmp_path / "one.h")[1]["functions"]["clip"]
+    assert (rules["pcm"], rules["memory"]) == ("out frames * 4 * channels", "out 4 * channels")
+
+
 def test_include_folders_and_macros_reach_the_compiler(tmp_path):
     library = library_of(tmp_path, "void one(void *to) {}")
     (tmp_path / "more").mkdir()
