@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <tuple>
 
 #include "daemon/headers/draft.h"
 #include "daemon/learn/reach.h"
