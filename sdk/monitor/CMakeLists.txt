@@ -55,7 +55,7 @@ monitor_layer(core
   domains/exports.c domains/gating.c domains/mirrors.c domains/pointers.c domains/protect.c
   domains/strict.c returns/faults.c returns/files.c returns/pages.c signals/confined.c
   signals/deliver.c signals/fault.c signals/parking.c signals/step.c signals/stores.c
-  signals/strayed.c runtime/libraries.c runtime/space.c)
+  signals/strayed.c runtime/libraries.c runtime/mappings.c runtime/space.c)
 monitor_layer(entry
   grant.c helpers.c keys.c loader_events.c monitor_arena.c restart.c signal_stacks.c start.c
   static_tls.c)

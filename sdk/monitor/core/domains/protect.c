@@ -2,6 +2,7 @@
 #include "sdk/monitor/core/domains/protect.h"
 
 #include "sdk/monitor/base/domain.h"
+#include "sdk/monitor/base/format.h"
 #include "sdk/monitor/base/grant.h"
 #include "sdk/monitor/base/string.h"
 #include "sdk/monitor/core/domains/gating.h"
@@ -9,7 +10,6 @@
 #include "sdk/monitor/core/domains/pointers.h"
 #include "sdk/monitor/core/enrol.h"
 #include "sdk/monitor/core/operations.h"
-#include "sdk/monitor/core/runtime/libraries.h"
 #include "sdk/monitor/core/visits.h"
 #include "sdk/monitor/gates/operations.h"
 #include "sdk/monitor/inside/shared_structs.h"
@@ -85,6 +85,17 @@ struct kw_library *kw_library_add(struct kw_object *object, const struct kw_doma
     return library;
 }
 
+/* See core/runtime/libraries.h. */
+static void make_facade(struct kw_object *facade, const struct kw_domain *domain)
+{
+    facade->facade_for = domain;
+    struct kw_range code = facade->image.code;
+    long result =
+        kw_mprotect(kw_between(kw_page_down(code.start), kw_page_up(kw_end(code))), PROT_READ);
+    if (kw_failed(result))
+        kw_refuse_library(domain, facade->name, kw_error_text(result));
+}
+
 void kw_protect_opened(struct kw_object *object, const char *path, struct kw_rebinder *rebinder,
                        bool main_namespace)
 {
@@ -101,7 +112,7 @@ void kw_protect_opened(struct kw_object *object, const char *path, struct kw_reb
     if (why)
         kw_refuse_library(domain, object->name, why);
     if (kw_is_confined(domain)) {
-        kw_facade_opened(object, domain);
+        make_facade(object, domain);
         return;
     }
     struct kw_library *library = kw_library_add(object, domain);

@@ -86,7 +86,6 @@ long kw_runtime_install(const struct kw_domain *domain, struct kw_range pages, l
     return result;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): the pages that go with an object hold no other. */
 void kw_runtime_unmapped(const struct kw_domain *domain, struct kw_range pages)
 {
     kw_each_object (object) {
@@ -122,16 +121,6 @@ void kw_runtime_relocated(uintptr_t relro)
         kw_tally_loaded(library->domain, object->image.data.size);
         kw_enrol();
     }
-}
-
-void kw_facade_opened(struct kw_object *facade, const struct kw_domain *domain)
-{
-    facade->facade_for = domain;
-    struct kw_range code = facade->image.code;
-    long result =
-        kw_mprotect(kw_between(kw_page_down(code.start), kw_page_up(kw_end(code))), PROT_READ);
-    if (kw_failed(result))
-        kw_refuse_library(domain, facade->name, kw_error_text(result));
 }
 
 /* The library must use the program's copy of a variable too, as it would natively. */

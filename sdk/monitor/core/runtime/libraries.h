@@ -19,7 +19,4 @@ void kw_runtime_relocated(uintptr_t relro);
 /* These pages are about to go. */
 void kw_runtime_unmapped(const struct kw_domain *domain, struct kw_range pages);
 
-/* The program's ld.so has opened a library that the domain names. */
-void kw_facade_opened(struct kw_object *facade, const struct kw_domain *domain);
-
 #endif

@@ -8,7 +8,6 @@
 
 #include "sdk/monitor/base/string.h"
 #include "sdk/monitor/core/operations.h"
-#include "sdk/monitor/core/runtime/libraries.h"
 #include "sdk/monitor/lookup/protected.h"
 #include "sdk/monitor/memory/pages.h"
 #include "sdk/monitor/memory/pku.h"
@@ -141,25 +140,7 @@ long kw_space_release(const struct kw_domain *domain, struct kw_range pages)
         wipe(pages);
         return 0;
     }
-    kw_runtime_unmapped(domain, pages);
     return kw_unmap(pages);
-}
-
-long kw_serve_runtime_unmap(const struct kw_runtime_unmap_request *request)
-{
-    return kw_space_release(&kw_fixed.domains[request->domain],
-                            (struct kw_range){request->address, kw_page_up(request->size)});
-}
-
-long kw_serve_runtime_protect(const struct kw_runtime_protect_request *request)
-{
-    struct kw_range pages = {request->address, kw_page_up(request->size)};
-    enum kw_area area = kw_area_of(&kw_fixed.domains[request->domain], pages);
-    if (area >= KW_AREA_RING || (request->protection & ~READ_WRITE))
-        return -EINVAL;
-    if (area == KW_AREA_FILES && request->protection == PROT_READ)
-        kw_runtime_relocated(pages.start);
-    return kw_mprotect(pages, (int)request->protection);
 }
 
 static long map_among_files(const struct kw_domain *domain, struct kw_range pages,
@@ -173,16 +154,13 @@ static long map_among_files(const struct kw_domain *domain, struct kw_range page
                              request->file, offset);
     if (!kw_failed(result))
         result = key(domain, pages, request->protection & READ_WRITE);
-    if (!kw_failed(result) && (request->protection & PROT_EXEC))
-        result = kw_runtime_install(domain, pages, request->file, offset);
     if (kw_failed(result) && !(request->flags & MAP_FIXED))
         kw_space_release(domain, pages);
     return kw_failed(result) ? result : (long)pages.start;
 }
 
-long kw_serve_runtime_map(const struct kw_runtime_map_request *request)
+long kw_space_map(const struct kw_domain *domain, const struct kw_runtime_map_request *request)
 {
-    const struct kw_domain *domain = &kw_fixed.domains[request->domain];
     struct space *space = space_of(domain);
     struct kw_range pages = {request->address, kw_page_up(request->size)};
     bool is_fixed = request->flags & MAP_FIXED;

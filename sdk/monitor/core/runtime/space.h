@@ -3,7 +3,11 @@
 #ifndef KEYWALL_MONITOR_CORE_RUNTIME_SPACE_H
 #define KEYWALL_MONITOR_CORE_RUNTIME_SPACE_H
 
+#include "sdk/monitor/gates/operations.h"
 #include "sdk/monitor/lookup/runtimes.h"
+
+/* As mmap, but pages that were asked for as code aren't executable yet. */
+long kw_space_map(const struct kw_domain *domain, const struct kw_runtime_map_request *request);
 
 /* Closed pages among its files, just after the span. */
 long kw_space_reserve_after(const struct kw_domain *domain, struct kw_range span, size_t size);
