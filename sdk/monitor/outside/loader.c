@@ -5,6 +5,7 @@
 #include "sdk/monitor/gates/operations.h"
 #include "sdk/monitor/lookup/entries.h"
 #include "sdk/monitor/lookup/libc.h"
+#include "sdk/monitor/lookup/libraries.h"
 #include "sdk/monitor/lookup/objects.h"
 #include "sdk/monitor/outside/confined/boot.h"
 
@@ -27,11 +28,23 @@ static const Elf64_Sym *name_rebound(const struct kw_image *image, uintptr_t ask
     return NULL;
 }
 
+/* The program's ld.so knows a confined library only by its facade. */
+static uintptr_t as_loader_knows(uintptr_t address)
+{
+    kw_each_object (facade) {
+        const struct kw_object *real = facade->behind ? facade->behind->object : NULL;
+        if (real && kw_contains(real->image.span, address))
+            return facade->image.base + (address - real->image.base);
+    }
+    return address;
+}
+
 int kw_dladdr1(const void *address, Dl_info *info, void **extra, int flags)
 {
     uintptr_t real = kw_function_behind((uintptr_t)address);
-    int found = kw_libc.dladdr1((const void *)real, info, extra, flags);
-    const struct kw_object *object = found && !info->dli_sname ? kw_object_at(real) : NULL;
+    uintptr_t known = as_loader_knows(real);
+    int found = kw_libc.dladdr1((const void *)known, info, extra, flags);
+    const struct kw_object *object = found && !info->dli_sname ? kw_object_at(known) : NULL;
     const Elf64_Sym *symbol =
         object ? name_rebound(&object->image, (uintptr_t)address, real, info) : NULL;
     if (symbol && flags == RTLD_DL_SYMENT)

@@ -3,6 +3,7 @@
 #include "tests/e2e/subject/scenario.h"
 
 #include <dlfcn.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <zlib.h>
 
@@ -26,7 +27,8 @@ int main(int count, char **arguments)
         REQUIRE(library);
         __typeof__(&crc32) sum = (__typeof__(&crc32))dlsym(library, "crc32");
         REQUIRE(sum(0, (const Bytef *)"123456789", 9) == 0xcbf43926);
-        REQUIRE(dladdr((void *)sum, &info) && dlclose(library) == 0);
+        REQUIRE(dladdr((void *)sum, &info) && info.dli_saddr == (void *)sum);
+        REQUIRE(strcmp(info.dli_sname, "crc32") == 0 && dlclose(library) == 0);
         REQUIRE(mmap(info.dli_fbase, 128 << 10, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) !=
                 MAP_FAILED);
         after_first = after_first ? after_first : count_mappings();
