@@ -44,10 +44,10 @@ monitor_layer(inside
 monitor_layer(outside
   actions.c chores.c clone.c closed_buffers.c crossings.c detoured.c exec.c jumps.c lifetime.c
   link.c loader.c opens.c range_set.c sniff.c spellings.c syscalls.c tls.c tls_stand_ins.c
-  writable_code.c confined/boot.c confined/calls.c confined/copies.c confined/descriptors.c confined/fence.c confined/walk.c
-  confined/in_place.c confined/lending.c confined/paths.c confined/piles.c confined/runtime.c
-  confined/sizes.c confined/strands.c confined/strays.c confined/streams.c confined/system.c
-  confined/twins.c)
+  writable_code.c confined/boot.c confined/calls.c confined/copies.c confined/descriptors.c
+  confined/drops.c confined/fence.c confined/in_place.c confined/lending.c confined/paths.c
+  confined/piles.c confined/runtime.c confined/sizes.c confined/strands.c confined/strays.c
+  confined/streams.c confined/system.c confined/twins.c confined/walk.c)
 monitor_layer(core
   dispatch.c enrol.c filter.c fork.c learn.c levels.c rebind.c seccomp.c stand_ins.c start.c
   threads.c visits.c code/decoder.c code/first_objects.c code/install.c code/loader.c code/mapping.c

@@ -7,7 +7,9 @@
 #include "sdk/monitor/lookup/libraries.h"
 #include "sdk/monitor/lookup/mirror.h"
 #include "sdk/monitor/lookup/stacks.h"
+#include "sdk/monitor/outside/confined/drops.h"
 #include "sdk/monitor/outside/confined/runtime.h"
+#include "sdk/monitor/outside/confined/twins.h"
 
 uintptr_t kw_chore(const struct kw_domain *domain, enum kw_chore chore, uintptr_t a, uintptr_t b)
 {
@@ -33,6 +35,11 @@ void kw_free_anywhere(void *block)
 {
     const struct kw_domain *domain = heap_owner(block);
     const struct kw_domain *caller = kw_current_domain();
+    if (kw_watched_count && block && !domain && !caller && kw_libc.free == kw_libc.own_free) {
+        struct kw_range freed = kw_watched_block(block);
+        if (freed.size)
+            kw_twins_sweep(freed);
+    }
     /* The library may have been handed the copy of one of its blocks. */
     if (caller &&
         (caller == domain || kw_original_of(caller, (uintptr_t)block) != (uintptr_t)block))

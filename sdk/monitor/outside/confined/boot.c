@@ -178,6 +178,7 @@ void kw_runtime_load(const struct kw_object *facade, const char *path)
 void kw_runtime_unload(const struct kw_object *facade)
 {
     const struct kw_domain *domain = facade->facade_for;
+    kw_runtimes_follow();
     kw_runtime_run(domain, (uintptr_t)kw_runtimes[domain->number].exports.unload, facade->handle,
                    0);
 }

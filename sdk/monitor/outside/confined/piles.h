@@ -7,6 +7,8 @@
 
 #define KW_PILE_CHUNKS 16
 
+struct kw_rule;
+
 enum kw_side { KW_PROGRAMS, KW_LIBRARYS, KW_SIDES };
 
 struct kw_pile_top {
@@ -17,6 +19,12 @@ struct kw_pile_top {
 struct kw_piles {
     struct kw_pile_top tops[KW_SIDES]; /* A call puts these back as it found them. */
     struct kw_range chunks[KW_SIDES][KW_PILE_CHUNKS];
+    /* What kw_diverted() last gave. A struct's callbacks are the same in call after call. */
+    struct kw_diversion {
+        const struct kw_rule *rule;
+        uintptr_t function, diverted;
+        uint64_t generation;
+    } diversions[32];
 };
 
 struct kw_piles *kw_piles_of(struct kw_strand *strand);

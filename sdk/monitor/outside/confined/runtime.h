@@ -23,7 +23,8 @@ struct kw_runtime {
 
 extern struct kw_runtime kw_runtimes[KW_MAX_DOMAINS];
 
-/* 0 until the program's libc may be called. It grows whenever the locale changes. */
+/* 0 until the program's libc may be called. It grows whenever the locale or the libraries change.
+ */
 extern uint64_t kw_generation;
 void kw_runtimes_follow(void);
 void kw_runtime_catch_up(const struct kw_domain *domain);

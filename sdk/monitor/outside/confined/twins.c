@@ -5,6 +5,7 @@
 #include "sdk/monitor/gates/runtime.h"
 #include "sdk/monitor/inside/notes.h"
 #include "sdk/monitor/outside/confined/copies.h"
+#include "sdk/monitor/outside/confined/drops.h"
 #include "sdk/monitor/outside/confined/runtime.h"
 #include "sdk/monitor/outside/confined/strays.h"
 #include "sdk/monitor/outside/confined/walk.h"
@@ -136,6 +137,7 @@ static void discard(struct kw_twin *twin)
         kw_runtime_resize(twin->domain, twin->block.start, 0);
     kw_libc.free(twin->shadow);
     kw_note_drop(kw_note(twin->domain, KW_NOTE_TWIN, twin->original.start, 0));
+    kw_watch_struct(twin->original.start, -1);
     twin->original.start = 0;
     __atomic_sub_fetch(&live, 1, __ATOMIC_RELAXED);
 }
@@ -161,19 +163,17 @@ static void let_go(struct kw_twin *twin)
     __atomic_store_n(&twin->user, NULL, __ATOMIC_RELEASE);
 }
 
-/* A program whose allocator hook takes from a pool has no need to call the library's clean-up. */
-static void sweep(void)
+void kw_twins_sweep(struct kw_range freed)
 {
-    live_after_sweep = live;
     for (struct kw_twin *twin = KW_ONCE(records); twin; twin = twin->next) {
-        if (!twin->original.start || !claim(twin, &sweeper))
+        uintptr_t start = KW_ONCE(twin->original.start);
+        if (!start || (freed.size && !kw_contains(freed, start)) || !claim(twin, &sweeper))
             continue;
-        if (twin->original.start && kw_detail_of(twin->domain, twin->rule)->cleanup &&
-            is_dropped(twin))
+        if (twin->original.start == start && kw_detail_of(twin->domain, twin->rule)->cleanup &&
+            (freed.size || is_dropped(twin)))
             clean_up(twin);
         let_go(twin);
     }
-    live_after_sweep = live;
 }
 
 static void *allocated(const struct kw_domain *domain, size_t size)
@@ -207,8 +207,10 @@ static struct kw_twin *make_lasting(struct kw_lending *lending, const struct kw_
     const struct kw_domain *domain = lending->crossing->domain;
     size_t size = item->original.size;
     if (__atomic_add_fetch(&live, 1, __ATOMIC_RELAXED) >
-        live_after_sweep + live_after_sweep / 4 + FEWEST_TO_SWEEP)
-        sweep();
+        live_after_sweep + live_after_sweep / 4 + FEWEST_TO_SWEEP) {
+        kw_twins_sweep((struct kw_range){0});
+        live_after_sweep = live;
+    }
     struct kw_twin *twin = free_record(domain);
     twin->block = (struct kw_range){0, size + KW_COPY_OVERHEAD};
     if (item->is_checked)
@@ -223,6 +225,7 @@ static struct kw_twin *make_lasting(struct kw_lending *lending, const struct kw_
     twin->rule = item->rule;
     twin->is_checked = item->is_checked;
     twin->original = item->original;
+    kw_watch_struct(twin->original.start, 1);
     fill(twin);
     *kw_note(domain, KW_NOTE_TWIN, item->original.start, 0) = (uintptr_t)twin;
     return twin;

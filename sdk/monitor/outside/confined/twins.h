@@ -37,4 +37,11 @@ void kw_twin_give_back(struct kw_lending *lending, const struct kw_item *item, b
 /* Changes a word for the library alone. */
 void kw_twin_put(struct kw_twin *twin, size_t offset, uintptr_t value);
 
+/*
+ * A program whose allocator hook takes from a pool has no need to call the library's clean-up. This
+ * calls it for the structs in a block that is being freed, or with none, for all that were
+ * overwritten.
+ */
+void kw_twins_sweep(struct kw_range freed);
+
 #endif

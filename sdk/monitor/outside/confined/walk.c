@@ -11,6 +11,7 @@
 #include "sdk/monitor/outside/confined/descriptors.h"
 #include "sdk/monitor/outside/confined/in_place.h"
 #include "sdk/monitor/outside/confined/paths.h"
+#include "sdk/monitor/outside/confined/runtime.h"
 #include "sdk/monitor/outside/confined/streams.h"
 #include "sdk/monitor/outside/confined/twins.h"
 
@@ -103,6 +104,21 @@ uintptr_t kw_diverted(const struct kw_domain *domain, const struct kw_rule *rule
         kw_describe_method(function, rule);
     /* By way of its gate, an exported function is lent what its own rules say. */
     return writes_something(known) ? kw_callback_for(domain, function, rule) : function;
+}
+
+static void divert(const struct kw_lending *lending, const struct place *place,
+                   const struct kw_rule *rule)
+{
+    struct kw_piles *piles = lending->crossing->strand->piles;
+    struct kw_diversion *last =
+        &piles->diversions[(uintptr_t)rule / sizeof(*rule) % KW_COUNT(piles->diversions)];
+    uintptr_t function = place->slot ? *(word *)place->slot : 0;
+    struct kw_diversion now = *last;
+    if (now.rule != rule || now.function != function || now.generation != kw_generation)
+        *last = now = (struct kw_diversion){
+            rule, function, kw_diverted(place->values.domain, rule, function), kw_generation};
+    if (now.diverted != function)
+        put(place->slot, place->holder, now.diverted);
 }
 
 static void lend_in_place(struct kw_lending *lending, const struct place *place,
@@ -209,14 +225,18 @@ static void walk_fields(struct kw_lending *lending, const struct place *outer,
         place.value = is_narrow ? kw_peek(outer->value + field->place, sizeof(int))
                                 : *(const word *)(outer->value + field->place);
         place.slot = words ? (uintptr_t *)(words + field->place) : NULL;
-        walk(lending, &place, field);
+        /* Most fields are one of these. */
+        if (field->kind == KW_RULE_CALLBACK && !kw_detail_of(place.values.domain, field)->when)
+            divert(lending, &place, field);
+        else if (place.value || is_narrow)
+            walk(lending, &place, field);
     }
 }
 
 /* The program's struct may be constant, and the library may keep it, so it gets a copy that lasts.
  */
-static void lend_readable(struct kw_lending *lending, const struct place *place,
-                          const struct kw_rule *rule)
+static __attribute__((noinline)) void
+lend_readable(struct kw_lending *lending, const struct place *place, const struct kw_rule *rule)
 {
     const struct kw_domain *domain = place->values.domain;
     char fields[KW_MAX_STRUCT_SIZE];
@@ -291,8 +311,7 @@ static void walk(struct kw_lending *lending, const struct place *place, const st
         !kw_contains(domain->arena, place->value) && place->argument != lending->implied;
     switch (rule->kind) {
     case KW_RULE_CALLBACK:
-        if (place->slot)
-            put(place->slot, place->holder, kw_diverted(domain, rule, *(word *)place->slot));
+        divert(lending, place, rule);
         break;
     case KW_RULE_HOOK:
         hold_back_hook(lending, place, rule);
