@@ -40,11 +40,11 @@ static void finish(void)
 
 bool kw_start(void)
 {
-    if (!kw_grant_start_up())
-        return false;
     /* Its tables are large, and mostly stay empty. */
     uintptr_t data = kw_guarded_range().start;
     kw_syscall(SYS_madvise, data, (uintptr_t)kw_stubs_start - data, MADV_NOHUGEPAGE);
+    if (!kw_grant_start_up())
+        return false;
     kw_exec_start_up();
     kw_tls_start_up();
     kw_cpu_start_up();

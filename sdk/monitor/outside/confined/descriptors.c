@@ -27,6 +27,7 @@ static uint32_t *place_of(const struct kw_domain *domain, int descriptor)
     if (!*table) {
         struct kw_range pages = {0, MAX_DESCRIPTORS * sizeof(**table)};
         pages.start = (uintptr_t)kw_map_anonymous(pages.size, PROT_READ | PROT_WRITE);
+        kw_syscall(SYS_madvise, pages.start, pages.size, MADV_NOHUGEPAGE);
         if (!kw_failed((long)pages.start) &&
             !__sync_bool_compare_and_swap(table, NULL, (uint32_t *)pages.start))
             kw_unmap(pages);
