@@ -27,6 +27,10 @@ target_link_libraries(keywall_base PUBLIC fmt::fmt tl::expected keywall_hardenin
 
 add_library(keywall_policy STATIC
   policy/architecture.cpp
+  policy/blind/compile.cpp
+  policy/blind/rule.cpp
+  policy/blind/unchecked.cpp
+  policy/blind/version_1.cpp
   policy/detailed/compile.cpp
   policy/detailed/expression.cpp
   policy/detailed/fit.cpp

@@ -6,5 +6,7 @@ if(KEYWALL_TESTS)
     add_subdirectory(${folder})
   endforeach()
 else()
-  add_subdirectory(over-read EXCLUDE_FROM_ALL) # For the demo.
+  # For the demo.
+  add_subdirectory(over-read EXCLUDE_FROM_ALL)
+  add_subdirectory(uploads EXCLUDE_FROM_ALL)
 endif()

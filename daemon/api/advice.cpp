@@ -99,6 +99,14 @@ public:
                      "\"keywall learn --confine\" drafts such rules.",
                      "Otherwise the library has a bug, or its input attacked it. Keep the input, "
                      "and report it."}};
+        case v1::CAUSE_CONFINED_READ:
+            return {{key_ + ".reads", key_},
+                    fmt::format("The confined code of {} read what no call had lent it.", domain_),
+                    {"If the caller passed that address, give the parameter a rule under \"lent\" "
+                     "in the "
+                     "library's profile, in /etc/keywall/profiles.d.",
+                     "Otherwise the library has a bug, or its input attacked it. Keep the input, "
+                     "and report it."}};
         case v1::CAUSE_CONFINED_CALL:
         case v1::CAUSE_SYSCALL:
             return {{key_ + ".allow-syscalls", key_},

@@ -8,6 +8,7 @@
 #include "daemon/api/kernel_replies.h"
 #include "daemon/api/key_replies.h"
 #include "daemon/base/text.h"
+#include "daemon/policy/blind/unchecked.h"
 #include "daemon/service/moved_paths.h"
 #include "daemon/service/unprotected.h"
 #include "sdk/abi/guards.h"
@@ -53,6 +54,17 @@ void fill(v1::Policy &message, const service::InstalledPolicy &loaded)
         message.set_grant(policy::grant_id_text(loaded.grant.id));
 }
 
+// An enrolment has no room for more causes, so some stand for another where they can't apply.
+v1::OpenCause cause_of(int cause, const kw_enrolled_domain &domain, const Process &process)
+{
+    if (cause == KW_OPEN_NO_KEYS && process.record.enrolment->backend == KW_BACKEND_PKU)
+        return v1::OPEN_APX;
+    const bool is_interface = domain.open_guards[cause] == KW_GUARD_BIT(ARGUMENTS);
+    if (cause == KW_OPEN_SHARES_LIBC && domain.kind == KW_KIND_CONFINE)
+        return is_interface ? v1::OPEN_INTERFACE : v1::OPEN_READS_PROGRAM;
+    return static_cast<v1::OpenCause>(cause);
+}
+
 void fill_level(v1::Domain &message, kw_enrolled_domain domain, const Process &process)
 {
     if (process.record.enrolment->guards.started_filtered != 0)
@@ -67,9 +79,7 @@ void fill_level(v1::Domain &message, kw_enrolled_domain domain, const Process &p
             continue;
         message.set_level(std::min(message.level(), v1::LEVEL_BASIC));
         v1::OpenGuards &open = *message.add_open_guards();
-        const bool apx =
-            cause == KW_OPEN_NO_KEYS && process.record.enrolment->backend == KW_BACKEND_PKU;
-        open.set_cause(apx ? v1::OPEN_APX : static_cast<v1::OpenCause>(cause));
+        open.set_cause(cause_of(cause, domain, process));
         for (const auto &[number, name] : guards) {
             if ((domain.open_guards[cause] & KW_GUARD(number)) != 0) {
                 open.add_guards(number);
@@ -94,8 +104,15 @@ void fill(v1::Domain &message, const Process &process, size_t index)
     if (!process.grant)
         return;
     for (const policy::GrantDomain &granted : process.grant->domains) {
-        if (field_text(granted.record.name) == field_text(domain.name))
-            message.mutable_libraries()->Add(granted.libraries.begin(), granted.libraries.end());
+        if (field_text(granted.record.name) != field_text(domain.name))
+            continue;
+        message.mutable_libraries()->Add(granted.libraries.begin(), granted.libraries.end());
+        for (v1::OpenGuards &open : *message.mutable_open_guards()) {
+            if (open.cause() == v1::OPEN_INTERFACE)
+                open.set_detail(printable(granted.record.confined_syscalls != 0
+                                              ? "allow-syscalls"
+                                              : policy::blind::first_unchecked(granted.profile)));
+        }
     }
 }
 

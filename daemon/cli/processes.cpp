@@ -43,8 +43,12 @@ const char *explain(v1::OpenCause cause)
         return "an unsafe entry in the policy";
     case v1::OPEN_SHARES_LIBC:
         return "it shares glibc with the program";
+    case v1::OPEN_READS_PROGRAM:
+        return "it can read the program's memory; set reads: lent";
+    case v1::OPEN_INTERFACE:
+        return "its interface leaves something unchecked: ";
     case v1::OPEN_NEIGHBOUR:
-        return "another domain shares glibc with the program";
+        return "another domain shares glibc or memory with the program";
     case v1::OPEN_SHARED_MEMORY:
         return "other processes share its memory";
     case v1::OPEN_FILTER:
@@ -76,9 +80,9 @@ void print_open_guards(const Processes &processes)
     for (const v1::Process &process : processes) {
         for (const v1::Domain &domain : process.domains()) {
             for (const v1::OpenGuards &open : domain.open_guards())
-                lines.insert(fmt::format("  {}/{}: {} ({})", printable(process.policy()),
+                lines.insert(fmt::format("  {}/{}: {}{} ({})", printable(process.policy()),
                                          printable(domain.name()), explain(open.cause()),
-                                         ranges_of(open.guards())));
+                                         printable(open.detail()), ranges_of(open.guards())));
         }
     }
     if (!lines.empty())

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "daemon/base/text.h"
+#include "daemon/policy/blind/unchecked.h"
 #include "sdk/abi/profile.h"
 
 namespace keywall::policy {
@@ -106,7 +107,13 @@ GrantDomain compile_domain(const Domain &domain)
         compiled.passphrase = domain.passphrase->value;
         record.flags |= KW_DOMAIN_PASSPHRASE;
     }
+    record.flags |=
+        (domain.reads_lent ? KW_DOMAIN_BLIND : 0) | (domain.fails ? KW_DOMAIN_FAILS : 0);
+    if (domain.reads_lent && record.confined_syscalls == 0 &&
+        blind::first_unchecked(domain.profile).empty())
+        record.flags |= KW_DOMAIN_CHECKED;
     compiled.profile = domain.profile;
+    compiled.audit_profile = domain.audit_profile;
     return compiled;
 }
 
@@ -215,6 +222,8 @@ Grant compile_grant(const Policy &policy, const GrantTarget &target, Diagnostics
     grant.report_socket = target.report_socket;
     for (const Domain &domain : policy.domains)
         grant.domains.push_back(compile_domain(domain));
+    if ((grant.flags & KW_GRANT_AUDIT) != 0)
+        set_audit_mode(grant);
     if (grant.backend != KW_BACKEND_MPROTECT)
         assign_keys(policy, target.reserved_pkeys, grant, diagnostics);
 
@@ -232,6 +241,16 @@ const GrantDomain *tls_domain_of(const Grant &grant)
         return domain.record.kind == KW_KIND_TLS_KEYS;
     });
     return found == grant.domains.end() ? nullptr : &*found;
+}
+
+void set_audit_mode(Grant &grant)
+{
+    grant.flags |= KW_GRANT_AUDIT;
+    for (GrantDomain &domain : grant.domains) {
+        if ((domain.record.flags & KW_DOMAIN_BLIND) != 0)
+            domain.profile = domain.audit_profile;
+        domain.record.flags &= ~(KW_DOMAIN_BLIND | KW_DOMAIN_FAILS | KW_DOMAIN_CHECKED);
+    }
 }
 
 void set_report_socket(Grant &grant, const std::string &path)

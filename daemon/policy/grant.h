@@ -25,6 +25,7 @@ struct GrantDomain {
     std::vector<std::string> tls_keys;
     std::string passphrase;
     std::string profile;
+    std::string audit_profile; // As in Domain.
 };
 
 struct Grant {
@@ -53,6 +54,10 @@ Grant compile_grant(const Policy &policy, const GrantTarget &target, Diagnostics
 
 // Null if it has none.
 const GrantDomain *tls_domain_of(const Grant &grant);
+
+// It runs a library to the end, which takes the program's memory, so "reads: lent" goes. The id
+// stays.
+void set_audit_mode(Grant &grant);
 
 // Changes the id too.
 void set_report_socket(Grant &grant, const std::string &path);

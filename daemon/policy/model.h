@@ -37,7 +37,10 @@ struct Domain {
     std::optional<Located<bool>> session_keys;
     std::optional<Located<std::string>> passphrase; // A path, or a credential's name.
     bool is_callable = true; // False: a confined library's profile is ignored.
-    std::string profile;     // Its libraries' profiles, compiled, once they are resolved.
+    std::optional<Position> reads_lent,
+        fails;                 // Where "reads: lent" and "on-violation: fail" stand.
+    std::string profile;       // Its libraries' profiles, compiled, once they are resolved.
+    std::string audit_profile; // With "reads: lent": as they would be without.
 };
 
 struct KernelPolicy;

@@ -99,6 +99,28 @@ void read_pkey(const Field &field, Domain &domain)
         domain.pkey = {static_cast<unsigned>(*key), field.position()};
 }
 
+void check_confinement(const Field &field, Domain &domain)
+{
+    if (domain.kind != KW_KIND_CONFINE) {
+        for (const char *key : {"callable", "reads", "on-violation"}) {
+            if (field.has(key))
+                field.key_error(quote(key) + " goes only with confine");
+        }
+        return;
+    }
+    if (field.has("outside"))
+        field.key_error(
+            "the program can always use a confined library's memory; remove \"outside\"");
+    domain.outside = KW_OUTSIDE_READ_ONLY;
+    if (domain.fails && !domain.reads_lent)
+        field.diagnostics().error(
+            *domain.fails, "on-violation: fail wipes the library's memory, which the program "
+                           "may be using unless the domain has \"reads: lent\"; add that");
+    if (domain.fails && domain.libraries.size() > 1)
+        field.diagnostics().error(
+            *domain.fails, "on-violation: fail needs a domain for each library; list only one");
+}
+
 Domain read_domain(const Field &field)
 {
     Domain domain;
@@ -114,6 +136,16 @@ Domain read_domain(const Field &field)
          }},
         {"callable",
          [&](const Field &value) { domain.is_callable = value.boolean().value_or(true); }},
+        {"reads",
+         [&](const Field &value) {
+             if (value.choice({{"program", false}, {"lent", true}}).value_or(false))
+                 domain.reads_lent = value.position();
+         }},
+        {"on-violation",
+         [&](const Field &value) {
+             if (value.choice({{"kill", false}, {"fail", true}}).value_or(false))
+                 domain.fails = value.position();
+         }},
         {"tls-keys", [&](const Field &value) { read_tls_keys(value, domain); }},
         {"sdk", [&](const Field &value) { read_sdk(value, domain); }},
         {"outside", choice_into(domain.outside, {{"no-access", KW_OUTSIDE_NO_ACCESS},
@@ -128,15 +160,7 @@ Domain read_domain(const Field &field)
         {"passphrase-file", [&](const Field &value) { read_passphrase_file(value, domain); }},
     });
 
-    if (domain.kind == KW_KIND_CONFINE) {
-        if (field.has("outside"))
-            field.key_error("the program can always use a confined library's memory; "
-                            "remove \"outside\"");
-        domain.outside = KW_OUTSIDE_READ_ONLY;
-    } else if (field.has("callable")) {
-        field.key_error("\"callable\" goes only with confine");
-    }
-
+    check_confinement(field, domain);
     constexpr std::array kinds{"protect", "confine", "tls-keys", "sdk"};
     const auto count =
         std::count_if(kinds.begin(), kinds.end(), [&](auto kind) { return field.has(kind); });

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "daemon/policy/blind/compile.h"
 #include "daemon/policy/detailed/compile.h"
 #include "daemon/policy/profile.h"
 
@@ -37,13 +38,19 @@ bool can_be_confined(const Function &function)
 class Compiler {
 public:
     explicit Compiler(const Domain &domain)
-        : is_confined_(domain.kind == KW_KIND_CONFINE),
+        : is_confined_(domain.kind == KW_KIND_CONFINE), is_blind_(domain.reads_lent),
           is_closed_(!is_confined_ && domain.outside == KW_OUTSIDE_NO_ACCESS)
     {
     }
 
     void add(const Profile &profile)
     {
+        if (is_blind_) {
+            blind::compile(*profile.blind, profile.blind_callable, tables_);
+            if (profile.detailed)
+                detailed::compile(*profile.detailed, {}, tables_, lent_);
+            return;
+        }
         if (is_confined_ && profile.detailed) {
             detailed::compile(*profile.detailed, profile.callable, tables_, lent_);
             return;
@@ -150,6 +157,7 @@ private:
     }
 
     bool is_confined_;
+    bool is_blind_;
     bool is_closed_; // The program can't read the domain.
     const Profile *profile_ = nullptr;
     bool has_copies_ = false; // The program may give back a pointer into the mirror.

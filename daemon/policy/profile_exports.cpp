@@ -33,7 +33,13 @@ void fit_profile(Profile &profile, const Exports &exports, kw_kind kind, Diagnos
 {
     if (profile.detailed && kind == KW_KIND_CONFINE) {
         profile.callable = detailed::fit(*profile.detailed, exports, diagnostics);
+        if (profile.blind && diagnostics.empty())
+            profile.blind_callable = detailed::fit(*profile.blind, exports, diagnostics);
         return;
+    }
+    if (profile.blind && !profile.detailed) {
+        for (const auto &[names, rules] : profile.blind->functions)
+            profile.blind_callable[names[0].value] = &rules;
     }
     for (const auto &[name, function] : profile.functions) {
         const bool is_every =

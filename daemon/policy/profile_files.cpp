@@ -113,7 +113,8 @@ const Profile *ProfileFinder::find(const Library &library, Diagnostics &policy, 
 const std::string &ProfileFinder::compile(const std::vector<const Profile *> &profiles,
                                           const Domain &domain)
 {
-    const auto [found, is_new] = compiled_.try_emplace({profiles, domain.kind, domain.outside});
+    const auto [found, is_new] = compiled_.try_emplace(
+        {profiles, domain.kind, domain.outside, domain.reads_lent.has_value()});
     if (is_new)
         found->second = compile_profiles(profiles, domain);
     return found->second;

@@ -45,7 +45,8 @@ private:
 
     std::string shipped_;
     std::map<std::tuple<std::string, std::string, kw_kind>, Checked> checked_;
-    std::map<std::tuple<std::vector<const Profile *>, kw_kind, kw_outside>, std::string> compiled_;
+    std::map<std::tuple<std::vector<const Profile *>, kw_kind, kw_outside, bool>, std::string>
+        compiled_;
 };
 
 } // namespace keywall::policy

@@ -5,6 +5,8 @@
 #include <fmt/core.h>
 
 #include "daemon/base/text.h"
+#include "daemon/policy/blind/compile.h"
+#include "daemon/policy/blind/version_1.h"
 #include "daemon/policy/detailed/compile.h"
 #include "daemon/policy/detailed/parser.h"
 #include "daemon/policy/profile.h"
@@ -283,13 +285,21 @@ Profile parse_profile(std::string_view bytes, Diagnostics &diagnostics)
                       }};
     if (!is_version_2(*tree)) {
         read_version_1(root, profile, {version});
+        profile.blind = blind::from_version_1(profile);
         return profile;
     }
     const Key protect{"protect", [&](const Field &field) { read_version_1(field, profile, {}); }};
+    std::optional<Field> section;
+    const Key lent{"lent", [&](const Field &field) { section = field; }};
     profile.serves_protect = root.has("protect");
     profile.detailed =
-        std::make_shared<detailed::Profile>(detailed::parse(root, {version, protect}));
+        std::make_shared<detailed::Profile>(detailed::parse(root, {version, protect, lent}));
     detailed::check_nesting(*profile.detailed, diagnostics);
+    if (section) {
+        profile.blind =
+            std::make_shared<detailed::Profile>(detailed::parse_lent(*section, *profile.detailed));
+        blind::check(*profile.blind, diagnostics);
+    }
     return profile;
 }
 

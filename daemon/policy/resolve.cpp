@@ -102,6 +102,18 @@ std::vector<std::string> Resolver::library_directories(const std::vector<Match> 
     return {directories.begin(), directories.end()};
 }
 
+static bool suits(const Profile &profile, const std::string &library, const Domain &domain,
+                  Diagnostics &diagnostics)
+{
+    const bool is_needed = domain.fails || (domain.reads_lent && !profile.blind);
+    if (is_needed && !(profile.blind && profile.detailed))
+        diagnostics.error(domain.fails.value_or(*domain.reads_lent),
+                          fmt::format("{}: the profile of {} has no \"lent\" section, which gives "
+                                      "whole prototypes; write one, or remove this line",
+                                      domain.fails ? "on-violation" : "reads", library));
+    return !domain.reads_lent || profile.blind;
+}
+
 void Resolver::resolve_libraries(Policy &policy, const std::vector<std::string> &directories,
                                  Diagnostics &diagnostics)
 {
@@ -134,10 +146,16 @@ void Resolver::resolve_libraries(Policy &policy, const std::vector<std::string> 
             name = is_sdk || is_tls ? library->path : library->name;
             if (is_sdk || is_tls || !domain.is_callable)
                 continue;
-            if (const Profile *profile = profiles_.find(*library, diagnostics, domain.kind))
+            const Profile *profile = profiles_.find(*library, diagnostics, domain.kind);
+            if (profile != nullptr && suits(*profile, name, domain, diagnostics))
                 profiles.push_back(profile);
         }
         domain.profile = profiles_.compile(profiles, domain);
+        if (domain.reads_lent) {
+            Domain sighted = domain;
+            sighted.reads_lent.reset();
+            domain.audit_profile = profiles_.compile(profiles, sighted);
+        }
     }
 }
 

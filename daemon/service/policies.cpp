@@ -42,7 +42,7 @@ void switch_to_audit(InstalledPolicy &one)
     one.policy.flags |= KW_GRANT_AUDIT;
     if (one.grant.id == 0)
         return;
-    one.grant.flags |= KW_GRANT_AUDIT;
+    policy::set_audit_mode(one.grant);
     policy::set_report_socket(one.grant, one.grant.report_socket); // For the new id.
 }
 

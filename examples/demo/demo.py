@@ -5,6 +5,7 @@ import sys
 
 import database
 import tls_keys
+import uploads
 from stage import ROOT
 
 sys.path.append(str(ROOT))
@@ -14,9 +15,9 @@ if sys.argv[1:] == ["--system"]:
 
     if not inside_guest():
         sys.exit("demo: --system loads hooks into the kernel; use ./dev demo --guest")
-    acts = [database.whole_stack]
+    acts = [uploads.hijacked_parser, database.whole_stack]
 else:
-    acts = [tls_keys.over_read, database.unprivileged]
+    acts = [tls_keys.over_read, database.unprivileged, uploads.hijacked_parser]
 
 for act in acts:
     act()

@@ -133,6 +133,16 @@ absolute path, and is in one domain. libc, ld.so and the vdso can't be in any.
 *callable:* true | false
 	With *confine*: *false* bars even the functions that a profile lists.
 
+*reads:* program | lent
+	With *confine*: *lent* lets the library read only its own memory and what a
+	call lends it. The level *full* needs this, and it needs a profile with a
+	*lent* section.
+
+*on-violation:* kill | fail
+	With *reads: lent* and one library: under *fail*, the call returns the
+	profile's error value, the library's memory is wiped, and new work gets a
+	fresh instance.
+
 *session-keys:* false | true
 	With *tls-keys*: session secrets and ticket keys stay in the domain too.
 

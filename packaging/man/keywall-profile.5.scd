@@ -82,6 +82,9 @@ functions:
 *path-suffixes:* _endings_
 	With a lent path, it may also use that path with one of these at its end.
 
+*lent:*
+	What a domain with *reads: lent* needs; see *THE LENT SECTION*.
+
 *protect:*
 	What a *protect* domain needs: the keys under *VERSION 1*, but for
 	*version*. Without this key, such a domain has no profile.
@@ -215,6 +218,32 @@ _TYPE_*(*_SIZE_*)*
 *unchecked:* true
 	Weakens a promise, for speed. You state that the library uses the struct
 	only in calls that are given it.
+
+# THE LENT SECTION
+
+Under *reads: lent* nothing crosses without a rule, and only this section's
+*functions* can be called. It has its own *callbacks* and *structs*. A prototype
+lists every parameter and has *returns*. Every byte of a struct, but for
+padding, is in a field. The manual's page _lent.md_ says what each rule means.
+
+[[ *Where*
+:[ *Rules*
+|  A parameter
+:  \_, a number, f32, f64, in, out, string, pointer to, handle, context,
+   callback, hook, zero, clears, frees, stream, descriptor, path
+|  A result
+:  \_, a number, bytes, void, in, string, handle, same, own, new, room
+|  A field
+:  \_, a number, bytes, private, in, out, string, held, callback, hook, zero,
+   own, frees
+|  A callback's parameter
+:  \_, a number, f32, f64, in, out, string, strings, handle, context, same, own
+|  A callback's result
+:  \_, a number, void
+
+The words that may follow a rule are *when*, *expect*, *fails*, *ends*, *fills*,
+*nullable*, *fixed*, *blank*, *anew*, *cursor*, *from*, *upto*, *times*, *list*,
+*only*, *without* and *written*. The rule *\_* keeps the domain at *basic*.
 
 # VERSION 1
 

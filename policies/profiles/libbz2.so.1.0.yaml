@@ -62,3 +62,47 @@ functions:
   BZ2_bzdopen: {fd: descriptor}
   BZ2_bzread: {b: _, buf: out len unchecked upto result, len: i32, returns: i32}
   BZ2_bzerror: {b: _, errnum: out i32}
+
+lent:
+  structs:
+    compressing:
+      size: 80
+      cleanup: BZ2_bzCompressEnd
+      fields: &stream
+        next_in: 0 in avail_in cursor
+        avail_in: 8 u32
+        total_in: 12 bytes 8
+        next_out: 24 out avail_out cursor
+        avail_out: 32 u32
+        total_out: 36 u64 expect total_out <= before(total_out) + before(avail_out) - avail_out
+        state: 48 held
+        allocator: 56 private 24
+    decompressing: {size: 80, cleanup: BZ2_bzDecompressEnd, fields: *stream}
+
+  # -1 is BZ_SEQUENCE_ERROR.
+  functions:
+    BZ2_bzlibVersion: {returns: string}
+    BZ2_bzCompressInit:
+      strm: out compressing anew only total_in total_out
+      blockSize100k: i32
+      verbosity: i32
+      workFactor: i32
+      returns: &status i32 fails -1
+    BZ2_bzCompress: {strm: out compressing, action: i32, returns: *status}
+    BZ2_bzCompressEnd: {strm: out compressing ends only state, returns: *status}
+    BZ2_bzDecompressInit:
+      {strm: out decompressing anew only total_in total_out, verbosity: i32, small: i32,
+       returns: *status}
+    BZ2_bzDecompress: {strm: out decompressing, returns: *status}
+    BZ2_bzDecompressEnd: {strm: out decompressing ends only state, returns: *status}
+    BZ2_bzBuffToBuffCompress:
+      dest: &dest "out *destLen upto result ? 0 : *destLen"
+      destLen: out u32
+      source: in sourceLen
+      sourceLen: u32
+      blockSize100k: i32
+      verbosity: i32
+      workFactor: i32
+      returns: *status
+    BZ2_bzBuffToBuffDecompress: {dest: *dest, destLen: out u32, source: in sourceLen, sourceLen: u32,
+                                 small: i32, verbosity: i32, returns: *status}

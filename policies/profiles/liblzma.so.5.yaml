@@ -121,6 +121,113 @@ functions:
   "lzma_bcj_arm64_decode, lzma_bcj_riscv_decode, lzma_bcj_x86_decode":
     {start_offset: _, buf: out size, size: u64}
 
+lent:
+  structs:
+    lzma_stream:
+      size: 136
+      fields:
+        next_in: 0 in avail_in cursor
+        avail_in: 8 u64
+        total_in: 16 u64 expect total_in <= before(total_in) + before(avail_in) - avail_in
+        next_out: 24 out avail_out cursor
+        avail_out: 32 u64
+        total_out: 40 u64 expect total_out <= before(total_out) + before(avail_out) - avail_out
+        allocator: 48 hook
+        internal: 56 held
+        reserved: 64 private 72
+    lzma_options_lzma:
+      size: 112
+      fields:
+        dict_size: 0 u32
+        preset_dict: 8 zero
+        preset_dict_size: 16 private 4
+        settings: 20 bytes 28
+        reserved: 48 private 64
+    decoded_lzma:
+      size: 112
+      fields: {dict_size: 0 u32, preset_dict: 8 private 12, settings: 20 bytes 28,
+               reserved: 48 private 64}
+    preset:
+      size: 112
+      fields: {dict_size: 0 u32, preset_dict: 8 own 0 blank, settings: 16 bytes 32,
+               reserved: 48 private 64}
+    lzma_options_delta: {size: 40, fields: {settings: 0 bytes 8, reserved: 8 private 32}}
+    # LZMA1, LZMA2, delta, and the branch filters.
+    lzma_filter:
+      size: 16
+      last: id == 0x7fffffffffffffff
+      fields:
+        id: 0 u64
+        options:
+          - 8 in lzma_options_lzma when id == 0x4000000000000001 || id == 0x21
+          - in lzma_options_delta when id == 3
+          - in 4 when id > 3 && id < 12
+    decoded_filter:
+      size: 16
+      fields:
+        id: 0 u64 fixed
+        options:
+          - 8 own decoded_lzma blank when id == 0x4000000000000001 || id == 0x21
+          - own lzma_options_delta blank when id == 3
+          - own 4 blank when id > 3 && id < 12
+    decoder_threads:
+      size: 128
+      fields: {settings: 0 bytes 8, block_size: 8 private 8, timeout: 16 u32, unused: 20 private 44,
+               limits: 64 bytes 16, reserved: 80 private 48}
+
+  # 11 is LZMA_PROG_ERROR.
+  functions:
+    lzma_version_string: {returns: string}
+    "lzma_version_number, lzma_cputhreads": {returns: u32}
+    lzma_physmem: {returns: u64}
+    lzma_check_is_supported: {check: u32, returns: u8 expect result <= 1}
+    lzma_crc32: {buf: in size, size: u64, crc: u32, returns: u32}
+    lzma_crc64: {buf: in size, size: u64, crc: u64, returns: u64 expect 1}
+    lzma_lzma_preset: {options: out preset blank, preset: u32, returns: u8 fails 1}
+    "lzma_raw_decoder_memusage, lzma_raw_encoder_memusage":
+      {filters: in lzma_filter list, returns: u64 fails -1}
+
+    lzma_code: {strm: out lzma_stream, action: u32, returns: &status u32 fails 11}
+    lzma_alone_decoder:
+      strm: &idle out lzma_stream without next_in avail_in next_out avail_out
+      memlimit: u64
+      returns: *status
+    "lzma_auto_decoder, lzma_lzip_decoder, lzma_stream_decoder":
+      {strm: *idle, memlimit: u64, flags: u32, returns: *status}
+    lzma_stream_decoder_mt: {strm: *idle, options: in decoder_threads, returns: *status}
+    "lzma_raw_decoder, lzma_raw_encoder": {strm: *idle, filters: in lzma_filter list, returns: *status}
+    lzma_stream_encoder: {strm: *idle, filters: in lzma_filter list, check: u32, returns: *status}
+    lzma_easy_encoder: {strm: *idle, preset: u32, check: u32, returns: *status}
+    lzma_alone_encoder: {strm: *idle, options: in lzma_options_lzma, returns: *status}
+    lzma_get_check: {strm: *idle, returns: u32 expect result < 16 fails 0}
+    "lzma_memlimit_get, lzma_memusage": {strm: *idle, returns: u64 fails 0}
+    lzma_memlimit_set: {strm: *idle, memlimit: u64, returns: *status}
+    lzma_get_progress:
+      {strm: *idle, progress_in: out u64 blank, progress_out: out u64 blank, returns: void fails 0}
+    lzma_end: {strm: out lzma_stream ends only internal, returns: void fails 0}
+
+    lzma_stream_buffer_decode:
+      memlimit: out u64
+      flags: u32
+      allocator: hook
+      input: in in_size from *in_pos
+      in_pos: out u64 expect *in_pos <= in_size
+      in_size: u64
+      output: out out_size from *out_pos upto *out_pos
+      out_pos: out u64
+      out_size: u64
+      returns: *status
+
+    lzma_properties_size: {size: out u32 blank expect *size <= 5, filter: in lzma_filter, returns: *status}
+    lzma_properties_encode:
+      filter: in lzma_filter
+      props: >-
+        out (filter->id == 0x4000000000000001 ? 5 : filter->id == 0x21 || filter->id == 3 ? 1
+        : filter->options && u32(*filter->options) ? 4 : 0) blank
+      returns: *status
+    lzma_properties_decode:
+      {filter: out decoded_filter, allocator: hook, props: in size, size: u64, returns: *status}
+
 protect:
   # These hand the caller filter options to read, change and free.
   allocators: [lzma_block_header_decode, lzma_filter_flags_decode, lzma_filters_copy,

@@ -143,3 +143,124 @@ functions:
   WebPCopyPlane: {src: _, src_stride: _, dst: out (height - 1) * dst_stride + width,
                   dst_stride: i32, width: i32, height: i32}
   WebPGetColorPalette: {pic: _, palette: out 1024}
+
+lent:
+  structs:
+    WebPBitstreamFeatures:
+      size: 40
+      fields:
+        width: 0 u32 expect width <= 16777216
+        height: 4 u32 expect height <= 16777216
+        rest: 8 bytes 12
+        pad: 20 private 20
+    # Only for RGB and its like: colour spaces from 11 on have planes.
+    WebPDecoderConfig:
+      size: 240
+      fields:
+        input: 0 bytes 20
+        input_pad: 20 private 20
+        colorspace: 40 u32 fixed expect colorspace < 11
+        width: 44 u32
+        height: >-
+          48 u32 expect result || (stride > 0 && (height - 1) * stride
+          + width * (colorspace in (0, 2) ? 3 : colorspace in (5, 6, 10) ? 2 : 4) <= size)
+        is_external_memory: 52 i32 fixed
+        rgba: [56 out size when is_external_memory, own size blank when !is_external_memory]
+        stride: [64 i32 fixed when is_external_memory, i32 when !is_external_memory]
+        size: [72 u64 fixed when is_external_memory, u64 when !is_external_memory]
+        output_rest: 80 private 80
+        options: 160 bytes 56
+        options_pad: 216 private 24
+    WebPDecBuffer:
+      size: 120
+      fields:
+        unused: 0 private 12
+        is_external_memory: 12 i32 fixed
+        rgba: 16 frees when !is_external_memory
+        rest: 24 private 96
+    # The program can't see its pixels, which the library has imported.
+    WebPPicture:
+      size: 256
+      cleanup: WebPPictureFree
+      fields:
+        format: 0 bytes 8
+        width: 8 i32 fixed
+        height: 12 i32 fixed
+        planes: 16 private 80
+        writer: 96 callback writer
+        custom_ptr: 104 private 8
+        extra_info_type: 112 private 4
+        extra_info: 120 zero
+        stats: 128 zero
+        error_code: 136 u32 expect error_code < 11
+        progress_hook: 144 callback progress
+        user_data: 152 private 72
+        memory: 224 held
+        memory_argb: 232 held
+        pad: 240 private 16
+    WebPMemoryWriter:
+      size: 32
+      fields:
+        mem: 0 own max_size
+        size: 8 u64 expect size <= max_size && (mem || !size)
+        max_size: 16 u64
+        pad: 24 private 8
+    old_writer: {size: 32, fields: {mem: 0 frees, sizes: 8 bytes 16 blank, pad: 24 private 8}}
+    picture_in_memory:
+      size: 256
+      fields: {before: 0 private 104, custom_ptr: 104 out WebPMemoryWriter, after: 112 private 144}
+
+  callbacks:
+    writer: {data: in size, size: u64, picture: same, returns: i32}
+    progress: {percent: i32, picture: same, returns: i32}
+
+  # 3 is VP8_STATUS_BITSTREAM_ERROR.
+  functions:
+    "WebPGetDecoderVersion, WebPGetEncoderVersion": {returns: i32}
+    WebPMalloc: {size: u64, returns: new size}
+    "WebPSafeCalloc, WebPSafeMalloc": {count: u64, size: u64, returns: new count * size}
+    "WebPFree, WebPSafeFree": {block: frees, returns: &none void fails 0}
+
+    WebPGetInfo: {data: in size, size: u64, width: out i32 blank, height: out i32 blank,
+                  returns: &is_done i32 fails 0}
+    WebPGetFeaturesInternal: {data: in size, size: u64, features: out WebPBitstreamFeatures blank,
+                              version: i32, returns: &status u32 expect result <= 7 fails 3}
+    WebPInitDecoderConfigInternal: {config: clears 240, version: i32, returns: *is_done}
+    WebPDecode: {data: in size, size: u64, config: out WebPDecoderConfig, returns: *status}
+    WebPFreeDecBuffer: {buffer: out WebPDecBuffer, returns: *none}
+    "WebPDecodeARGB, WebPDecodeBGRA, WebPDecodeRGBA":
+      data: in size
+      size: u64
+      width: &side out u32 blank
+      height: *side
+      returns: own 4 * *width * *height expect !result || (width && height)
+    "WebPDecodeBGR, WebPDecodeRGB":
+      data: in size
+      size: u64
+      width: *side
+      height: *side
+      returns: own 3 * *width * *height expect !result || (width && height)
+
+    ? WebPDecodeARGBInto, WebPDecodeBGRAInto, WebPDecodeBGRInto, WebPDecodeRGBAInto,
+      WebPDecodeRGBInto
+    : {data: in size, size: u64, output: out room, room: u64, stride: i32, returns: same}
+
+    WebPConfigInitInternal:
+      {config: out 116 blank, preset: u32, quality: f32, version: i32, returns: *is_done}
+    WebPValidateConfig: {config: in 116, returns: *is_done}
+    WebPPictureInitInternal: {picture: clears 256, version: i32, returns: *is_done}
+    "WebPPictureImportBGR, WebPPictureImportRGB":
+      picture: out WebPPicture
+      pixels: in (picture->height - 1) * stride + 3 * picture->width
+      stride: i32 expect stride > 0
+      returns: *is_done
+    "WebPPictureImportBGRA, WebPPictureImportBGRX, WebPPictureImportRGBA, WebPPictureImportRGBX":
+      picture: out WebPPicture
+      pixels: in (picture->height - 1) * stride + 4 * picture->width
+      stride: i32 expect stride > 0
+      returns: *is_done
+    WebPEncode: {config: in 116, picture: out WebPPicture, returns: *is_done}
+    WebPPictureFree: {picture: out WebPPicture ends only memory, returns: *none}
+    WebPMemoryWriterInit: {writer: clears 24, returns: *none}
+    WebPMemoryWriterClear: {writer: out old_writer, returns: *none}
+    WebPMemoryWrite: {data: in size, size: u64, picture: in picture_in_memory, returns: *is_done}

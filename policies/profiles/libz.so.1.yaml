@@ -109,6 +109,121 @@ functions:
   gzerror: {file: _, errnum: out i32}
   gzvprintf: {file: _, format: _, va: out va_list}
 
+lent:
+  structs:
+    deflating:
+      size: 112
+      cleanup: deflateEnd
+      fields:
+        next_in: 0 in avail_in cursor
+        avail_in: 8 u32
+        total_in: 16 u64
+        next_out: 24 out avail_out cursor
+        avail_out: 32 u32
+        total_out: &made 40 u64 expect total_out <= before(total_out) + before(avail_out) - avail_out
+        msg: 48 string nullable
+        state: 56 held
+        allocator: 64 private 24
+        data_type: 88 i32
+        adler: 96 u64
+        reserved: 104 private 8
+    inflating:
+      size: 112
+      cleanup: inflateEnd
+      fields:
+        next_in: 0 in avail_in cursor
+        avail_in: 8 u32
+        total_in: 16 u64 expect total_in <= before(total_in) + before(avail_in) - avail_in
+        next_out: 24 out avail_out cursor
+        avail_out: 32 u32
+        total_out: *made
+        msg: 48 string nullable
+        state: 56 held
+        allocator: 64 private 24
+        data_type: 88 i32
+        adler: 96 u64
+        reserved: 104 private 8
+
+  # -2 is Z_STREAM_ERROR. A checksum has no such value.
+  functions:
+    zlibVersion: {returns: string}
+    zlibCompileFlags: {returns: u64}
+    zError: {code: i32, returns: string}
+    "adler32, crc32": {sum: u64, buf: in len, len: u32, returns: u32}
+    "adler32_z, crc32_z": {sum: u64, buf: in len, len: u64, returns: u32}
+    "adler32_combine*, crc32_combine, crc32_combine64": {a: u64, b: u64, len: i64, returns: u32}
+    compressBound: {sourceLen: u64, returns: u64 expect result >= sourceLen}
+    "compress, uncompress":
+      dest: &dest out *destLen upto *destLen
+      destLen: out u64
+      source: in sourceLen
+      sourceLen: u64
+      returns: &status i32 fails -2
+    compress2: {dest: *dest, destLen: out u64, source: in sourceLen, sourceLen: u64, level: i32,
+                returns: *status}
+
+    deflateInit_:
+      strm: &new_deflating out deflating anew without next_in avail_in next_out avail_out
+      level: i32
+      version: string
+      stream_size: i32
+      returns: *status
+    deflateInit2_: {strm: *new_deflating, level: i32, method: i32, windowBits: i32, memLevel: i32,
+                    strategy: i32, version: string, stream_size: i32, returns: *status}
+    deflate: {strm: out deflating, flush: i32, returns: *status}
+    deflateParams: {strm: out deflating, level: i32, strategy: i32, returns: *status}
+    "deflateReset, deflateResetKeep":
+      strm: &deflating out deflating without next_in avail_in next_out avail_out
+      returns: *status
+    deflateSetDictionary: {strm: *deflating, dictionary: in size, size: u32, returns: *status}
+    deflatePrime: {strm: *deflating, bits: i32, value: i32, returns: *status}
+    deflatePending: {strm: *deflating, pending: out u32 blank, bits: out i32 blank, returns: *status}
+    deflateBound: {strm: *deflating, sourceLen: u64,
+                   returns: u64 expect result >= sourceLen fails 2 * sourceLen + 64}
+    deflateCopy:
+      dest: out deflating anew from source without next_in avail_in next_out avail_out
+      source: *deflating
+      returns: *status
+    deflateEnd: {strm: out deflating ends only state, returns: *status}
+
+    inflateInit_:
+      strm: &new_inflating out inflating anew without next_in avail_in next_out avail_out
+      version: string
+      stream_size: i32
+      returns: *status
+    inflateInit2_:
+      {strm: *new_inflating, windowBits: i32, version: string, stream_size: i32, returns: *status}
+    inflate: {strm: out inflating, flush: i32, returns: *status}
+    inflateSync: {strm: out inflating without next_out avail_out, returns: *status}
+    "inflateReset, inflateResetKeep, inflateSyncPoint":
+      strm: &inflating out inflating without next_in avail_in next_out avail_out
+      returns: *status
+    "inflateReset2, inflateValidate": {strm: *inflating, value: i32, returns: *status}
+    inflateSetDictionary: {strm: *inflating, dictionary: in size, size: u32, returns: *status}
+    inflatePrime: {strm: *inflating, bits: i32, value: i32, returns: *status}
+    inflateCopy:
+      dest: out inflating anew from source without next_in avail_in next_out avail_out
+      source: *inflating
+      returns: *status
+    inflateEnd: {strm: out inflating ends only state, returns: *status}
+
+    "gzopen, gzopen64":
+      path: [path when u8(*mode) == 114, path written when u8(*mode) != 114]
+      mode: string
+      returns: handle
+    gzdopen: {fd: descriptor, mode: string, returns: handle}
+    gzread:
+      file: handle
+      buf: "out len upto result < 0 ? 0 : result"
+      len: u32
+      returns: i32 fails -1
+    gzwrite: {file: handle, buf: in len, len: u32, returns: i32 expect result <= len fails 0}
+    "gzgetc, gzgetc_": {file: handle, returns: i32 expect result >= -1 && result < 256 fails -1}
+    "gzdirect, gzeof": {file: handle, returns: i32 fails 0}
+    "gzbuffer, gzflush": {file: handle, value: i32, returns: *status}
+    gzerror: {file: handle, errnum: out i32 blank, returns: string}
+    "gzclose, gzclose_r, gzclose_w": {file: handle ends, returns: *status}
+
 protect:
   structs:
     stream: {size: 112, state: 56, fields: {64: hook alloc, 72: hook free, 80: hook context}}

@@ -73,3 +73,61 @@ functions:
   "ZSTD_createCCtx_advanced, ZSTD_createCStream_advanced": *custom
 
   ZDICT_trainFromBuffer: {dictBuffer: out dictBufferCapacity, dictBufferCapacity: u64}
+
+lent:
+  structs:
+    ZSTD_inBuffer:
+      size: 24
+      fields:
+        src: 0 in size from pos
+        size: 8 u64 fixed
+        pos: &position 16 u64 expect pos >= before(pos) && (pos <= size || pos == before(pos))
+    ZSTD_outBuffer:
+      size: 24
+      fields: {dst: 0 out size from pos upto pos, size: 8 u64 fixed, pos: *position}
+
+  # An error is a result from -119 to -1.
+  functions:
+    ZSTD_versionString: {returns: string}
+    "ZSTD_versionNumber, ZSTD_maxCLevel, ZSTD_minCLevel, ZSTD_defaultCLevel": {returns: u32}
+    "ZSTD_*StreamInSize, ZSTD_*StreamOutSize": {returns: u64 expect result < 1048576}
+    ZSTD_isError: {code: i64, returns: u32 expect result == (code < 0 && code > -120) fails code < 0}
+    ZSTD_getErrorCode: {code: i64, returns: u32 expect result < 120 fails code < 0}
+    "ZSTD_getErrorName, ZSTD_getErrorString": {code: i64, returns: string}
+    ZSTD_compressBound: {srcSize: u64, returns: &size i64 expect result > -120 fails -1}
+    ZSTD_getFrameContentSize: {src: "in size < 18 ? size : 18", size: u64, returns: i64 fails -2}
+    ZSTD_findFrameCompressedSize:
+      {src: in size, size: u64, returns: i64 expect result > -120 && result <= size fails -1}
+
+    ZSTD_decompress:
+      dst: &dst "out dstCapacity upto result < 0 ? 0 : result"
+      dstCapacity: u64
+      src: in srcSize
+      srcSize: u64
+      returns: *size
+    ZSTD_compress: {dst: *dst, dstCapacity: u64, src: in srcSize, srcSize: u64, level: i32,
+                    returns: *size}
+    "ZSTD_decompressDCtx, ZSTD_compress2":
+      {context: handle, dst: *dst, dstCapacity: u64, src: in srcSize, srcSize: u64, returns: *size}
+    ZSTD_compressCCtx: {context: handle, dst: *dst, dstCapacity: u64, src: in srcSize, srcSize: u64,
+                        level: i32, returns: *size}
+
+    "ZSTD_createCCtx, ZSTD_createCStream, ZSTD_createDCtx, ZSTD_createDStream": {returns: handle}
+    "ZSTD_freeCCtx, ZSTD_freeCStream, ZSTD_freeDCtx, ZSTD_freeDStream":
+      {context: handle ends, returns: *size}
+    ZSTD_initDStream: {context: handle, returns: *size}
+    "ZSTD_initCStream, ZSTD_CCtx_reset, ZSTD_DCtx_reset": {context: handle, value: i32, returns: *size}
+    ZSTD_CCtx_setPledgedSrcSize: {context: handle, size: u64, returns: *size}
+    # With 1001, 1006 and 1007, the library would use a buffer again in later calls.
+    ZSTD_DCtx_setParameter:
+      {context: handle, param: i32, value: i32 expect !value || param != 1001, returns: *size}
+    ZSTD_CCtx_setParameter:
+      {context: handle, param: i32, value: i32 expect !value || (param != 1006 && param != 1007),
+       returns: *size}
+    "ZSTD_CCtx_loadDictionary, ZSTD_DCtx_loadDictionary":
+      {context: handle, dict: in size, size: u64, returns: *size}
+    "ZSTD_compressStream, ZSTD_decompressStream":
+      {context: handle, output: out ZSTD_outBuffer, input: out ZSTD_inBuffer, returns: *size}
+    ZSTD_compressStream2: {context: handle, output: out ZSTD_outBuffer, input: out ZSTD_inBuffer,
+                           endOp: u32, returns: *size}
+    "ZSTD_flushStream, ZSTD_endStream": {context: handle, output: out ZSTD_outBuffer, returns: *size}

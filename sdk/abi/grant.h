@@ -74,6 +74,11 @@ enum kw_grant_flag {
 enum kw_grant_domain_flag {
     /* The policy names the key: the monitor gets that one, or refuses to start. */
     KW_DOMAIN_PKEY_FIXED = 1 << 0,
+    /* "reads: lent", which makes a confined library blind to the program's memory. */
+    KW_DOMAIN_BLIND = 1 << 1,
+    /* These two only with that: "on-violation: fail", and whether all that crosses is checked. */
+    KW_DOMAIN_FAILS = 1 << 2,
+    KW_DOMAIN_CHECKED = 1 << 3,
     /* The last string of tls_keys is no key, but the passphrase's file or a credential's name. */
     KW_DOMAIN_PASSPHRASE = 1 << 5,
     KW_DOMAIN_SESSION_KEYS = 1 << 6,

@@ -7,6 +7,9 @@
  * Each rule of a version 2 profile has a kw_detail, and only a confined domain has such rules. What
  * that profile lends for good is the rules of a function with the empty name: a stream whose
  * "constant" is 0, 1 or 2, a path whose detail's name is a pattern or a suffix, and the exit.
+ *
+ * In a blind domain every rule has a detail, and a function's rules are its whole prototype: what
+ * has no rule doesn't cross.
  */
 #ifndef KEYWALL_ABI_PROFILE_H
 #define KEYWALL_ABI_PROFILE_H
@@ -19,6 +22,8 @@
 #define KW_MAX_STRUCT_SIZE 1024
 /* For an "out" struct with a detail, and for an "in" one with no callback or hook of its own. */
 #define KW_MAX_DETAILED_SIZE 32768
+/* For a struct that a blind library hands out. */
+#define KW_MAX_SHOWN_SIZE 256
 /* Structs within structs. A rule's nested rules all come before it, so they form no cycle. */
 #define KW_MAX_NESTING 6
 /* The buffers and hooks of one call, those in its structs included. */
@@ -47,6 +52,20 @@ enum kw_rule_kind {
     KW_RULE_ENDS,
     KW_RULE_REMEMBER, /* After the call, the detail's size is remembered for the place's value. */
     KW_RULE_EXIT,
+    /* The rest are only for a blind domain. docs/profiles.md has each by its name. */
+    KW_RULE_NUMBER, /* Of "constant" bytes. */
+    KW_RULE_FLOAT,  /* Likewise. Its place is its number among the vector registers. */
+    KW_RULE_RAW,
+    KW_RULE_NULL,
+    KW_RULE_HANDLE,  /* Its size is how much of its room the call fills. */
+    KW_RULE_CONTEXT, /* "constant" is 0 or 1. */
+    KW_RULE_HELD,
+    KW_RULE_FREES,
+    KW_RULE_NEW,
+    KW_RULE_ROOM,
+    KW_RULE_SAME,
+    KW_RULE_VOID,
+    KW_RULE_CLEARS,
 };
 
 /* The "scale" of a hook that has no detail. The signatures are those of zlib's. */
@@ -106,6 +125,16 @@ enum kw_detail_flag {
     KW_DETAIL_WHOLE = 1 << 4,
     KW_DETAIL_WRITTEN = 1 << 5, /* Of a path. */
     KW_DETAIL_SUFFIX = 1 << 6,  /* Of the profile's own path: it may follow any that is lent. */
+    /* The rest are only for a blind domain. */
+    KW_DETAIL_NULLABLE = 1 << 7,
+    KW_DETAIL_BLANK = 1 << 8,
+    KW_DETAIL_FIXED = 1 << 9,
+    KW_DETAIL_ENDS = 1 << 10,
+    KW_DETAIL_ANEW = 1 << 11,
+    KW_DETAIL_LIST = 1 << 12,
+    KW_DETAIL_RECURS = 1 << 13, /* A struct like the one that holds the field. */
+    KW_DETAIL_SIGNED = 1 << 14,
+    KW_DETAIL_LASTS = 1 << 15, /* A struct with a held field. */
 };
 
 /* But for the flags, each is an offset in the kw_profile, or 0. An expression's is aligned. */
@@ -115,10 +144,19 @@ struct kw_detail {
     __u32 cleanup; /* The name of the function that frees what a struct holds. */
     __u32 when;    /* The rule applies unless this is 0. */
     __u32 size;    /* In bytes, of a buffer or of one row. A negative one counts as 0. */
-    __u32 count;   /* Of rows. */
-    __u32 from;    /* The offset at which the library starts to write. */
-    __u32 upto;    /* After the call: the offset at which it stopped. */
-    __u32 owner;   /* Of a kept loan, which lasts until a KW_RULE_ENDS is given this value. */
+    union {
+        __u32 count;   /* Of rows, or of structs. */
+        __u32 failure; /* Of a blind domain's result: what a call that fails gives. */
+    };
+    union {
+        __u32 from; /* The offset at which the library starts to write, or to read. */
+        __u32 last; /* Of a list: not 0 for the struct that ends it. */
+    };
+    __u32 upto; /* After the call: the offset at which it stopped. */
+    union {
+        __u32 owner;    /* Of a kept loan, which lasts until a KW_RULE_ENDS is given this value. */
+        __u32 expected; /* In a blind domain: not 0 unless what the library gave is a violation. */
+    };
 };
 
 struct kw_rules {

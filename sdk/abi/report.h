@@ -115,6 +115,7 @@ enum kw_cause {
     KW_CAUSE_RETURN_ADDRESS, /* It, or a saved frame pointer, was changed; "detail" says which. */
     KW_CAUSE_CAPABILITY,     /* One that caps the level, kept after root under min-level: full. */
     KW_CAUSE_EXPOSED_KEY,    /* The service read a TLS key outside its domain. */
+    KW_CAUSE_CONFINED_READ,  /* By a blind library, outside its domain. */
 };
 
 #define KW_TEXT_SIZE 128

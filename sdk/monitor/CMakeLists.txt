@@ -44,18 +44,22 @@ monitor_layer(inside
 monitor_layer(outside
   actions.c chores.c clone.c closed_buffers.c crossings.c detoured.c exec.c jumps.c lifetime.c
   link.c loader.c opens.c range_set.c sniff.c spellings.c syscalls.c tls.c tls_stand_ins.c
-  writable_code.c confined/boot.c confined/calls.c confined/copies.c confined/descriptors.c
-  confined/drops.c confined/fence.c confined/in_place.c confined/lending.c confined/paths.c
-  confined/piles.c confined/runtime.c confined/sizes.c confined/strands.c confined/strays.c
-  confined/streams.c confined/system.c confined/twins.c confined/walk.c)
+  writable_code.c blind/callbacks.c blind/calls.c blind/faults.c blind/inward.c blind/outward.c
+  blind/passage.c blind/results.c blind/things.c blind/trays.c confined/boot.c confined/calls.c
+  confined/copies.c confined/descriptors.c confined/drops.c confined/entering.c confined/fence.c
+  confined/in_place.c confined/instance.c confined/lending.c confined/methods.c confined/pages.c
+  confined/paths.c confined/piles.c confined/recovery.c confined/runtime.c confined/sizes.c
+  confined/strands.c confined/strays.c confined/streams.c confined/system.c confined/twins.c
+  confined/walk.c)
 monitor_layer(core
   dispatch.c enrol.c filter.c fork.c learn.c levels.c rebind.c seccomp.c stand_ins.c start.c
-  threads.c visits.c code/decoder.c code/first_objects.c code/install.c code/loader.c code/mapping.c
-  code/objects.c code/source.c domains/arenas.c domains/detours.c domains/entries.c
+  threads.c visits.c code/decoder.c code/first_objects.c code/install.c code/loader.c
+  code/mapping.c code/objects.c code/source.c domains/arenas.c domains/detours.c domains/entries.c
   domains/exports.c domains/gating.c domains/mirrors.c domains/pointers.c domains/protect.c
-  domains/strict.c returns/faults.c returns/files.c returns/pages.c signals/confined.c
+  domains/strict.c returns/faults.c returns/files.c returns/pages.c runtime/libraries.c
+  runtime/mappings.c runtime/snapshot.c runtime/space.c signals/blind.c signals/confined.c
   signals/deliver.c signals/fault.c signals/parking.c signals/step.c signals/stores.c
-  signals/strayed.c runtime/libraries.c runtime/mappings.c runtime/space.c)
+  signals/strands.c signals/strayed.c)
 monitor_layer(entry
   grant.c helpers.c keys.c loader_events.c monitor_arena.c restart.c signal_stacks.c start.c
   static_tls.c)

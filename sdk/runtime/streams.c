@@ -25,7 +25,7 @@ static size_t transfer(enum kw_stream_work work, const void *items, size_t size,
                        FILE *stream)
 {
     size_t bytes;
-    if (__builtin_mul_overflow(size, count, &bytes) || !bytes)
+    if (__builtin_mul_overflow(size, count, &bytes) || !size || !count)
         return 0;
     return (size_t)ask(work, stream, (long)items, (long)bytes) / size;
 }

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """Decoders with their libraries confined: beside a native run, a helper process and wasm2c."""
 
+import os
 import random
 import tempfile
 from collections.abc import Iterator
@@ -10,9 +11,11 @@ from statistics import geometric_mean
 from typing import NamedTuple
 
 from tests.bench import wasm_zlib
-from tests.bench.bench_monitor import Variables, best_times, protection, resident
+from tests.bench.bench_monitor import Variables, protection, resident
 from tests.bench.rows import Benchmark, Machine, Measure, Row
 from tests.catalogue.libraries.pictures import picture
+from tests.guest.hostile import rig, uploads
+from tests.e2e.protected import under
 from tests.support import BUILD, ROOT, TESTBIN, cpu_has, inside_guest, run
 
 FILES = BUILD / "bench-confine"
@@ -46,6 +49,8 @@ DECODERS = (
     Decoder("gif", "libgif.so.7", "pnmdepth 5 ppm | ppmtogif"),
 )
 EXPAT = Decoder("expat", "libexpat.so.1", "cat xml")
+LENT = "reads: lent, on-violation: fail"
+WITH_LENT = ("zlib", "lzma", "bz2", "zstd", "brotli", "webp", "expat")
 
 
 def markup(words: list[str], records: int) -> str:
@@ -81,20 +86,24 @@ def where_keys_are(measure: Measure) -> Benchmark:
 
 
 @contextmanager
-def isolated(decoder: Decoder, how: str = "confine") -> Iterator[Variables]:
-    with protection("pku", f"domains: {{library: {{{how}: [{decoder.library}]}}}}") as variables:
+def isolated(decoder: Decoder, how: str = "confine", more: str = "") -> Iterator[Variables]:
+    domain = f"{how}: [{decoder.library}], {more}"
+    with protection("pku", f"domains: {{library: {{{domain}}}}}") as variables:
         yield variables
 
 
 def costs(decoder: Decoder) -> dict[str, int]:
     """Of one decoding, for each way to run it: the best of runs made in turns."""
     turns, rounds = (1, 1) if COUNTED else (7, 10)
-    with isolated(decoder) as variables:
+    lent = LENT * (decoder.name in WITH_LENT)
+    with isolated(decoder) as variables, isolated(decoder, more=lent) as blind:
         ways = {
             "native": (decoder.program, "time", {}),
             "confined": (decoder.program, "time", variables),
             "helper": (decoder.program, "helper", {}),
         }
+        if lent:
+            ways["reads: lent"] = (decoder.program, "time", blind)
         if decoder is ZLIB:
             ways["wasm2c"] = (WASM, "time", {})
         found: dict[str, list[int]] = {way: [] for way in ways}
@@ -125,6 +134,9 @@ def decoders() -> Iterator[Row]:
     mean = {way: round(geometric_mean(cost[way] for cost in measured.values())) for way in ways}
     yield from beside_native("geometric mean", mean, "<= 1.05x")
     yield Row("the mean, against the helper's", mean["confined"], UNIT, mean["helper"], "< 1x")
+    blind = [cost for cost in measured.values() if "reads: lent" in cost]
+    lent, plain = (geometric_mean(cost[way] for cost in blind) for way in ("reads: lent", "native"))
+    yield Row(f"mean of the {len(blind)} with reads: lent", round(lent), UNIT, round(plain), "<= 1.08x")
     zlib = measured[ZLIB]
     yield Row("zlib, against wasm2c", zlib["confined"], UNIT, zlib["wasm2c"], "< 1x")
 
@@ -134,14 +146,19 @@ def callbacks() -> Iterator[Row]:
     yield from beside_native(EXPAT.name, costs(EXPAT), "<= 1.25x")
 
 
+def best_start(command: list[str], variables: Variables, rounds: int) -> float:
+    """Milliseconds on the CPU. The guest's clock leaps whenever it waits for a file."""
+    usages = (os.wait4(os.posix_spawn(command[0], command, variables), 0)[2] for _ in range(rounds))
+    return min(usage.ru_utime + usage.ru_stime for usage in usages) * 1000
+
+
 @where_keys_are
 def start_up() -> Iterator[Row]:
     """Under `protect` there is a monitor and no runtime, so the difference is the runtime's."""
     command = [str(ZLIB.program)]
     rounds = 5 if COUNTED else 100
     with isolated(ZLIB) as confined, isolated(ZLIB, "protect") as protected:
-        with_runtime, native = best_times(command, confined, rounds)
-        without, _ = best_times(command, protected, rounds)
+        with_runtime, without, native = (best_start(command, one, rounds) for one in (confined, protected, {}))
         memory = [resident(command, variables) for variables in (confined, protected, {})]
     unit, target = ("million instr.", "") if COUNTED else ("ms", "<= 2")
     yield Row("start: the runtime adds", with_runtime - without, unit, target=target)
@@ -157,3 +174,16 @@ def growth() -> Iterator[Row]:
         with isolated(decoder) as variables:
             grown = int(run(*command, env=variables, check=True).stdout)
         yield Row(f"{decoder.name}, growth over 10,000 files", grown, "KiB", target="<= 0")
+
+
+@where_keys_are
+def recovery() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        rig.write_profile(Path(folder))
+        timed = under(Path(folder), "pku", rig.domain(rig.FAILS), rig.USER, "timed", check=True)
+    unit, target = ("million instr.", "") if COUNTED else ("ms", "< 5")
+    yield Row("a violation, the wipe and the next call", int(timed.stdout) / 1e6, unit, target=target)
+    violations = 1000
+    load = uploads.under_load(violations)
+    assert load.wrong == 0
+    yield Row("good uploads that fail with each bad one", load.turned_down / violations, "requests")

@@ -21,7 +21,7 @@ from tests.tools.package import package
 from tests.tools.paths import CORES, DEBIAN, PYTHON, ROOT, DevError
 
 DEMO = [PYTHON, str(ROOT / "examples/demo/demo.py")]
-DEMO_TARGETS = ("keywall", "keywall-monitor", "over-read-server")
+DEMO_TARGETS = ("keywall", "keywall-monitor", "over-read-server", "upload-service")
 TLS_TARGETS = ("keywall", "keywall-monitor", "libkeywall")
 GUEST_TIMEOUT = 1800
 

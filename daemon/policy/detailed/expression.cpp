@@ -233,7 +233,21 @@ private:
         const std::string name = tokens_.word("a size");
         if (!tokens_.take("("))
             return named(name);
+        if (name == "before" && scope_.declared->is_lent)
+            return before();
         return {name == "parameter" ? parameter() : call(name)};
+    }
+
+    // The monitor keeps the struct as it was just after the one that the library left.
+    Value before()
+    {
+        if (moment_ != Moment::after_call || scope_.members->struct_size == 0)
+            throw Mistake{"\"before\" can stand only in a field's \"expect\" or \"upto\""};
+        Value value = named(tokens_.word("a field's name"));
+        tokens_.expect(")");
+        if (value.terms.back().kind == KW_TERM_LOAD)
+            value.terms.back().value += static_cast<int32_t>(scope_.members->struct_size);
+        return value;
     }
 
     // A struct's fields serve many functions, and so can't know a parameter by its name.
@@ -250,6 +264,11 @@ private:
     {
         const std::vector<Terms> arguments = tokens_.take(")") ? std::vector<Terms>() : list();
         const auto width = width_of(name);
+        if (scope_.declared->is_lent && name == "strings" && arguments.empty())
+            return applied(KW_TERM_REMEMBERED, {constant(0)});
+        if (scope_.declared->is_lent && !width)
+            throw Mistake{fmt::format(
+                "under \"lent\" the library isn't asked, so a size can't use {}", quote(name))};
         if (width || name == "remembered") {
             if (arguments.size() != 1)
                 throw Mistake{quote(name) + " takes one value"};

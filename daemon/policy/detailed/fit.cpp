@@ -99,7 +99,8 @@ public:
         for (const Name &name : profile_.entries)
             add(name, nullptr);
         for (const Name &name : profile_.optional) {
-            if (!is_pattern(name) && exports_.has(name.value) && !callable_.contains(name.value))
+            if (profile_.has_own_optional && !is_pattern(name) && exports_.has(name.value) &&
+                !callable_.contains(name.value))
                 diagnostics_.error(name.position,
                                    fmt::format("optional: {} can't be called yet; list it under "
                                                "\"entries\" or \"functions\" too",

@@ -46,6 +46,7 @@ struct Struct {
     bool is_unchecked = false;
     Located<std::string> cleanup;
     Rules fields;
+    Terms last; // In the "lent" section.
 };
 
 // What stands under one key of "functions".
@@ -58,6 +59,7 @@ struct Profile {
     std::vector<Located<std::string>> fits;
     std::vector<Located<std::string>> entries;
     std::vector<Located<std::string>> optional;
+    bool has_own_optional = true; // So each of those must be described.
     std::vector<Prototype> functions;
     std::map<std::string, std::shared_ptr<const Rules>> callbacks;
     std::map<std::string, Struct> structs;

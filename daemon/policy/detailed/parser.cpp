@@ -8,6 +8,8 @@
 #include <fmt/core.h>
 
 #include "daemon/base/text.h"
+#include "daemon/policy/blind/rule.h"
+#include "daemon/policy/detailed/expression.h"
 #include "daemon/policy/detailed/rule.h"
 #include "daemon/policy/suggest.h"
 
@@ -109,7 +111,8 @@ void read_paths(const Field &list, uint32_t flags, Rules &lent)
         if (flags == KW_DETAIL_SUFFIX && text->find('/') != std::string::npos)
             item.error(quote(*text) + " holds a \"/\"; a suffix only lengthens a file's name");
         else if (flags != KW_DETAIL_SUFFIX &&
-                 (!(text->starts_with('/') || text->starts_with("~/")) || (*text + "/").find("/../") != std::string::npos))
+                 (!(text->starts_with('/') || text->starts_with("~/")) ||
+                  (*text + "/").find("/../") != std::string::npos))
             item.error(quote(*text) + " must start with \"/\" or \"~/\", and have no \"..\"");
         else
             lent.push_back({.kind = KW_RULE_PATH, .flags = flags, .name = *text});
@@ -122,24 +125,36 @@ public:
 
     Profile parse(const Field &root, std::vector<Key> keys)
     {
-        std::optional<Field> structs;
-        std::optional<Field> callbacks;
-        std::optional<Field> functions;
         Rules &lent = profile_.lent;
         keys.insert(
             keys.end(),
             {{"fits", [&](const Field &field) { profile_.fits = read_texts(field); }},
              {"entries", [&](const Field &field) { profile_.entries = read_texts(field); }},
              {"optional", [&](const Field &field) { profile_.optional = read_texts(field); }},
-             {"structs", [&](const Field &field) { structs = field; }},
-             {"callbacks", [&](const Field &field) { callbacks = field; }},
-             {"functions", [&](const Field &field) { functions = field; }},
              {"lends", [&](const Field &field) { read_lends(field, lent); }},
              {"reads-files", [&](const Field &field) { read_paths(field, 0, lent); }},
              {"writes-files",
               [&](const Field &field) { read_paths(field, KW_DETAIL_WRITTEN, lent); }},
              {"path-suffixes",
               [&](const Field &field) { read_paths(field, KW_DETAIL_SUFFIX, lent); }}});
+        return read_sections(root, std::move(keys));
+    }
+
+    Profile parse_lent(const Field &section)
+    {
+        declared_.is_lent = true;
+        return read_sections(section, {});
+    }
+
+private:
+    Profile read_sections(const Field &root, std::vector<Key> keys)
+    {
+        std::optional<Field> structs;
+        std::optional<Field> callbacks;
+        std::optional<Field> functions;
+        keys.insert(keys.end(), {{"structs", [&](const Field &field) { structs = field; }},
+                                 {"callbacks", [&](const Field &field) { callbacks = field; }},
+                                 {"functions", [&](const Field &field) { functions = field; }}});
         root.read_keys(keys);
 
         const std::vector<Field> described = entries_of(structs);
@@ -161,7 +176,6 @@ public:
         return std::move(profile_);
     }
 
-private:
     // Returns false after it has reported a mistake at the field.
     template <typename Step> static bool attempt(const Field &field, const Step &step)
     {
@@ -207,9 +221,16 @@ private:
     std::vector<Written> declare_parameters(const Field &map, Members &members) const
     {
         std::vector<Written> written;
+        unsigned floats = 0;
+        if (declared_.is_lent && !map.has("returns"))
+            map.key_error("under \"lent\" a prototype lists every parameter, and has \"returns\", "
+                          "even if that is \"void\"");
         for (const Field &entry : entries_of(map)) {
             const unsigned place = members.named.size();
-            if (entry.key() == "returns")
+            const std::string &text = entry.node().text;
+            if (entry.key() != "returns" && declared_.is_lent && (text == "f32" || text == "f64"))
+                declare(entry, members, Site::parameter, floats++, written);
+            else if (entry.key() == "returns")
                 members.result =
                     declare(entry, members, Site::result, KW_PLACE_RESULT, written).shape.width;
             else if (place == KW_MAX_ARGUMENTS)
@@ -231,10 +252,12 @@ private:
                 Tokens tokens = one.tokens;
                 const Rule blank{
                     .place = one.place, .name = one.field.key(), .position = one.field.position()};
-                auto rule = read_rule(tokens, scope_of(members), one.site, blank);
+                auto rule = declared_.is_lent
+                                ? blind::read_rule(tokens, scope_of(members), one.site, blank)
+                                : read_rule(tokens, scope_of(members), one.site, blank);
                 if (!rule)
                     return;
-                if (one.site == Site::field)
+                if (one.site == Site::field && !declared_.is_lent)
                     check_field_place(members, one.place,
                                       rule->kind == KW_RULE_DESCRIPTOR ? 4 : pointer_size);
                 terms_ += count_terms(*rule);
@@ -279,20 +302,27 @@ private:
         Struct &result = profile_.structs[field.key()];
         std::optional<Field> fields;
         std::optional<Field> state;
-        field.read_keys({
+        std::optional<Field> last;
+        std::vector<Key> keys{
             {"size",
              [&](const Field &value) {
                  result.size = value.number(1, KW_MAX_DETAILED_SIZE).value_or(0);
              }},
             {"fields", [&](const Field &value) { fields = value; }},
-            {"state", [&](const Field &value) { state = value; }},
             {"cleanup",
              [&](const Field &value) {
                  result.cleanup = {value.text().value_or(""), value.position()};
              }},
-            {"unchecked",
-             [&](const Field &value) { result.is_unchecked = value.boolean().value_or(false); }},
-        });
+        };
+        if (declared_.is_lent) {
+            keys.push_back({"last", [&](const Field &value) { last = value; }});
+        } else {
+            keys.push_back({"state", [&](const Field &value) { state = value; }});
+            keys.push_back({"unchecked", [&](const Field &value) {
+                                result.is_unchecked = value.boolean().value_or(false);
+                            }});
+        }
+        field.read_keys(keys);
         if (!field.has("size"))
             field.key_error("a struct needs \"size\"");
 
@@ -306,8 +336,23 @@ private:
         }
         if (state && state->text())
             attempt(*state, [&] { result.state = state_of(state->node().text, members); });
-        readers_.emplace_back(
-            [this, written, &members, &result] { result.fields = read_rules(written, members); });
+        readers_.emplace_back([this, written, field, last, &members, &result] {
+            const size_t errors = diagnostics_.count();
+            result.fields = read_rules(written, members);
+            if (last && last->text())
+                attempt(*last, [&] { result.last = read_whole(last->node().text, members); });
+            if (declared_.is_lent && diagnostics_.count() == errors)
+                attempt(field, [&] { blind::check_layout(result); });
+        });
+    }
+
+    [[nodiscard]] Terms read_whole(const std::string &text, const Members &members) const
+    {
+        Tokens tokens(text);
+        Terms terms = read_expression(tokens, scope_of(members), Moment::before_call);
+        if (!tokens.done())
+            tokens.refuse("the end of the condition");
+        return terms;
     }
 
     [[nodiscard]] uint16_t state_of(const std::string &name, const Members &members) const
@@ -337,6 +382,14 @@ private:
 Profile parse(const Field &root, std::vector<Key> keys)
 {
     return Parser(root.diagnostics()).parse(root, std::move(keys));
+}
+
+Profile parse_lent(const Field &section, const Profile &rest)
+{
+    Profile profile = Parser(section.diagnostics()).parse_lent(section);
+    profile.optional = rest.optional;
+    profile.has_own_optional = false;
+    return profile;
 }
 
 } // namespace keywall::policy::detailed

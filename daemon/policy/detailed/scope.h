@@ -34,6 +34,7 @@ struct Members {
 };
 
 struct Declarations {
+    bool is_lent = false; // Those of the "lent" section.
     std::map<std::string, Members> structs;
     std::set<std::string> callbacks;
     std::map<std::string, int8_t> results; // The widths of functions, by their exact names.

@@ -72,6 +72,12 @@ static inline bool kw_is_confined(const struct kw_domain *domain)
     return domain && domain->rule && domain->rule->kind == KW_KIND_CONFINE;
 }
 
+/* "reads: lent": it can't read the program's memory. */
+static inline bool kw_is_blind(const struct kw_domain *domain)
+{
+    return kw_is_confined(domain) && (domain->rule->flags & KW_DOMAIN_BLIND);
+}
+
 static inline bool kw_holds_libraries(const struct kw_domain *domain)
 {
     return domain->rule->kind == KW_KIND_PROTECT || domain->rule->kind == KW_KIND_CONFINE;

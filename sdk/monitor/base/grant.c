@@ -12,7 +12,8 @@
      KW_GRANT_THREADS_SHARE_VIEW | KW_GRANT_SHADOW_RETURNS | KW_GRANT_HELPERS)
 #endif
 #define KNOWN_DOMAIN_FLAGS                                                                         \
-    (KW_DOMAIN_PKEY_FIXED | KW_DOMAIN_SESSION_KEYS | KW_DOMAIN_KEYLESS | KW_DOMAIN_PASSPHRASE)
+    (KW_DOMAIN_PKEY_FIXED | KW_DOMAIN_SESSION_KEYS | KW_DOMAIN_KEYLESS | KW_DOMAIN_PASSPHRASE |    \
+     KW_DOMAIN_BLIND | KW_DOMAIN_FAILS | KW_DOMAIN_CHECKED)
 
 static bool strings_fit(const struct kw_grant *grant, struct kw_strings strings)
 {

@@ -32,32 +32,46 @@
 #define KW_DOMAIN_CALLOUT 48
 #define KW_DOMAIN_BY_PROTECT 116
 #define KW_DOMAIN_BY_STRICT 120
-#define KW_DOMAIN_BY_LOWERING 124
 #define KW_DOMAIN_SIZE 128
 
 /* struct kw_local */
 #define KW_LOCAL_VIEW 136
-#define KW_LOCAL_FENCED 142
 #define KW_LOCAL_CONFINED_SP 144
 
 /* struct kw_strand */
 #define KW_STRAND_PROGRAMS_POINTER 8
 #define KW_STRAND_LOCAL 16
-#define KW_STRAND_LOWER 24
+#define KW_STRAND_FENCE 24
+#define KW_STRAND_NUMBER 32
+#define KW_STRAND_IS_BLIND 33
 #define KW_STRAND_SHIFT 7
 #define KW_MAX_STRANDS 8192
 
-/* Two words after a thread pointer, which glibc's header keeps free. In the program both are 0. */
+/* struct kw_fence */
+#define KW_FENCE_THREAD_POINTER 8
+
+/* struct kw_lowering */
+#define KW_LOWERING_OPENED 0
+#define KW_LOWERING_KEPT 4
+#define KW_LOWERING_ARENA 8
+#define KW_LOWERING_SHIFT 5
+#define KW_LOWERINGS 16
+
+/* Places after a thread pointer, which glibc's header keeps free. In the program all are 0. */
 #define KW_TCB_STRAND 0x38
 #define KW_TCB_MARK 0x40
+#define KW_TCB_RIGHTS 0x44
+#define KW_TCB_RESUMED 0x80
+#define KW_TCB_SIZE 0x100
 
-/* struct kw_runtime_request */
-#define KW_REQUEST_IS_PASSED 72
+/* In the frame of a confined library's gate: the caller's rights. */
+#define KW_GATE_RIGHTS 8
+/* Of the instruction that raises the fence, just before the rights go. */
+#define KW_FENCING_SIZE 4
 
 /* Why a strand has left its domain. */
-#define KW_LEFT_FOR_CALLBACK 0
+#define KW_LEFT_FOR_CALL 0
 #define KW_LEFT_FOR_SYSCALL 1
-#define KW_LEFT_FOR_BAD_ADDRESS 2
 
 /* struct kw_cradle */
 #define KW_CRADLE_BIRTH 24

@@ -141,9 +141,9 @@ static bool detailed_rule_fits(const struct kw_profile *profile, const struct kw
         !detail_fits(profile, rule, detail, subject))
         return false;
     if (rule->place == KW_PLACE_RESULT)
-        return !subject.struct_size &&
-               (rule->kind == KW_RULE_CALLBACK ||
-                (detail->size && (rule->kind == KW_RULE_SCRATCH || rule->kind == KW_RULE_REMEMBER)));
+        return !subject.struct_size && (rule->kind == KW_RULE_CALLBACK ||
+                                        (detail->size && (rule->kind == KW_RULE_SCRATCH ||
+                                                          rule->kind == KW_RULE_REMEMBER)));
     if (rule->kind == KW_RULE_DESCRIPTOR)
         return has_place(subject, rule->place, sizeof(int)) &&
                (!subject.struct_size || rule->place % sizeof(int) == 0);
@@ -230,6 +230,53 @@ static bool starts_with_detail(const struct kw_profile *profile, struct kw_rules
            kw_rules_of(profile)[rules.first].measure == KW_MEASURE_DETAIL;
 }
 
+static bool blind_rules_fit(const struct kw_profile *profile, struct kw_rules rules,
+                            size_t struct_size)
+{
+    struct subject subject = {.struct_size = struct_size};
+    struct subject element = {.struct_size = 1};
+    bool fits = (size_t)rules.first + rules.count <= profile->rule_count;
+    for (size_t i = 0; fits && i < rules.count; i++) {
+        const struct kw_rule *rule = &kw_rules_of(profile)[rules.first + i];
+        const struct kw_detail *detail = record_at(profile, rule->operand, sizeof(*detail));
+        bool is_number = rule->kind == KW_RULE_NUMBER || rule->kind == KW_RULE_FLOAT;
+        if (rule->measure != KW_MEASURE_DETAIL || !detail || detail->name >= profile->size ||
+            detail->cleanup >= profile->size)
+            return false;
+        const __u32 expressions[] = {detail->when, detail->size, detail->count, detail->upto,
+                                     detail->expected};
+        for (size_t k = 0; k < KW_COUNT(expressions); k++)
+            fits &= expression_fits(profile, expressions[k], subject, true);
+        fits &= expression_fits(profile, detail->from, element, true) &&
+                has_place(subject, rule->place, is_number ? rule->constant : sizeof(void *)) &&
+                (!is_number ||
+                 (rule->constant && (struct_size || rule->constant <= 2 * sizeof(void *)))) &&
+                (rule->kind != KW_RULE_FLOAT || (!struct_size && rule->place < 8)) &&
+                (rule->kind != KW_RULE_CONTEXT || rule->constant < 2) &&
+                rule->source <= KW_MAX_ARGUMENTS;
+    }
+    return fits;
+}
+
+static bool blind_profile_fits(const struct kw_profile *profile)
+{
+    bool fits = true;
+    for (size_t i = 0; fits && i < profile->function_count; i++) {
+        const struct kw_function *function = &functions_of(profile)[i];
+        fits = function->name < profile->size && blind_rules_fit(profile, function->rules, 0) &&
+               (!i || compare(name_of(profile, i - 1), name_of(profile, i)) < 0);
+    }
+    for (size_t i = 0; fits && i < profile->rule_count; i++) {
+        const struct kw_rule *rule = &kw_rules_of(profile)[i];
+        const struct kw_detail *detail = record_at(profile, rule->operand, sizeof(*detail));
+        bool is_struct = detail && (detail->flags & KW_DETAIL_STRUCT);
+        fits = (size_t)rule->nested.first + rule->nested.count <= i &&
+               (!is_struct || (rule->constant && rule->constant <= KW_MAX_DETAILED_SIZE)) &&
+               blind_rules_fit(profile, rule->nested, is_struct ? rule->constant : 0);
+    }
+    return fits;
+}
+
 bool kw_profile_fits(const struct kw_grant *grant, const struct kw_grant_domain *rule)
 {
     if (!rule->profile)
@@ -240,6 +287,8 @@ bool kw_profile_fits(const struct kw_grant *grant, const struct kw_grant_domain 
     bool fits = profile->size <= grant->size - rule->profile &&
                 tables_size(profile) < profile->size && !((const char *)profile)[profile->size - 1];
     const bool is_confined = rule->kind == KW_KIND_CONFINE;
+    if (is_confined && (rule->flags & KW_DOMAIN_BLIND))
+        return fits && blind_profile_fits(profile);
     for (size_t i = 0; fits && i < profile->function_count; i++) {
         const struct kw_function *function = &functions_of(profile)[i];
         const struct subject arguments = {

@@ -18,6 +18,7 @@
 
 struct kw_control;
 struct kw_crossing;
+struct kw_fence;
 struct kw_slot;
 
 struct kw_domain {
@@ -44,7 +45,6 @@ struct kw_domain {
      */
     uint32_t by_protect;
     uint32_t by_strict;
-    uint32_t by_lowering;
 } __attribute__((aligned(KW_DOMAIN_SIZE)));
 
 struct kw_fixed {
@@ -70,6 +70,8 @@ struct kw_fixed {
     bool private_frames;  /* Signal stacks are closed to outside code. */
     bool helper;          /* See entry/helpers.h. */
     bool trusted_filters; /* Root installed each seccomp filter that the process started with. */
+    bool has_blind;       /* See kw_is_blind(). */
+    bool tight_fence;     /* All confined domains are, so the fence exempts none of the monitor. */
 } __attribute__((aligned(KW_PAGE)));
 
 extern struct kw_fixed kw_fixed;
@@ -87,13 +89,15 @@ struct kw_local {
     uint32_t view;                  /* See memory/view.c. */
     bool segv_blocked;              /* As the program set it. The kernel's never is. */
     bool segv_pending;
-    bool fenced;           /* Syscall User Dispatch reads it. */
     bool has_fence;        /* Neither a new thread nor a fork inherits that. */
     uintptr_t confined_sp; /* Where the stack stood when a confined library was last entered. */
     int *error;            /* The program's errno, once a confined library has been called. */
     struct kw_crossing *crossing; /* The innermost. */
     struct kw_step step;
-    uint16_t strands[KW_MAX_DOMAINS]; /* See lookup/runtimes.h. */
+    /* See lookup/runtimes.h. A strand is of use only in the instance that it was made in. */
+    struct kw_fence *fence;
+    uint16_t strands[KW_MAX_DOMAINS];
+    uint32_t instances[KW_MAX_DOMAINS];
 };
 
 extern __thread struct kw_local kw_local __attribute__((tls_model("initial-exec")));

@@ -59,6 +59,7 @@ static const struct operation operations[KW_OPERATION_COUNT] = {
     PERMIT(runtime_unmap, RUNNING, .kinds = KIND(CONFINE)),
     PERMIT(runtime_break, RUNNING, .kinds = KIND(CONFINE)),
     PERMIT(runtime_protect, RUNNING, .kinds = KIND(CONFINE)),
+    PERMIT(runtime_restore, RUNNING, .kinds = KIND(CONFINE)),
     PERMIT(bind_facade, RUNNING, .needs = confines),
     PERMIT(unkey_loan, RUNNING, .needs = confines),
     PERMIT(start_thread, RUNNING, .needs = kw_allows_threads),

@@ -2,6 +2,7 @@
 #include "sdk/monitor/core/levels.h"
 
 #include "sdk/monitor/base/cpu.h"
+#include "sdk/monitor/base/domain.h"
 #include "sdk/monitor/base/messages.h"
 #include "sdk/monitor/lookup/libraries.h"
 #include "sdk/monitor/memory/pages.h"
@@ -62,6 +63,12 @@ static void find_open_guards(const struct kw_domain *domain, __u32 open[KW_OPEN_
         open[KW_OPEN_UNSAFE] = NEED_NO_WRITABLE_CODE;
     if (kw_asked(KW_GRANT_THREADS_SHARE_VIEW) || kw_asked(KW_GRANT_AUDIT))
         open[KW_OPEN_UNSAFE] |= KW_GUARD_BIT(NEW_THREADS);
+    if (kw_is_blind(domain)) {
+        open[KW_OPEN_SHARES_LIBC] =
+            domain->rule->flags & KW_DOMAIN_CHECKED ? 0 : KW_GUARD_BIT(ARGUMENTS);
+        open[KW_OPEN_NEIGHBOUR] = kw_fixed.tight_fence ? 0 : KW_GUARD_BIT(MONITOR_CALLS);
+        return;
+    }
     if (!has_no_glibc(domain))
         open[KW_OPEN_SHARES_LIBC] = NEED_OWN_LIBC;
     kw_each_library (library) {
@@ -93,6 +100,18 @@ void kw_describe_level(const struct kw_domain *domain, struct kw_enrolled_domain
         enrolled->level = KW_LEVEL_NONE;
 }
 
+static const char *reason_for(const struct kw_domain *domain, size_t cause)
+{
+    if (cause == KW_OPEN_NO_KEYS && kw_fixed.back_end.guarded)
+        return "this CPU has APX";
+    if (cause == KW_OPEN_SHARES_LIBC && kw_is_blind(domain))
+        return "its profile leaves a value unchecked, or it has allow-syscalls";
+    if (cause == KW_OPEN_NEIGHBOUR && kw_is_blind(domain))
+        return "another confined domain lacks reads: lent";
+    return cause == KW_OPEN_SHARES_LIBC && kw_is_confined(domain) ? "it lacks reads: lent"
+                                                                  : reasons[cause];
+}
+
 void kw_levels_start_up(void)
 {
     uint64_t unattached = 0;
@@ -114,12 +133,10 @@ void kw_levels_start_up(void)
         __u32 open[KW_OPEN_CAUSES] = {0};
         find_open_guards(domain, open);
         for (size_t cause = 0; cause < KW_OPEN_CAUSES; cause++) {
-            bool apx = cause == KW_OPEN_NO_KEYS && kw_fixed.back_end.guarded;
             if (open[cause])
                 kw_refuse("policy \"%s\" asks for min-level: full, and domain \"%s\" is only "
                           "basic: %s",
-                          kw_fixed.grant->policy, domain->rule->name,
-                          apx ? "this CPU has APX" : reasons[cause]);
+                          kw_fixed.grant->policy, domain->rule->name, reason_for(domain, cause));
         }
     }
 }

@@ -16,9 +16,29 @@
 #include "sdk/monitor/core/threads.h"
 #include "sdk/monitor/gates/operations.h"
 #include "sdk/monitor/gates/stubs.h"
+#include "sdk/monitor/lookup/runtimes.h"
 #include "sdk/monitor/memory/pages.h"
 #include "sdk/monitor/memory/workspace.h"
 #include "sdk/monitor/memory/zone.h"
+
+/* A blind library must be able to read its thread's fence, for the kernel's sake. */
+static void prepare_lowerings(void)
+{
+    for (struct kw_domain *domain = kw_fixed.domains; domain->rule; domain++) {
+        if (!kw_is_confined(domain))
+            continue;
+        if (kw_fixed.private_frames)
+            domain->inside |= KW_NO_WRITE(kw_fixed.common_pkey);
+        uint32_t programs = kw_is_blind(domain) ? 0 : ~kw_fixed.ours;
+        kw_lowerings[domain->number] = (struct kw_lowering){
+            (kw_fixed.ours & ~domain->inside) | programs, programs, domain->arena};
+    }
+    struct kw_range fences = {(uintptr_t)kw_fences, sizeof(kw_fences)};
+    long result =
+        kw_fixed.has_blind ? kw_key_pages(fences, PROT_READ | PROT_WRITE, kw_fixed.common_pkey) : 0;
+    if (kw_failed(result))
+        kw_refuse("can't protect the monitor's data: %s", kw_error_text(result));
+}
 
 long kw_serve_start(const struct kw_start_request *request)
 {
@@ -33,6 +53,7 @@ long kw_serve_start(const struct kw_start_request *request)
         domain->callout = back_end->callouts[domain->number];
         kw_domain_create(domain);
     }
+    prepare_lowerings();
     kw_tally_start_up();
     kw_workspace_start_up();
     kw_zone_finish();

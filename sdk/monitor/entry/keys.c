@@ -56,6 +56,16 @@ static bool confines(void)
     return any;
 }
 
+static void notice_blind_domains(void)
+{
+    bool has_sighted = false;
+    kw_each_domain (domain) {
+        kw_fixed.has_blind |= kw_is_blind(domain);
+        has_sighted |= kw_is_confined(domain) && !kw_is_blind(domain);
+    }
+    kw_fixed.tight_fence = kw_fixed.has_blind && !has_sighted;
+}
+
 static void assign(unsigned *pool)
 {
     for (struct kw_domain *domain = kw_fixed.domains; domain->rule; domain++) {
@@ -104,7 +114,6 @@ static void admit_gates(struct kw_domain *domain)
     domain->open = ~kw_fixed.ours | domain->inside;
     domain->by_protect = kind == KW_KIND_PROTECT ? domain->inside : kw_fixed.outside;
     domain->by_strict = strict ? domain->inside : kw_fixed.outside;
-    domain->by_lowering = kind == KW_KIND_CONFINE ? domain->inside : kw_fixed.outside;
 }
 
 static void compute_rights(unsigned spare)
@@ -124,13 +133,15 @@ static void compute_rights(unsigned spare)
     }
     if (kw_fixed.common_pkey) {
         kw_fixed.outside &= ~KW_NO_RIGHTS(kw_fixed.common_pkey);
-        kw_fixed.ours |= KW_NO_WRITE(0);
+        kw_fixed.ours |= kw_fixed.has_blind ? KW_NO_RIGHTS(0) : KW_NO_WRITE(0);
     }
-    uint32_t confined = kw_fixed.ours & ~readable & ~KW_NO_RIGHTS(kw_fixed.common_pkey);
+    uint32_t confined =
+        kw_fixed.ours & ~readable & ~KW_NO_RIGHTS(kw_fixed.common_pkey) & ~KW_NO_RIGHTS(0);
     /* This opens nothing. Gates take rights for a domain's if they lack a bit of those outside. */
     confined &= ~KW_NO_WRITE(kw_fixed.domains[KW_MONITOR].pkey);
     for (struct kw_domain *domain = kw_fixed.domains; domain->rule; domain++) {
         uint32_t others = kw_is_confined(domain) ? confined | KW_NO_WRITE(0) : kw_fixed.outside;
+        others |= kw_is_blind(domain) ? KW_NO_ACCESS(0) : 0;
         domain->inside = others & ~KW_NO_RIGHTS(domain->pkey);
         if (domain->witness_pkey)
             domain->inside &= ~KW_NO_RIGHTS(domain->witness_pkey);
@@ -171,6 +182,7 @@ void kw_keys_start_up(void)
                   demand, kw_error_text(error));
     unsigned spare = pool;
     assign(&spare);
+    notice_blind_domains();
     compute_rights(spare);
     for (unsigned pkey = 1; pkey < KW_KEYS; pkey++) {
         if (spare >> pkey & 1)

@@ -67,7 +67,8 @@ static void open_facade(struct link_map *map, const struct kw_object *facade)
     if (started)
         kw_runtimes_follow();
     kw_runtime_load(facade, map->l_name);
-    divert_constructors(map, facade->behind);
+    if (facade->behind)
+        divert_constructors(map, facade->behind);
     info[DT_RELA] = info[DT_JMPREL] = info[DT_PLTREL] = info[DT_RELR] = NULL;
 }
 

@@ -10,8 +10,6 @@
 #include "sdk/monitor/memory/zone.h"
 #include "sdk/monitor/outside/actions.h"
 
-#define MAX_THREADS 4096UL
-
 /*
  * Delivers a signal to the first signal stack, and notes where its frame lay. A private stack works
  * from Linux 6.12; an older kernel raises SIGSEGV instead. Leaves the monitor's keys closed.
@@ -48,7 +46,7 @@ static bool probe_frames(bool private)
 
 void kw_signal_stacks_start_up(void)
 {
-    size_t size = (kw_allows_threads() ? MAX_THREADS : 1) * KW_THREAD_SIZE;
+    size_t size = (kw_allows_threads() ? KW_MAX_THREADS : 1) * KW_THREAD_SIZE;
     uintptr_t start = kw_zone_claim(2 * size);
     kw_fixed.signal_stacks = (struct kw_range){start, size};
     kw_fixed.threads = (struct kw_range){start + size, size};

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* Comparing and merging a confined library's copies, with AVX2. None of this changes any rights. */
+/* What calls into a confined library do with vector registers. None of this changes any rights. */
 #include "sdk/monitor/gates/asm.h"
 
 /* size_t kw_same_bytes(a, b, size): how many at the start are equal. */
@@ -98,3 +98,30 @@ FUNCTION kw_merge_bytes
     sub $16, %rdi
     jmp 2b
 END kw_merge_bytes
+
+/* void kw_take_vectors(call): the vector arguments, while they are still in their registers. */
+FUNCTION kw_take_vectors
+.irp i, 0, 1, 2, 3, 4, 5, 6, 7
+    movups %xmm\i, KW_CALL_VECTORS + 16 * \i(%rdi)
+.endr
+    ret
+END kw_take_vectors
+
+/* void kw_give_vectors(call): the results. */
+FUNCTION kw_give_vectors
+    movups KW_CALL_VECTORS(%rdi), %xmm0
+    movups KW_CALL_VECTORS + 16(%rdi), %xmm1
+    ret
+END kw_give_vectors
+
+/* void kw_scrub_vectors(void): those of the x87 too, which MMX can read. */
+FUNCTION kw_scrub_vectors
+    vzeroall
+.irp i, 0, 1, 2, 3, 4, 5, 6, 7
+    pxor %mm\i, %mm\i
+.endr
+    emms
+    cmpb $0, FIXED(AVX512)
+    jne kw_clear_avx512
+    ret
+END kw_scrub_vectors

@@ -30,7 +30,7 @@ uintptr_t kw_absent_called(const void *first_argument, size_t number);
 /* Called by kw_call_hold. Returns where to jump with the call, or 0 if it has its results. */
 uintptr_t kw_detoured(struct kw_call *call);
 
-/* Called by kw_confined_leave(). */
+/* A strand has left its domain, for a KW_LEFT_FOR reason. See pku_confine.S. */
 struct kw_strand *kw_confined_left(void *held, long reason);
 
 /* Of the gates' frames. Has the unwinder run the gate's exit, and carry on outside. */

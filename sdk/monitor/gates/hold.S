@@ -5,6 +5,8 @@
 
 /* The monitor's C leaves the vector registers alone, so a jump onwards needn't load them. */
 FUNCTION kw_call_hold
+    cmpl $0, %fs:KW_TCB_MARK
+    jne kw_confined_hold
     /* A library's own calls to its "free" come this way too, and are many. */
     cmp $KW_MAX_ENTRIES, %r11
     jae .Lhold

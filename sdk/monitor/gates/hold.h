@@ -8,13 +8,13 @@
 /* clang-format off */
 #ifdef __ASSEMBLER__
 
-/* The call is in rbx. Copies its stack arguments to rsp, and loads its registers. */
-.macro LOAD_CALL
+/* The call is in rbx. Copies its stack arguments to "stack", and loads its registers. */
+.macro LOAD_CALL stack=rsp
     mov KW_CALL_STACK(%rbx), %rsi
 .Lcall_copy_\@:
     .irp offset, 0, 16, 32, 48
     movups \offset(%rsi), %xmm8
-    movups %xmm8, \offset(%rsp)
+    movups %xmm8, \offset(%\stack)
     .endr
 .Lcall_copied_\@:
     /* The caller's stack may end before the bytes that are copied do. */

@@ -93,6 +93,11 @@ struct kw_runtime_break_request {
     uintptr_t address;
 };
 
+/* Puts all of a runtime's memory back as it was when its library had been loaded. */
+struct kw_runtime_restore_request {
+    size_t domain;
+};
+
 /* The runtime has loaded, at "base", the library that a facade stands for. */
 struct kw_bind_facade_request {
     uintptr_t facade;
@@ -145,6 +150,7 @@ struct kw_after_fork_request {
     OPERATION(runtime_unmap)                                                                       \
     OPERATION(runtime_break)                                                                       \
     OPERATION(runtime_protect)                                                                     \
+    OPERATION(runtime_restore)                                                                     \
     OPERATION(bind_facade)                                                                         \
     OPERATION(unkey_loan)                                                                          \
     OPERATION(start_thread)                                                                        \

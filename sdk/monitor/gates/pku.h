@@ -23,9 +23,22 @@
     rdpkru
 .endm
 
+/*
+ * A confined library can jump to a WRPKRU too. It can't change its thread pointer, and the bytes below
+ * that are closed, so it faults here.
+ */
+.macro NOT_CONFINED
+    testb $0, %fs:-1
+.endm
+
+.macro SET_RIGHTS
+    wrpkru
+    NOT_CONFINED
+.endm
+
 .macro OPEN n, check=KW_DOMAIN_INSIDE
     and DOMAIN(\n, OPEN), %eax
-    wrpkru
+    SET_RIGHTS
     andn kw_fixed + KW_FIXED_DOMAINS + \n * KW_DOMAIN_SIZE + \check(%rip), %eax, %ecx
     jnz kw_gate_abuse
 .endm
@@ -33,19 +46,19 @@
 .macro CLOSE
     READ_RIGHTS
     or FIXED(OUTSIDE), %eax
-    wrpkru
+    SET_RIGHTS
     andn FIXED(OUTSIDE), %eax, %ecx
     jnz kw_gate_abuse
 .endm
 
-/* Unlike CLOSE, also gives back what a confined domain lacks. Changes rax, rcx and rdx. */
+/* Unlike CLOSE, also opens what is open outside. Changes rax, rcx and rdx. */
 .macro RESET_RIGHTS
     READ_RIGHTS
     mov FIXED(OURS), %edx
     andn %eax, %edx, %eax
     or FIXED(OUTSIDE), %eax
     xor %edx, %edx
-    wrpkru
+    SET_RIGHTS
     andn FIXED(OUTSIDE), %eax, %ecx
     jnz kw_gate_abuse
 .endm

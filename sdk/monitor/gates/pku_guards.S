@@ -22,7 +22,7 @@ FUNCTION kw_guard_wrpkru
     jnz kw_guard_wrpkru_inside
     mov FIXED(OUTSIDE), %eax
     or %esi, %eax
-    wrpkru
+    SET_RIGHTS
     andn FIXED(OUTSIDE), %eax, %ecx
     jnz kw_gate_abuse
     .cfi_remember_state

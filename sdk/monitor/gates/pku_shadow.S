@@ -22,6 +22,7 @@ FUNCTION kw_shadow_write
     xor FIXED(SHADOW_NO_WRITE), %eax
     wrpkru
 LABEL kw_shadow_open
+    NOT_CONFINED
     or FIXED(SHADOW_NO_WRITE), %eax
     andn FIXED(OUTSIDE), %eax, %ecx
     jnz kw_gate_abuse
@@ -32,6 +33,7 @@ LABEL kw_shadow_stored
     xor %edx, %edx
     wrpkru
 LABEL kw_shadow_shut
+    NOT_CONFINED
     andn FIXED(OUTSIDE), %eax, %ecx
     jnz kw_gate_abuse
     /* Trusted: the rights are those outside, or else the ones that the caller came with. */

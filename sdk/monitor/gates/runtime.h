@@ -10,19 +10,30 @@
 /* Makes the call in a confined library, on "stack". */
 void kw_confined_gate(struct kw_call *call, uintptr_t target, uintptr_t stack,
                       struct kw_strand *strand);
-extern const uintptr_t kw_lowerings[KW_MAX_DOMAINS];
 extern char kw_confined_returned[]; /* Where that call returns to. */
+void kw_confined_calm(uintptr_t gate_frame);
 
-/* These run inside. "reason" is a KW_LEFT_FOR value. */
-void kw_confined_leave(void *held, long reason);
+/* Where the gates raise the fence. */
+extern char kw_confined_entering[], kw_confined_called[], kw_confined_served[];
+
+/* These run inside. */
 extern char kw_runtime_service[], kw_runtime_syscall[], kw_runtime_begin[];
 
-/* A runtime's system call, on its stack. */
-struct kw_runtime_request {
-    struct kw_syscall_frame frame;
-    long is_passed; /* The answer: it is to make the call itself, with its own rights. */
+/* A library's call to a stub, on its stack. */
+struct kw_held_call {
+    uintptr_t registers[KW_CALL_REGISTERS]; /* The third becomes the second result. */
+    uintptr_t rax;
+    uint64_t selector; /* Becomes the address to jump to with the call, or 0 to return. */
+    uintptr_t return_address;
+    uintptr_t stack[KW_STACK_WORDS];
 };
-_Static_assert(offsetof(struct kw_runtime_request, is_passed) == KW_REQUEST_IS_PASSED, "layout.h");
+
+/* Takes a thread from a signal back inside, with the registers at KW_TCB_RESUMED. */
+extern char kw_confined_resume[], kw_confined_resume_end[];
+
+/* Makes the system call with a confined domain's rights, so the keys guard what the kernel uses. */
+long kw_lowered_syscall(const struct kw_syscall_frame *frame, unsigned domain_number);
+extern char kw_lowered_call[];
 
 /* It has a page to itself. */
 void kw_load_thread_pointer(uintptr_t pointer);
@@ -44,5 +55,9 @@ static inline uintptr_t kw_thread_pointer(void)
 size_t kw_same_bytes(const void *a, const void *b, size_t size);
 void kw_copy_bytes(void *to, const void *from, size_t size);
 void kw_merge_bytes(void *to, const void *from, const void *before, size_t size);
+
+void kw_take_vectors(struct kw_call *call);
+void kw_give_vectors(const struct kw_call *call);
+void kw_scrub_vectors(void);
 
 #endif

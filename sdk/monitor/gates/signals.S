@@ -7,7 +7,8 @@
 /* rsp points at the kernel's frame. Trusted: the frame; on pku, kw_pku_signal_entry saw to it. */
 FUNCTION kw_signal_entry
     .cfi_undefined rip
-    cld
+    pushq $0
+    popfq
     mov %rsp, %rdi
     sub $8, %rsp
     call kw_signal_arrived

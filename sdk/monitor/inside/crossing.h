@@ -13,6 +13,7 @@
 #define KW_MAX_LOANS 8
 
 struct kw_lending;
+struct kw_passage;
 struct kw_strand;
 
 struct kw_crossing {
@@ -25,8 +26,15 @@ struct kw_crossing {
     struct kw_range loans[KW_MAX_LOANS];
     /* Of a call into a confined library. */
     struct kw_strand *strand;
-    struct kw_lending *lending; /* NULL for a call of the monitor's own. */
-    bool has_lent;              /* Something in place, until it returns. */
+    const char
+        *function; /* NULL for a call of the monitor's own, as are "lending" and "passage". */
+    struct kw_lending *lending;
+    bool has_lent; /* Something in place, until it returns. */
+    /* Of one into a blind library. */
+    struct kw_passage *passage;
+    bool is_culprit; /* It made its instance fail. */
+    size_t strings;  /* How many the running callback was handed. */
+    void *escape[5]; /* See kw_stop(). */
 };
 
 static inline void kw_crossing_begin(struct kw_crossing *crossing, const struct kw_domain *domain,
@@ -37,9 +45,16 @@ static inline void kw_crossing_begin(struct kw_crossing *crossing, const struct 
     crossing->slot = slot;
     crossing->confined_sp = kw_local.confined_sp;
     crossing->loan_count = 0;
+    crossing->function = NULL;
     crossing->lending = NULL;
+    crossing->passage = NULL;
     crossing->has_lent = false;
     __atomic_store_n(&kw_local.crossing, crossing, __ATOMIC_RELEASE);
+}
+
+static inline const char *kw_function_of(const struct kw_crossing *crossing)
+{
+    return crossing->function ? crossing->function : "a constructor or a thread";
 }
 
 static inline void kw_crossing_end(const struct kw_crossing *crossing)

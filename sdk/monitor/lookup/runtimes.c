@@ -3,6 +3,8 @@
 
 KW_PLAIN struct kw_strand kw_strands[KW_MAX_STRANDS];
 KW_PLAIN size_t kw_strands_made;
+KW_PLAIN _Alignas(KW_PAGE) struct kw_fence kw_fences[KW_MAX_THREADS];
+struct kw_lowering kw_lowerings[KW_LOWERINGS];
 
 struct kw_strand *kw_strand_with(uintptr_t thread_pointer, size_t *hint)
 {

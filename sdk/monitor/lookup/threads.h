@@ -8,6 +8,7 @@
 
 #include "sdk/monitor/base/state.h"
 
+#define KW_MAX_THREADS 4096UL
 #define KW_MAX_PARKED 16
 
 /* What a new thread needs before it gives up the monitor's rights. */

@@ -19,8 +19,9 @@ KW_PLAIN struct kw_action kw_actions[KW_SIGNALS + 1];
 
 uint64_t kw_borrowed_signals(void)
 {
+    uint64_t faults = KW_SIGNAL_BIT(SIGBUS) | KW_SIGNAL_BIT(SIGFPE) | KW_SIGNAL_BIT(SIGILL);
     if (kw_fixed.common_pkey)
-        return KW_SIGNAL_BIT(SIGTRAP) | KW_SIGNAL_BIT(SIGSYS);
+        return KW_SIGNAL_BIT(SIGTRAP) | KW_SIGNAL_BIT(SIGSYS) | (kw_fixed.has_blind ? faults : 0);
     return kw_granted(KW_GRANT_AUDIT) ? KW_SIGNAL_BIT(SIGTRAP) : 0;
 }
 

@@ -7,6 +7,7 @@
 #include "sdk/monitor/lookup/libraries.h"
 #include "sdk/monitor/lookup/mirror.h"
 #include "sdk/monitor/lookup/stacks.h"
+#include "sdk/monitor/outside/blind/things.h"
 #include "sdk/monitor/outside/confined/drops.h"
 #include "sdk/monitor/outside/confined/runtime.h"
 #include "sdk/monitor/outside/confined/twins.h"
@@ -37,8 +38,10 @@ void kw_free_anywhere(void *block)
     const struct kw_domain *caller = kw_current_domain();
     if (kw_watched_count && block && !domain && !caller && kw_libc.free == kw_libc.own_free) {
         struct kw_range freed = kw_watched_block(block);
-        if (freed.size)
+        if (freed.size) {
             kw_twins_sweep(freed);
+            kw_things_sweep(freed);
+        }
     }
     /* The library may have been handed the copy of one of its blocks. */
     if (caller &&

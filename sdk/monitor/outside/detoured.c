@@ -31,8 +31,12 @@ uintptr_t kw_detoured(struct kw_call *call)
     const struct kw_detour *detour = kw_detour_selected(call->selector);
     if (detour->role == KW_ROLE_PROTECTED)
         return kw_described_call(detour, call);
-    if (kw_is_confined(detour->domain))
-        return kw_confined_detour(detour, call);
+    if (kw_is_confined(detour->domain) && detour->role == KW_ROLE_CALLBACK)
+        return detour->target;
+    if (kw_is_confined(detour->domain)) {
+        kw_confined_call(detour, call);
+        return 0;
+    }
     bool inside = kw_contains(detour->domain->stacks, (uintptr_t)call);
     if (call->selector & KW_CALLED_OUT)
         return arrive(detour, call);

@@ -1,14 +1,18 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 #include "sdk/monitor/report/report.h"
 
+#include "sdk/monitor/base/domain.h"
 #include "sdk/monitor/base/string.h"
 #include "sdk/monitor/lookup/objects.h"
 #include "sdk/monitor/report/sites.h"
 #include "sdk/monitor/report/tally.h"
 
 #include <linux/prctl.h>
+#include <time.h>
 
 #define MAX_TRIES 1000
+#define TOLD_AT_ONCE 20
+#define QUIET_SECONDS 10
 _Static_assert(sizeof(struct kw_enrolment) <= KW_PAGE, "a report lies on at most two pages");
 
 bool kw_submit(struct kw_report_header *report, enum kw_report_type type, size_t size)
@@ -55,6 +59,42 @@ static void announce(const struct kw_violation *violation, enum kw_outcome outco
     if (format)
         kw_say(outcome == KW_OUTCOME_AUDIT ? " (audit only) " : " ", format, arguments, event.code,
                event.code_offset);
+}
+
+/* A confined library can go on to cause any number of these. */
+static void announce_denial(const struct kw_violation *violation, int error, const char *format,
+                            va_list arguments)
+{
+    static KW_PLAIN struct flood {
+        uint64_t count, told;
+        long second;
+    } floods[KW_MAX_DOMAINS];
+    struct kw_violation counted = *violation;
+    if (kw_is_confined(violation->domain)) {
+        struct flood *flood = &floods[violation->domain->number];
+        struct timespec now = {0};
+        uint64_t count = __atomic_add_fetch(&flood->count, 1, __ATOMIC_RELAXED);
+        kw_syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
+        if (count > TOLD_AT_ONCE && now.tv_sec - KW_ONCE(flood->second) < QUIET_SECONDS)
+            return;
+        flood->second = now.tv_sec;
+        uint64_t told = __atomic_exchange_n(&flood->told, count, __ATOMIC_RELAXED);
+        if (count > TOLD_AT_ONCE && count > told + 1) {
+            counted.count = count - told;
+            kw_warn("had %lu more violations in domain \"%s\"", count - told - 1,
+                    violation->domain->rule->name);
+        }
+    }
+    announce(&counted, KW_OUTCOME_DENIAL, error, format, arguments);
+}
+
+void kw_announce(const struct kw_violation *violation, bool is_fatal, const char *format,
+                 va_list arguments)
+{
+    if (is_fatal)
+        announce(violation, KW_OUTCOME_FAULT, 0, format, arguments);
+    else
+        announce_denial(violation, ENOTRECOVERABLE, format, arguments);
 }
 
 void kw_crash(const char *format, ...)
@@ -139,7 +179,7 @@ long kw_deny(const struct kw_violation *violation, int error, const char *format
 {
     va_list arguments;
     va_start(arguments, format);
-    announce(violation, KW_OUTCOME_DENIAL, error, format, arguments);
+    announce_denial(violation, error, format, arguments);
     va_end(arguments);
     return -error;
 }
@@ -149,8 +189,10 @@ long kw_forbid(const struct kw_violation *violation, int error, const char *form
     va_list arguments;
     va_start(arguments, format);
     bool audit = kw_granted(KW_GRANT_AUDIT);
-    if (!audit || is_news(violation))
-        announce(violation, audit ? KW_OUTCOME_AUDIT : KW_OUTCOME_DENIAL, error, format, arguments);
+    if (!audit)
+        announce_denial(violation, error, format, arguments);
+    else if (is_news(violation))
+        announce(violation, KW_OUTCOME_AUDIT, error, format, arguments);
     va_end(arguments);
     return audit ? 0 : -error;
 }

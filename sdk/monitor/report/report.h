@@ -21,6 +21,10 @@ long kw_forbid(const struct kw_violation *violation, int error, const char *form
 /* Sends an event, and returns -error. */
 long kw_deny(const struct kw_violation *violation, int error, const char *format, ...) KW_PRINTF(3);
 
+/* The event and the line of kw_fault(), or else of kw_deny(). */
+void kw_announce(const struct kw_violation *violation, bool is_fatal, const char *format,
+                 va_list arguments) __attribute__((format(printf, 3, 0)));
+
 /* Outside code has jumped into a gate, or handed one nonsense. */
 _Noreturn void kw_gate_misused(void);
 

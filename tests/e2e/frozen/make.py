@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Makes the samples of a release from the policies.d and the replies in its folder, such as v4.
+"""Makes the samples of a release from the policies.d and the replies in its folder, such as v5.
 
-    ./dev guest python3 -m tests.e2e.frozen.make v4 | base64 -d | tar xz -C tests/e2e/frozen/v4
+    ./dev guest python3 -m tests.e2e.frozen.make v5 | base64 -d | tar xz -C tests/e2e/frozen/v5
 
 In the guest, Keywall can lie under /usr and use /run/keywall, so the samples are what an installed
 release writes. They name /nonexistent wherever a test could otherwise reach a real file.

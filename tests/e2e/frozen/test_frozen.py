@@ -21,7 +21,7 @@ from tests.e2e.shadow.programs import assert_stopped, shadowed
 from tests.support import BUILD, MONITOR, PYTHON, keywall, run
 
 HERE = Path(__file__).parent
-V1, V3 = HERE / "v1", HERE / "v3"
+V1, V3, V4 = HERE / "v1", HERE / "v3", HERE / "v4"
 REPLIES = sorted(HERE.glob("v*/replies/*.txtpb"))
 FLAGS, DOMAIN_FLAGS = 88, 187  # Offsets in a grant.
 
@@ -91,8 +91,9 @@ def test_the_monitor_enforces_the_grant():
     assert_stopped_after(result, "no such table: gone\n", "db")
 
 
-def test_a_version_2_profile_loads(tmp_path):
-    copy = shutil.copytree(V3 / "confine.d", tmp_path / "policies.d")
+@pytest.mark.parametrize("folder", [V3, V4], ids=["v3", "v4"])
+def test_a_version_2_profile_loads(tmp_path, folder):
+    copy = shutil.copytree(folder / "confine.d", tmp_path / "policies.d")
     run("chmod", "-R", "go-w", copy, check=True)
     report = ask("check", copy)
     assert (report["policies"], report["errors"]) == (1, [])
@@ -105,6 +106,15 @@ def test_the_monitor_enforces_the_grant_of_a_version_2_profile():
     result = run(PYTHON, "-c", ZLIB_USER, env={**os.environ, **variables})
     assert (result.returncode, result.stdout) == (-signal.SIGSEGV, native.stdout), result.stderr
     assert " wrote " in result.stderr and '"z"' in result.stderr
+
+
+@pytest.mark.needs_keys
+def test_the_monitor_enforces_a_grant_with_reads_lent():
+    variables = {"LD_AUDIT": str(MONITOR), "KEYWALL_GRANT": str(V4 / "z.grant")}
+    native = run(PYTHON, "-c", ZLIB_USER, check=True)
+    result = run(PYTHON, "-c", ZLIB_USER, env={**os.environ, **variables})
+    assert (result.returncode, result.stdout) == (0, native.stdout), result.stderr
+    assert " wrote " in result.stderr and "in uncompress" in result.stderr
 
 
 @pytest.mark.parametrize("in_domain", [False, True])

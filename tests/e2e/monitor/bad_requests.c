@@ -163,6 +163,12 @@ static void try_runtime_protect(void)
         kw_monitor(runtime_protect, CONFINED, kw_page_down(*address), KW_PAGE, 0) == -EINVAL);
 }
 
+static void try_runtime_restore(void)
+{
+    for (size_t domain = 0; domain <= CONFINED; domain++)
+        REQUIRE(kw_monitor(runtime_restore, domain) == -EINVAL);
+}
+
 static void try_bind_facade(void)
 {
     REQUIRE(kw_monitor(bind_facade, library, library, 0) == -EINVAL);

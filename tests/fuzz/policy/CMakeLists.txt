@@ -27,7 +27,7 @@ add_custom_target(policy_fuzzer DEPENDS ${fuzzer})
 # The same file under the project's own warnings and linters.
 add_library(policy_fuzzer_source OBJECT fuzz_policy.cpp)
 
-keywall_unit_test(profile_test SOURCES profile_test.cpp compiled_text.cpp ${monitor_check}
-                  LIBRARIES keywall_policy)
+keywall_unit_test(profile_test SOURCES profile_test.cpp lent_test.cpp compiled_text.cpp
+                  ${monitor_check} LIBRARIES keywall_policy)
 target_compile_definitions(profile_test PRIVATE _GNU_SOURCE)
 set_tests_properties(profile_test PROPERTIES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

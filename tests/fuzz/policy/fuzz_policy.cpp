@@ -127,8 +127,14 @@ void try_profile(std::string_view bytes)
         if (compiled.empty())
             continue;
         check_compiled(compiled);
-        require(monitor_accepts(compiled.data(), compiled.size(), kind));
+        require(monitor_accepts(compiled.data(), compiled.size(), kind, 0));
     }
+    if (!profile.blind)
+        return;
+    domain.reads_lent = Position{};
+    const std::string compiled = compile_profiles({&profile}, domain);
+    require(compiled.empty() ||
+            monitor_accepts(compiled.data(), compiled.size(), domain.kind, KW_DOMAIN_BLIND));
 }
 
 } // namespace

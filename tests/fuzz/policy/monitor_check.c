@@ -15,12 +15,13 @@ size_t kw_length_within(const char *text, size_t limit)
     return strnlen(text, limit);
 }
 
-bool monitor_accepts(const void *profile, size_t size, unsigned domain_kind)
+bool monitor_accepts(const void *profile, size_t size, unsigned domain_kind, unsigned flags)
 {
     struct kw_grant *grant = calloc(1, sizeof(*grant) + size);
     grant->size = sizeof(*grant) + size;
     memcpy(grant + 1, profile, size);
-    const struct kw_grant_domain domain = {.kind = domain_kind, .profile = sizeof(*grant)};
+    const struct kw_grant_domain domain = {
+        .kind = domain_kind, .flags = flags, .profile = sizeof(*grant)};
     bool fits = kw_profile_fits(grant, &domain);
     free(grant);
     return fits;

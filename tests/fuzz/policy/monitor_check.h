@@ -10,6 +10,6 @@
 extern "C"
 #endif
     bool
-    monitor_accepts(const void *profile, size_t size, unsigned domain_kind);
+    monitor_accepts(const void *profile, size_t size, unsigned domain_kind, unsigned flags);
 
 #endif

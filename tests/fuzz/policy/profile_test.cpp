@@ -31,7 +31,7 @@ std::string compiled(const std::vector<const Profile *> &profiles, kw_kind kind)
     Domain domain;
     domain.kind = kind;
     std::string bytes = compile_profiles(profiles, domain);
-    EXPECT_TRUE(bytes.empty() || monitor_accepts(bytes.data(), bytes.size(), kind));
+    EXPECT_TRUE(bytes.empty() || monitor_accepts(bytes.data(), bytes.size(), kind, 0));
     return bytes;
 }
 
@@ -261,7 +261,7 @@ TEST(Frozen, Version1CompilesToTheSameBytes)
 TEST(Frozen, Version2MeansWhatItsGrantHolds)
 {
     const std::string old = profile_in("v3/z.grant");
-    ASSERT_TRUE(monitor_accepts(old.data(), old.size(), KW_KIND_CONFINE));
+    ASSERT_TRUE(monitor_accepts(old.data(), old.size(), KW_KIND_CONFINE, 0));
     const Functions functions = compiled_text(old);
     EXPECT_EQ(functions.at("compress"),
               "0 dest: out size=[a1:8+0]:8; 1 size: out size=8; 2 source: in size=a3:8");

@@ -61,7 +61,8 @@ GATES = [
     *("kw_guard_wrpkru", "kw_guard_xrstor", "kw_guard_xrstor64", "kw_pku_signal_entry"),
     "kw_switch_rights",
     # These are not the vault's kind of gate, but they are mapped all the same.
-    *("kw_protect_gate_0", "kw_lower_0", "kw_lower_12"),
+    *("kw_protect_gate_0", "kw_confined_gate", "kw_confined_hold", "kw_runtime_service"),
+    *("kw_confined_resume", "kw_lowered_syscall"),
 ]
 # Some offsets decode as a far return. QEMU reads its stack in supervisor mode, which is an oops.
 EMULATOR_TRIPS = pytest.param(

@@ -12,6 +12,7 @@
 #include "sdk/monitor/core/enrol.h"
 #include "sdk/monitor/core/operations.h"
 #include "sdk/monitor/core/returns/shadow.h"
+#include "sdk/monitor/core/runtime/snapshot.h"
 #include "sdk/monitor/core/runtime/space.h"
 #include "sdk/monitor/gates/stubs.h"
 #include "sdk/monitor/outside/lifetime.h"
@@ -54,6 +55,17 @@ static long import_programs_symbols(const struct kw_image *image)
     return kw_rebinder_finish(&rebinder);
 }
 
+/* Otherwise the library itself is loading the file, and could change the tables that get its gates.
+ */
+static bool is_awaited(const struct kw_domain *domain)
+{
+    kw_each_object (object) {
+        if (object->facade_for == domain && !object->behind)
+            return true;
+    }
+    return false;
+}
+
 static long notice(const struct kw_domain *domain, struct kw_object *object,
                    const struct kw_source *source)
 {
@@ -61,10 +73,11 @@ static long notice(const struct kw_domain *domain, struct kw_object *object,
     kw_source_path(source, path, sizeof(path));
     const char *soname = kw_elf_soname(&source->elf);
     kw_copy_text(object->name, sizeof(object->name), *soname ? soname : kw_basename(path));
-    if (kw_domain_naming(soname, path, object->id) != domain)
+    if (kw_domain_naming(soname, path, object->id) != domain ||
+        (kw_is_blind(domain) && !is_awaited(domain)))
         return 0;
     kw_library_add(object, domain);
-    return import_programs_symbols(&object->image);
+    return kw_is_blind(domain) ? 0 : import_programs_symbols(&object->image);
 }
 
 long kw_runtime_install(const struct kw_domain *domain, struct kw_range pages, long file,
@@ -155,6 +168,14 @@ static void bind_variable(const struct kw_library *library, struct kw_rebinder *
         share_variable(library, own, kw_objects->image.base + copy.entry.st_value);
 }
 
+/* The program reads a blind library's plain constants in the facade, and has none of the others. */
+static bool is_changeable(const struct kw_image *image, const Elf64_Sym *symbol)
+{
+    uintptr_t address = image->base + symbol->st_value;
+    return is_variable(symbol) &&
+           (kw_contains(image->relro, address) || kw_contains(image->data, address));
+}
+
 long kw_serve_bind_facade(const struct kw_bind_facade_request *request)
 {
     struct kw_object *facade = kw_object_with_base(request->facade);
@@ -173,9 +194,10 @@ long kw_serve_bind_facade(const struct kw_bind_facade_request *request)
     kw_each_symbol (symbol, &facade->image) {
         if (kw_is_exported_code(&facade->image, &symbol.entry))
             kw_rebind(&rebinder, &symbol, library->exports[symbol.number]);
-        else if (is_variable(&symbol.entry))
+        else if (is_variable(&symbol.entry) && !kw_is_blind(library->domain))
             bind_variable(library, &rebinder, &symbol);
-        else if (ELF64_ST_TYPE(symbol.entry.st_info) == STT_TLS)
+        else if (ELF64_ST_TYPE(symbol.entry.st_info) == STT_TLS ||
+                 is_changeable(&facade->image, &symbol.entry))
             kw_rebind_withdraw(&rebinder, &symbol);
     }
     kw_library_must(library, kw_rebinder_finish(&rebinder));
@@ -188,5 +210,5 @@ long kw_serve_bind_facade(const struct kw_bind_facade_request *request)
     library->fini = (Elf64_Dyn){DT_FINI, {page + KW_BOUND_STUB_SIZE - facade->image.base}};
     facade->behind = library;
     facade->handle = request->handle;
-    return 0;
+    return kw_is_blind(library->domain) ? kw_snapshot_take(library->domain) : 0;
 }

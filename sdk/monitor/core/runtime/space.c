@@ -23,6 +23,9 @@ static struct space {
     uintptr_t ring_next;
     size_t count;
     struct kw_range used[MAX_RANGES]; /* In order. Neighbours merge. */
+    size_t frozen_count;
+    struct kw_range frozen[KW_MAX_FROZEN];
+    uintptr_t frozen_break;
 } spaces[KW_MAX_DOMAINS];
 
 bool kw_is_filtered;
@@ -77,6 +80,75 @@ static uintptr_t find(const struct space *space, struct kw_range bounds, size_t 
             found = highest ? kw_end(gap) - size : gap.start;
     }
     return found;
+}
+
+bool kw_space_may_change(const struct kw_domain *domain, struct kw_range pages, int protection)
+{
+    const struct space *space = space_of(domain);
+    for (size_t i = 0; i < space->frozen_count; i++) {
+        if (kw_overlaps(space->frozen[i], pages))
+            return false;
+    }
+    bool is_gap = false;
+    for (size_t i = 1; i <= KW_ONCE(kw_strands_made) && i < KW_MAX_STRANDS; i++) {
+        struct kw_range gap = kw_gap_below(KW_ONCE(kw_strands[i].thread_pointer));
+        if (!kw_overlaps((struct kw_range){gap.start, gap.size + KW_TCB_SIZE}, pages) ||
+            !kw_end(gap))
+            continue;
+        if (is_gap || protection != PROT_NONE || gap.start != pages.start || gap.size != pages.size)
+            return false;
+        is_gap = true;
+    }
+    return true;
+}
+
+struct kw_range kw_space_freeze(const struct kw_domain *domain, bool is_all)
+{
+    struct space *space = space_of(domain);
+    size_t count = 0;
+    for (enum kw_area area = 0; area < KW_AREA_RING; area++) {
+        struct kw_range bounds = kw_area(domain, area);
+        for (size_t i = 0; i < space->count && (is_all || area == KW_AREA_FILES); i++) {
+            struct kw_range part = kw_between(kw_max(space->used[i].start, bounds.start),
+                                              kw_min(kw_end(space->used[i]), kw_end(bounds)));
+            if (part.size && count == KW_MAX_FROZEN)
+                return (struct kw_range){0};
+            if (part.size)
+                space->frozen[count++] = part;
+        }
+    }
+    space->frozen_count = count;
+    space->frozen_break = space->break_end;
+    return kw_space_frozen(domain);
+}
+
+struct kw_range kw_space_frozen(const struct kw_domain *domain)
+{
+    const struct space *space = space_of(domain);
+    return (struct kw_range){(uintptr_t)space->frozen,
+                             space->frozen_count * sizeof(*space->frozen)};
+}
+
+struct kw_range kw_space_unfrozen(const struct kw_domain *domain)
+{
+    struct space *space = space_of(domain);
+    space->break_end = space->frozen_break;
+    for (size_t i = 0; i < space->count; i++) {
+        struct kw_range rest = space->used[i];
+        for (size_t k = 0; k < space->frozen_count && rest.size; k++) {
+            struct kw_range frozen = space->frozen[k];
+            if (kw_contains(frozen, rest.start))
+                rest = kw_between(kw_end(frozen), kw_end(rest));
+            else if (kw_contains(rest, frozen.start))
+                rest.size = frozen.start - rest.start;
+        }
+        if (!rest.size)
+            continue;
+        struct kw_range area =
+            kw_area(domain, kw_area_of(domain, (struct kw_range){rest.start, 1}));
+        return kw_between(rest.start, kw_min(kw_end(rest), kw_end(area)));
+    }
+    return (struct kw_range){0};
 }
 
 static long key(const struct kw_domain *domain, struct kw_range pages, int protection)
@@ -181,6 +253,8 @@ long kw_space_map(const struct kw_domain *domain, const struct kw_runtime_map_re
         if (!pages.start)
             return -ENOMEM;
     }
+    if (!kw_space_may_change(domain, pages, PROT_READ))
+        return -EPERM;
     if (area == KW_AREA_FILES)
         return map_among_files(domain, pages, request);
     if (area == KW_AREA_RING)
@@ -198,8 +272,11 @@ long kw_serve_runtime_break(const struct kw_runtime_break_request *request)
         return (long)space->break_end;
     struct kw_range more = kw_between(kw_page_up(space->break_end), kw_page_up(request->address));
     struct kw_range less = kw_between(kw_page_up(request->address), kw_page_up(space->break_end));
-    if (more.size && (!find(space, more, more.size, false) ||
-                      kw_failed(open_pages(domain, KW_AREA_HEAP, more, READ_WRITE))))
+    if (more.size &&
+        (!find(space, more, more.size, false) || !kw_space_may_change(domain, more, PROT_READ) ||
+         kw_failed(open_pages(domain, KW_AREA_HEAP, more, READ_WRITE))))
+        return (long)space->break_end;
+    if (less.size && !kw_space_may_change(domain, less, PROT_READ))
         return (long)space->break_end;
     if (less.size)
         kw_space_release(domain, less);
@@ -225,7 +302,7 @@ void kw_space_map_ahead(const struct kw_domain *domain, size_t room)
         size_t size = kw_min(room / KW_AREAS, whole.size);
         /* Each piece is keyed from the end that it touches. */
         size_t low = area == KW_AREA_HEAP ? kw_page_up(kw_min(size, whole.size / 2)) : size;
-        if (area != KW_AREA_FILES)
+        if (area != KW_AREA_FILES && area != (kw_is_blind(domain) ? KW_AREA_RING : KW_AREA_TRAYS))
             cover(domain, area, (struct kw_range){whole.start, low});
         if (area == KW_AREA_HEAP)
             cover(domain, area, (struct kw_range){kw_end(whole) - low, low});

@@ -15,6 +15,21 @@ long kw_space_reserve_after(const struct kw_domain *domain, struct kw_range span
 /* Gives back pages of any area. */
 long kw_space_release(const struct kw_domain *domain, struct kw_range pages);
 
+/*
+ * Not if they are frozen, or lie at a strand's thread pointer. "protection" is PROT_NONE only for
+ * an mprotect, by which a strand's gap may be closed.
+ */
+bool kw_space_may_change(const struct kw_domain *domain, struct kw_range pages, int protection);
+
+#define KW_MAX_FROZEN 64
+
+/* Its files' mappings, or all, stay as they are from now on. Both give the array of their ranges.
+ */
+struct kw_range kw_space_freeze(const struct kw_domain *domain, bool is_all);
+struct kw_range kw_space_frozen(const struct kw_domain *domain);
+/* On the way back to that state: some pages that were mapped since, or none. */
+struct kw_range kw_space_unfrozen(const struct kw_domain *domain);
+
 /* Keys up to "room" bytes of each area now, so that later work needs no pkey_mprotect. */
 void kw_space_map_ahead(const struct kw_domain *domain, size_t room);
 

@@ -27,7 +27,7 @@ static enum kw_verdict fence(struct kw_frame *frame, struct kw_setting *setting,
     uintptr_t code = kw_register(frame, REG_RIP);
     if (frame->info.si_code != BY_USER_DISPATCH)
         return KW_NOT_OURS;
-    if (kw_is_programs_code(code)) {
+    if (!kw_is_blind(domain) && kw_is_programs_code(code)) {
         kw_set_register(frame, REG_RIP, code - SYSCALL_SIZE);
         kw_strayed_out(frame, setting, domain);
         return KW_GOES_ON;
@@ -110,8 +110,8 @@ enum kw_verdict kw_handle_confined(struct kw_frame *frame, struct kw_setting *se
     if (domain && is_write_outside)
         return write_outside(frame, setting, domain);
     /* A copy that was closed when its call returned. */
-    if ((area == KW_AREA_RING || area == KW_AREA_SPARE) && (!domain || domain == owner) &&
-        frame->info.si_code != SEGV_PKUERR)
+    if ((area == KW_AREA_RING || area == KW_AREA_SPARE) && !kw_is_blind(owner) &&
+        (!domain || domain == owner) && frame->info.si_code != SEGV_PKUERR)
         return stray(frame, (struct kw_range){address, 1});
     return KW_NOT_OURS;
 }

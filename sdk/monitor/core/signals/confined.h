@@ -10,6 +10,7 @@
 struct kw_setting {
     uintptr_t thread_pointer; /* 0 for the program's. */
     struct kw_local *local;
+    bool is_fenced;
 };
 
 enum kw_verdict {

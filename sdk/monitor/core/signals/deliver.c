@@ -10,10 +10,12 @@
 #include "sdk/monitor/base/messages.h"
 #include "sdk/monitor/base/string.h"
 #include "sdk/monitor/core/returns/shadow.h"
+#include "sdk/monitor/core/signals/blind.h"
 #include "sdk/monitor/core/signals/confined.h"
 #include "sdk/monitor/core/signals/fault.h"
 #include "sdk/monitor/core/signals/parking.h"
 #include "sdk/monitor/core/signals/step.h"
+#include "sdk/monitor/core/signals/strands.h"
 #include "sdk/monitor/core/visits.h"
 #include "sdk/monitor/gates/gate.h"
 #include "sdk/monitor/gates/handlers.h"
@@ -154,9 +156,9 @@ static bool start_handler(const struct arrival *arrival, int signal, struct kw_a
     kw_unpark(arrival->thread, start, NULL, NULL);
     if (arrival->inside && !stay) {
         kw_park(arrival->thread, frame, start,
-                (struct kw_suspended){kw_fixed.back_end.suspend(), local->fenced,
+                (struct kw_suspended){kw_fixed.back_end.suspend(), arrival->setting->is_fenced,
                                       arrival->setting->thread_pointer});
-        local->fenced = false;
+        arrival->setting->is_fenced = false;
         arrival->setting->thread_pointer = 0;
         hide_registers(frame, sp);
     }
@@ -237,7 +239,7 @@ static void finish_handler(const struct arrival *arrival)
     struct kw_suspended suspended;
     if (kw_unpark(arrival->thread, start, frame, &suspended)) {
         kw_fixed.back_end.resume(suspended.view);
-        arrival->local->fenced = suspended.fenced;
+        arrival->setting->is_fenced = suspended.fenced;
         arrival->setting->thread_pointer = suspended.thread_pointer;
         return;
     }
@@ -305,7 +307,8 @@ static void segv_arrived(const struct arrival *arrival)
 {
     /* Or forged by rt_sigqueueinfo, at any instruction: nothing below may skip a gate's check. */
     bool from_cpu = arrival->frame->info.si_code > 0;
-    if (from_cpu && kw_register(arrival->frame, REG_RIP) == (uintptr_t)kw_signal_return) {
+    if (from_cpu && kw_register(arrival->frame, REG_RIP) == (uintptr_t)kw_signal_return &&
+        !arrival->setting->thread_pointer) {
         finish_handler(arrival);
         return;
     }
@@ -352,7 +355,10 @@ static __attribute__((noinline)) void handle(struct kw_frame *frame, struct kw_t
 {
     setting->local = thread_local_state();
     struct arrival arrival = {frame, thread, setting->local, setting, false};
-    kw_shadow_interrupted(frame);
+    if (kw_fixed.has_blind && kw_handle_blind(frame, setting))
+        return;
+    if (!kw_is_blind(kw_runtime_at(setting->thread_pointer)))
+        kw_shadow_interrupted(frame);
     arrival.inside = setting->thread_pointer || kw_fixed.back_end.is_inside(frame, arrival.local);
 
     int signal = frame->info.si_signo;
@@ -370,14 +376,9 @@ void kw_signal_arrived(struct kw_frame *frame)
     struct kw_setting setting = {0};
     if (!thread)
         kw_crash("a signal reached a thread or alternate stack that libc didn't set up");
-    if (kw_fixed.common_pkey && kw_runtime_at(kw_thread_pointer())) {
-        const struct kw_strand *strand = kw_strand_with(kw_thread_pointer(), &thread->strand);
-        if (!strand)
-            kw_gate_misused();
-        setting.thread_pointer = strand->thread_pointer;
-        kw_load_thread_pointer(strand->programs_pointer);
-    }
+    if (kw_fixed.common_pkey)
+        kw_strand_interrupted(frame, thread, &setting);
     handle(frame, thread, &setting);
     if (setting.thread_pointer)
-        kw_load_thread_pointer(setting.thread_pointer);
+        kw_strand_resumed(frame, thread, &setting);
 }

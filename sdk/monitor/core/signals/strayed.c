@@ -67,7 +67,7 @@ void kw_strayed_out(struct kw_frame *frame, struct kw_setting *setting,
     set_traps(domain, kw_register(frame, REG_RSP), setting->thread_pointer, true);
     kw_fixed.back_end.set_rights(frame, NULL, false);
     setting->thread_pointer = 0;
-    setting->local->fenced = false;
+    setting->is_fenced = false;
 }
 
 bool kw_strayed_back(struct kw_frame *frame, struct kw_setting *setting)
@@ -79,7 +79,7 @@ bool kw_strayed_back(struct kw_frame *frame, struct kw_setting *setting)
         return false;
     setting->thread_pointer =
         kw_strands[setting->local->strands[domain->number] % KW_MAX_STRANDS].thread_pointer;
-    setting->local->fenced = true;
+    setting->is_fenced = true;
     set_traps(domain, kw_register(frame, REG_RSP), setting->thread_pointer, false);
     for (int name = REG_R8; name <= REG_RIP; name++)
         set_trap((uintptr_t *)&frame->context.registers[name], false);

@@ -9,7 +9,8 @@
 #include "sdk/monitor/gates/operations.h"
 #include "sdk/monitor/gates/runtime.h"
 #include "sdk/monitor/lookup/stacks.h"
-#include "sdk/monitor/outside/confined/calls.h"
+#include "sdk/monitor/outside/confined/entering.h"
+#include "sdk/monitor/outside/confined/instance.h"
 #include "sdk/monitor/outside/confined/runtime.h"
 #include "sdk/monitor/outside/confined/strands.h"
 #include "sdk/monitor/outside/exec.h"
@@ -101,17 +102,33 @@ static const Elf64_Ehdr *map_loader(const struct kw_domain *domain)
     return (const Elf64_Ehdr *)span.start;
 }
 
+static uintptr_t push_text(uintptr_t *top, const char *start, const char *rest)
+{
+    size_t length = strlen(start);
+    *top -= length + strlen(rest) + 1;
+    memcpy((char *)memcpy((void *)*top, start, length) + length, rest, strlen(rest) + 1);
+    return *top;
+}
+
 /* Returns the stack pointer for "ld.so keywall-runtime". */
 static uintptr_t fill_stack(const struct kw_domain *domain, uintptr_t top, const Elf64_Ehdr *loader)
 {
-    uintptr_t random = top - 16;
+    bool is_blind = kw_is_blind(domain);
+    uintptr_t random = top -= 16;
     must(domain, kw_syscall(SYS_getrandom, random, 16, 0));
-    uintptr_t tunables =
-        (uintptr_t)memcpy((void *)(random - sizeof(TUNABLES)), TUNABLES, sizeof(TUNABLES));
+    const char *zone = kw_getenv(kw_environment, "TZ");
+    uintptr_t names[] = {push_text(&top, loader_path, ""), push_text(&top, program_path, "")};
+    /* Lazy binding goes by a table beside ld.so's code, which a blind library can't read. */
+    uintptr_t variables[] = {
+        push_text(&top, TUNABLES, ""),
+        push_text(&top, library_path, ""),
+        push_text(&top, "LD_BIND_NOW=", is_blind ? "1" : ""),
+        zone && strlen(zone) < KW_PAGE ? push_text(&top, "TZ=", zone) : push_text(&top, "_=", ""),
+    };
     /* clang-format off */
     const uintptr_t words[] = {
-        2, (uintptr_t)loader_path, (uintptr_t)program_path, 0,
-        tunables, (uintptr_t)library_path, 0,
+        2, names[0], names[1], 0,
+        variables[0], variables[1], variables[2], variables[3], 0,
         AT_PHDR, (uintptr_t)loader + loader->e_phoff,
         AT_PHENT, sizeof(Elf64_Phdr),
         AT_PHNUM, loader->e_phnum,
@@ -123,12 +140,13 @@ static uintptr_t fill_stack(const struct kw_domain *domain, uintptr_t top, const
         KW_AT_ARENA_SIZE, domain->arena.size,
     };
     /* clang-format on */
-    uintptr_t sp =
-        (tunables - sizeof(words) - 2 * sizeof(*words) * (KW_COUNT(inherited) + 1)) & -16UL;
+    uintptr_t sp = (top - sizeof(words) - 2 * sizeof(*words) * (KW_COUNT(inherited) + 1)) & -16UL;
     uintptr_t *next = (uintptr_t *)memcpy((void *)sp, words, sizeof(words)) + KW_COUNT(words);
     for (size_t i = 0; i < KW_COUNT(inherited); i++, next += 2) {
-        next[0] = inherited_values[i] ? inherited[i] : AT_IGNORE;
-        next[1] = inherited_values[i];
+        /* The vdso's data is the program's memory. */
+        bool is_given = inherited_values[i] && !(is_blind && inherited[i] == AT_SYSINFO_EHDR);
+        next[0] = is_given ? inherited[i] : AT_IGNORE;
+        next[1] = is_given ? inherited_values[i] : 0;
     }
     return sp;
 }
@@ -140,13 +158,14 @@ static void start(const struct kw_domain *domain)
     struct kw_range stack = kw_runtime_pages(domain, KW_AREA_SPARE, FIRST_STACK);
     must(domain, stack.size ? 0 : -ENOMEM);
     /* Until ld.so sets a thread pointer, the stack's last page serves for one. */
-    uintptr_t top = kw_end(stack) - 128;
+    uintptr_t top = kw_end(stack) - KW_TCB_SIZE;
     struct kw_strand *strand = kw_first_strand(domain, top);
     struct kw_call call = {
         .registers = {fill_stack(domain, top, loader), (uintptr_t)loader + loader->e_entry}};
     kw_confined_run(strand, &call, (uintptr_t)kw_runtime_begin);
     must(domain, runtime->exports.load ? 0 : -ENOEXEC);
-    *runtime->exports.environment = kw_environment;
+    if (!kw_is_blind(domain))
+        *runtime->exports.environment = kw_environment;
     must(domain, kw_nursery_start(domain));
 }
 
@@ -165,7 +184,8 @@ void kw_runtime_load(const struct kw_object *facade, const char *path)
     if (!exports->load)
         start(domain);
     kw_runtime_refresh(domain);
-    uintptr_t handle = kw_runtime_run(domain, (uintptr_t)exports->load, (uintptr_t)path, 0);
+    uintptr_t handle =
+        kw_runtime_tell(domain, (uintptr_t)exports->load, path, &(struct kw_call){0});
     if (!kw_in_arena(domain, (struct kw_range){handle, sizeof(struct link_map)})) {
         uintptr_t why = kw_runtime_run(domain, (uintptr_t)exports->load_error, 0, 0);
         kw_refuse("can't put %s in domain \"%s\": %s", facade->name, domain->rule->name,
@@ -173,12 +193,16 @@ void kw_runtime_load(const struct kw_object *facade, const char *path)
     }
     must(domain, kw_monitor(bind_facade, .facade = facade->image.base,
                             .base = ((const struct link_map *)handle)->l_addr, .handle = handle));
+    kw_runtimes[domain->number].can_fail = domain->rule->flags & KW_DOMAIN_FAILS;
 }
 
 void kw_runtime_unload(const struct kw_object *facade)
 {
     const struct kw_domain *domain = facade->facade_for;
     kw_runtimes_follow();
+    /* Its pages are frozen. */
+    if (kw_is_blind(domain))
+        return;
     kw_runtime_run(domain, (uintptr_t)kw_runtimes[domain->number].exports.unload, facade->handle,
                    0);
 }

@@ -1,89 +1,23 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 #include "sdk/monitor/outside/confined/calls.h"
 
-#include "sdk/monitor/base/format.h"
 #include "sdk/monitor/base/string.h"
 #include "sdk/monitor/gates/call.h"
 #include "sdk/monitor/gates/handlers.h"
-#include "sdk/monitor/gates/operations.h"
 #include "sdk/monitor/gates/runtime.h"
 #include "sdk/monitor/lookup/libraries.h"
 #include "sdk/monitor/lookup/stacks.h"
+#include "sdk/monitor/outside/blind/callbacks.h"
+#include "sdk/monitor/outside/blind/calls.h"
+#include "sdk/monitor/outside/confined/entering.h"
 #include "sdk/monitor/outside/confined/in_place.h"
+#include "sdk/monitor/outside/confined/instance.h"
 #include "sdk/monitor/outside/confined/lending.h"
+#include "sdk/monitor/outside/confined/methods.h"
 #include "sdk/monitor/outside/confined/runtime.h"
 #include "sdk/monitor/outside/confined/strands.h"
 #include "sdk/monitor/outside/confined/strays.h"
 #include "sdk/monitor/outside/confined/system.h"
-#include "sdk/monitor/report/report.h"
-
-#include <linux/prctl.h>
-
-#define MAX_SLOTS 8192
-
-/* The library can write all of its domain, so nothing here is kept there, or believed from there.
- */
-static KW_PLAIN bool free_slots[KW_MAX_DOMAINS][MAX_SLOTS];
-static KW_PLAIN uint32_t slots_made[KW_MAX_DOMAINS];
-
-/* By detour. Its number can pass to another function. */
-static KW_PLAIN struct learnt {
-    uintptr_t target;
-    uintptr_t resolved; /* What an IFUNC's resolver gave. */
-    struct kw_rules rules;
-} learnt[KW_MAX_ENTRIES];
-
-static bool claim(const struct kw_domain *domain, size_t slot)
-{
-    bool *free = &free_slots[domain->number][slot % MAX_SLOTS];
-    return *free && __atomic_exchange_n(free, false, __ATOMIC_ACQUIRE);
-}
-
-static size_t claim_slot(const struct kw_domain *domain)
-{
-    uint64_t *hint = &kw_local.hints[domain->number];
-    if (claim(domain, *hint))
-        return *hint;
-    for (size_t slot = 0; slot < slots_made[domain->number]; slot++) {
-        if (claim(domain, slot))
-            return *hint = slot;
-    }
-    long offset = kw_monitor(add_slot, .domain = domain->number);
-    if (offset < 0)
-        kw_gate_fault(domain, "ran out of stacks");
-    __atomic_add_fetch(&slots_made[domain->number], 1, __ATOMIC_RELAXED);
-    return *hint = (size_t)offset >> KW_SLOT_SHIFT;
-}
-
-/* While "fenced" is set, the kernel turns each call from outside the monitor's code into a SIGSYS.
- */
-static void start_fence(const struct kw_domain *domain)
-{
-    long result = kw_syscall(SYS_prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON,
-                             __ehdr_start, kw_stubs_start - __ehdr_start, &kw_local.fenced);
-    if (kw_failed(result))
-        kw_refuse("can't stop the system calls of confined domain \"%s\": Syscall User Dispatch "
-                  "(Linux 5.11): %s",
-                  domain->rule->name, kw_error_text(result));
-    kw_local.has_fence = true;
-}
-
-static void begin(struct kw_crossing *crossing, struct kw_strand *strand)
-{
-    kw_crossing_begin(crossing, strand->domain, claim_slot(strand->domain));
-    crossing->strand = strand;
-    strand->local = &kw_local;
-    strand->programs_pointer = (uintptr_t)__builtin_thread_pointer();
-}
-
-static void enter(const struct kw_crossing *crossing, struct kw_call *call, uintptr_t target)
-{
-    const struct kw_domain *domain = crossing->domain;
-    uintptr_t end = domain->stacks.start + ((crossing->slot + 1) << domain->stack_shift);
-    if (!kw_local.has_fence)
-        start_fence(domain);
-    kw_confined_gate(call, target, end - KW_WIDE_ARGUMENTS - KW_NARROW_ARGUMENTS, crossing->strand);
-}
 
 static void finish(struct kw_crossing *crossing)
 {
@@ -91,52 +25,16 @@ static void finish(struct kw_crossing *crossing)
     size_t steps = crossing->has_lent ? kw_end_loans_of(crossing, &busiest) : 0;
     if (steps)
         kw_note_busy(crossing, busiest, steps);
-    __atomic_store_n(&free_slots[crossing->domain->number][crossing->slot % MAX_SLOTS], true,
-                     __ATOMIC_RELEASE);
-}
-
-uintptr_t kw_confined_run(struct kw_strand *strand, struct kw_call *call, uintptr_t target)
-{
-    static const uintptr_t none[KW_STACK_WORDS];
-    struct kw_crossing crossing;
-    call->stack = (uintptr_t *)none;
-    begin(&crossing, strand);
-    enter(&crossing, call, target);
-    kw_crossing_end(&crossing);
-    finish(&crossing);
-    return call->results[0];
+    kw_confined_finish(crossing);
 }
 
 void kw_confined_abandon(struct kw_crossing *crossing)
 {
     if (crossing->lending)
         kw_lending_end(crossing->lending, NULL);
+    if (kw_is_blind(crossing->domain))
+        kw_blind_abandon(crossing);
     finish(crossing);
-}
-
-static struct learnt *learnt_of(const struct kw_detour *detour)
-{
-    struct learnt *known = &learnt[detour - kw_detours];
-    if (known->target != detour->target)
-        *known = (struct learnt){.target = detour->target};
-    return known;
-}
-
-void kw_describe_method(uintptr_t pointer, const struct kw_rule *callback)
-{
-    const struct kw_detour *detour = kw_detour_at(kw_gate_behind(pointer));
-    if (detour && detour->role == KW_ROLE_CONFINED && !detour->rules.count)
-        learnt_of(detour)->rules = callback->nested;
-}
-
-static uintptr_t target_of(const struct kw_detour *detour)
-{
-    if (!(detour->target & KW_UNRESOLVED))
-        return detour->target;
-    struct learnt *known = learnt_of(detour);
-    if (!known->resolved)
-        known->resolved = kw_runtime_run(detour->domain, detour->target ^ KW_UNRESOLVED, 0, 0);
-    return known->resolved;
 }
 
 static void report_barred(const struct kw_detour *detour, const struct kw_call *call)
@@ -151,31 +49,44 @@ static void report_barred(const struct kw_detour *detour, const struct kw_call *
                detour->name, detour->domain->rule->name, kw_protected_library_name(detour->domain));
 }
 
-static void call_in(const struct kw_detour *detour, struct kw_call *call)
+static void lend_and_call(const struct kw_detour *detour, struct kw_call *call)
 {
     const struct kw_domain *domain = detour->domain;
-    if (detour->role == KW_ROLE_BARRED)
-        report_barred(detour, call);
-    if (!kw_local.error)
-        kw_local.error = kw_libc.errno_location();
     int error = *kw_local.error;
     struct kw_strand *strand = kw_own_strand(domain);
-    uintptr_t target = target_of(detour);
+    uintptr_t target = kw_target_of(detour);
     kw_runtime_refresh(domain);
 
     struct kw_crossing crossing;
     struct kw_lending lending;
-    begin(&crossing, strand);
-    kw_lending_begin(&lending, &crossing, detour,
-                     detour->rules.count ? detour->rules : learnt_of(detour)->rules, call);
+    kw_confined_begin(&crossing, strand);
+    crossing.function = detour->name;
+    kw_lending_begin(&lending, &crossing, detour, kw_rules_for(detour), call);
     if (strand->error)
         *strand->error = error;
-    enter(&crossing, call, target);
+    kw_confined_enter(&crossing, call, target);
     error = strand->error ? *strand->error : error;
     kw_lending_end(&lending, call);
     kw_crossing_end(&crossing);
     finish(&crossing);
     *kw_local.error = error;
+}
+
+void kw_confined_call(const struct kw_detour *detour, struct kw_call *call)
+{
+    const struct kw_domain *caller = kw_current_domain();
+    if (caller) {
+        kw_call_forward(call, caller->callout, (uintptr_t)kw_call_hold);
+        return;
+    }
+    if (detour->role == KW_ROLE_BARRED)
+        report_barred(detour, call);
+    if (!kw_local.error)
+        kw_local.error = kw_libc.errno_location();
+    if (kw_is_blind(detour->domain))
+        kw_blind_call(detour, call);
+    else
+        lend_and_call(detour, call);
 }
 
 const struct kw_detour *kw_detour_selected(uint64_t selector)
@@ -186,70 +97,84 @@ const struct kw_detour *kw_detour_selected(uint64_t selector)
     return &kw_detours[number];
 }
 
-/* Inside, thread-local storage is the runtime's, so that part uses none. */
-uintptr_t kw_confined_detour(const struct kw_detour *detour, struct kw_call *call)
-{
-    uint32_t mark = kw_runtime_mark();
-    bool is_callback = detour->role == KW_ROLE_CALLBACK;
-    if (mark && mark != detour->domain->number + 1U)
-        kw_gate_fault(detour->domain, "was called by another confined library");
-    if (mark && is_callback) {
-        kw_confined_leave(call, KW_LEFT_FOR_CALLBACK);
-        return 0;
-    }
-    if (mark && (detour->target & KW_UNRESOLVED))
-        return ((uintptr_t(*)(void))(detour->target ^ KW_UNRESOLVED))();
-    if (mark || is_callback)
-        return detour->target;
-    const struct kw_domain *caller = kw_current_domain();
-    if (caller)
-        kw_call_forward(call, caller->callout, (uintptr_t)kw_call_hold);
-    else
-        call_in(detour, call);
-    return 0;
-}
-
-static void call_back(struct kw_crossing *crossing, struct kw_call *held)
+static void call_back(struct kw_crossing *crossing, const struct kw_detour *detour,
+                      struct kw_call *call)
 {
     const struct kw_domain *domain = crossing->domain;
     int *librarys_error = crossing->strand->error;
-    struct kw_call call;
+    bool is_plain = !detour->rules.count && !(crossing->lending && crossing->lending->is_watched);
     uintptr_t arguments[KW_MAX_ARGUMENTS];
-    kw_copy_bytes(&call, held, sizeof(call));
-    const struct kw_detour *detour = kw_detour_selected(call.selector);
-    if (detour->role != KW_ROLE_CALLBACK || detour->domain != domain ||
-        !kw_in_arena(domain, (struct kw_range){(uintptr_t)call.stack, KW_NARROW_ARGUMENTS}))
-        kw_gate_fault(domain, "misused a gate");
-    kw_arguments_of(&call, arguments);
-    call.stack = arguments + KW_CALL_REGISTERS;
-
-    kw_lending_pause(crossing, detour, arguments);
-    for (size_t i = 0; i < KW_CALL_REGISTERS; i++)
-        call.registers[i] = arguments[i];
+    if (!is_plain) {
+        kw_arguments_of(call, arguments);
+        call->stack = arguments + KW_CALL_REGISTERS;
+        kw_lending_pause(crossing, detour, arguments);
+        for (size_t i = 0; i < KW_CALL_REGISTERS; i++)
+            call->registers[i] = arguments[i];
+    }
     if (librarys_error && kw_local.error)
         *kw_local.error = *librarys_error;
-    if (kw_call_catching(&call, detour->target, 0).exception)
+    if (kw_call_catching(call, detour->target, 0).exception)
         kw_crash("an exception or a cancellation can't cross confined domain \"%s\"",
                  domain->rule->name);
     int error = kw_local.error ? *kw_local.error : 0;
-    kw_lending_resume(crossing, detour, arguments, call.results);
+    if (!is_plain)
+        kw_lending_resume(crossing, detour, arguments, call->results);
     kw_runtime_refresh(domain);
     if (librarys_error)
         *librarys_error = error;
-    kw_call_take_results(held, &call);
+    kw_give_vectors(call);
+}
+
+/* The library has called one of its own functions, by a pointer that the program gave it. */
+static __attribute__((noinline)) uintptr_t own_function(const struct kw_detour *detour)
+{
+    _Alignas(16) char vectors[512];
+    __asm__ volatile("fxsave64 %0" : "=m"(vectors));
+    uintptr_t target = kw_target_of(detour);
+    __asm__ volatile("fxrstor64 %0" : : "m"(vectors));
+    return target;
+}
+
+static void serve_call(struct kw_crossing *crossing, struct kw_held_call *held)
+{
+    const struct kw_domain *domain = crossing->domain;
+    size_t number = (uint32_t)KW_ONCE(held->selector);
+    const struct kw_detour *detour = &kw_detours[number % KW_MAX_ENTRIES];
+    bool is_blind = crossing->strand->is_blind;
+    if (number >= kw_detour_count || detour->domain != domain || detour->role == KW_ROLE_FREE ||
+        (is_blind && detour->role != KW_ROLE_CALLBACK))
+        kw_stop_for(domain, "called a function that it was not given");
+    if (detour->role != KW_ROLE_CALLBACK) {
+        held->selector = own_function(detour);
+        return;
+    }
+    struct kw_call call;
+    kw_take_vectors(&call);
+#pragma GCC unroll 6
+    for (size_t i = 0; i < KW_CALL_REGISTERS; i++)
+        call.registers[i] = held->registers[i];
+    call.rax = held->rax;
+    call.selector = 0;
+    call.stack = held->stack;
+    (is_blind ? kw_blind_call_back : call_back)(crossing, detour, &call);
+    held->rax = call.results[0];
+    held->registers[2] = call.results[1];
+    held->selector = 0;
 }
 
 struct kw_strand *kw_confined_left(void *held, long reason)
 {
     struct kw_crossing *crossing = kw_local.crossing;
     const struct kw_domain *domain = crossing->domain;
-    if (!kw_in_arena(domain, (struct kw_range){(uintptr_t)held, sizeof(struct kw_call)}))
-        kw_gate_fault(domain, "left its stack");
-    if (reason == KW_LEFT_FOR_CALLBACK)
-        call_back(crossing, held);
-    else if (!kw_serve_runtime(crossing, held, reason == KW_LEFT_FOR_BAD_ADDRESS))
+    if (!kw_in_arena(domain, (struct kw_range){(uintptr_t)held, sizeof(struct kw_held_call)}))
+        kw_stop_for(domain, "left its stack");
+    if (reason == KW_LEFT_FOR_CALL)
+        serve_call(crossing, held);
+    else if (!kw_serve_runtime(crossing, held))
         return NULL;
+    if (kw_has_failed(domain))
+        kw_escape(crossing);
     if (!kw_local.has_fence) /* There has been a fork. */
-        start_fence(domain);
+        kw_fence_start(domain);
     return crossing->strand;
 }

@@ -6,6 +6,7 @@
 #include "sdk/monitor/outside/confined/in_place.h"
 #include "sdk/monitor/outside/confined/runtime.h"
 #include "sdk/monitor/outside/confined/strays.h"
+#include "sdk/monitor/outside/confined/twins.h"
 #include "sdk/monitor/outside/confined/walk.h"
 
 #define MARGIN_WORD 0xa7a7a7a7a7a7a7a7UL
@@ -15,12 +16,11 @@
 /* No size or other number is as large as such an address. */
 #define SURELY_A_POINTER (1UL << 32)
 
-typedef uint64_t __attribute__((aligned(1), may_alias)) word;
-
 uintptr_t kw_between_margins(uintptr_t block, struct kw_range original)
 {
     uintptr_t start = block + KW_MARGIN + (original.start - block - KW_MARGIN) % KW_COPY_PERIOD;
-    word *below = (word *)(start - KW_MARGIN), *above = (word *)(start + original.size);
+    kw_loose_word *below = (kw_loose_word *)(start - KW_MARGIN),
+                  *above = (kw_loose_word *)(start + original.size);
     below[0] = below[1] = above[0] = above[1] = MARGIN_WORD;
     return start;
 }
@@ -34,7 +34,8 @@ static _Noreturn void reject_stray(const struct kw_lending *lending, const struc
 void kw_check_margins(const struct kw_lending *lending, const struct kw_item *item,
                       struct kw_range copy)
 {
-    const word *below = (const word *)(copy.start - KW_MARGIN), *above = (const word *)kw_end(copy);
+    const kw_loose_word *below = (const kw_loose_word *)(copy.start - KW_MARGIN),
+                        *above = (const kw_loose_word *)kw_end(copy);
     if (below[0] != MARGIN_WORD || below[1] != MARGIN_WORD || above[0] != MARGIN_WORD ||
         above[1] != MARGIN_WORD)
         reject_stray(lending, item);
@@ -236,7 +237,8 @@ void kw_copies_make(struct kw_lending *lending, struct kw_call *call)
 static size_t passed_by(const struct kw_lending *lending, const struct kw_item *item)
 {
     struct kw_values values = {lending->crossing->domain, lending->arguments, item->fields, 0};
-    size_t passed = *(const word *)(item->fields + item->rule->place) - item->original.start;
+    size_t passed =
+        *(const kw_loose_word *)(item->fields + item->rule->place) - item->original.start;
     if (passed > item->original.size ||
         kw_size_of(&values, item->rule) > item->original.size - passed)
         kw_reject(lending, item, "moved a pointer out of its buffer",
@@ -275,7 +277,7 @@ static void give_back(const struct kw_lending *lending, struct kw_item *item,
 static void translate_words(const struct kw_lending *lending, struct kw_range bytes)
 {
     struct kw_range words =
-        kw_between((bytes.start + sizeof(word) - 1) & -sizeof(word), kw_end(bytes));
+        kw_between((bytes.start + sizeof(uintptr_t) - 1) & -sizeof(uintptr_t), kw_end(bytes));
     if (bytes.size > KW_SMALL || !words.size || !kw_is_there(words))
         return;
     kw_each (uintptr_t, place, words) {

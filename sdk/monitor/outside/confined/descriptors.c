@@ -8,8 +8,10 @@
 /* The kernel's usual limit. */
 #define MAX_DESCRIPTORS (1 << 20)
 
-/* For each descriptor a hash of its file's id, or 0. */
+/* For each descriptor a hash of its file's id, or 0. One bit says that the library opened it. */
+#define OPENED 2U
 static KW_PLAIN uint32_t *tables[KW_MAX_DOMAINS];
+static KW_PLAIN int highest_opened;
 
 static uint32_t mark_of(int descriptor)
 {
@@ -17,7 +19,7 @@ static uint32_t mark_of(int descriptor)
     return id.inode
                ? (uint32_t)((id.inode * 0x9e3779b97f4a7c15UL + id.device) * 0x9e3779b97f4a7c15UL >>
                             32) |
-                     1
+                     OPENED | 1
                : 0;
 }
 
@@ -39,7 +41,27 @@ void kw_lend_descriptor(const struct kw_domain *domain, int descriptor)
 {
     uint32_t *place = place_of(domain, descriptor);
     if (place)
+        *place = mark_of(descriptor) & ~OPENED;
+}
+
+void kw_own_descriptor(const struct kw_domain *domain, int descriptor)
+{
+    uint32_t *place = place_of(domain, descriptor);
+    if (place)
         *place = mark_of(descriptor);
+    for (int seen; place && (seen = KW_ONCE(highest_opened)) < descriptor;)
+        __sync_bool_compare_and_swap(&highest_opened, seen, descriptor);
+}
+
+void kw_close_own_descriptors(const struct kw_domain *domain)
+{
+    for (int descriptor = 0; descriptor <= highest_opened; descriptor++) {
+        uint32_t *place = place_of(domain, descriptor);
+        if (place && (*place & OPENED) && *place == mark_of(descriptor))
+            kw_syscall(SYS_close, descriptor);
+        if (place && (*place & OPENED))
+            *place = 0;
+    }
 }
 
 void kw_drop_descriptor(const struct kw_domain *domain, int descriptor)
@@ -52,7 +74,7 @@ void kw_drop_descriptor(const struct kw_domain *domain, int descriptor)
 bool kw_has_descriptor(const struct kw_domain *domain, int descriptor)
 {
     const uint32_t *place = place_of(domain, descriptor);
-    return (place && *place && *place == mark_of(descriptor)) ||
+    return (place && *place && (*place | OPENED) == mark_of(descriptor)) ||
            kw_profile_lends(domain, KW_RULE_STREAM, descriptor);
 }
 

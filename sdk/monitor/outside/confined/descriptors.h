@@ -6,6 +6,8 @@
 #include "sdk/monitor/base/profile.h"
 
 void kw_lend_descriptor(const struct kw_domain *domain, int descriptor);
+void kw_own_descriptor(const struct kw_domain *domain, int descriptor);
+void kw_close_own_descriptors(const struct kw_domain *domain);
 void kw_drop_descriptor(const struct kw_domain *domain, int descriptor);
 
 /* False once the program has closed it, and the number stands for another file. */

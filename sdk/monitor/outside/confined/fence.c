@@ -3,15 +3,18 @@
 
 #include "sdk/monitor/base/format.h"
 #include "sdk/monitor/base/string.h"
+#include "sdk/monitor/gates/runtime.h"
 #include "sdk/monitor/lookup/libraries.h"
 #include "sdk/monitor/outside/confined/descriptors.h"
+#include "sdk/monitor/outside/confined/instance.h"
 #include "sdk/monitor/outside/confined/paths.h"
-#include "sdk/monitor/outside/confined/runtime.h"
 #include "sdk/monitor/outside/confined/strays.h"
 #include "sdk/monitor/report/report.h"
 
 #include <asm/ioctls.h>
+#include <elf.h>
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -99,10 +102,9 @@ static long forbid(const struct kw_crossing *crossing, const struct kw_syscall_f
                    int error, const char *what, const char *remedy)
 {
     struct kw_violation violation = violation_at(crossing, frame);
-    return kw_forbid(
-        &violation, error, REFUSAL "%s%s in %s (%s),", (unsigned long)frame->number,
-        crossing->domain->rule->name, violation.detail, *what ? " on " : "", what,
-        crossing->lending ? crossing->lending->detour->name : "a constructor or a thread", remedy);
+    return kw_forbid(&violation, error, REFUSAL "%s%s in %s (%s),", (unsigned long)frame->number,
+                     crossing->domain->rule->name, violation.detail, *what ? " on " : "", what,
+                     kw_function_of(crossing), remedy);
 }
 
 long kw_fence_bad_address(struct kw_crossing *crossing, const struct kw_syscall_frame *frame)
@@ -115,6 +117,7 @@ static bool has_class(const struct kw_domain *domain, unsigned classes)
     return domain->rule->confined_syscalls & classes;
 }
 
+/* Only its own word for it. */
 static bool is_loader(const struct kw_crossing *crossing, const struct kw_syscall_frame *frame)
 {
     return kw_contains(kw_runtimes[crossing->domain->number].loader, frame->resume);
@@ -126,7 +129,7 @@ long kw_fence_descriptor(struct kw_crossing *crossing, const struct kw_syscall_f
     char what[32];
     if (has_class(crossing->domain, KW_SYSCALLS_FILES) ||
         kw_has_descriptor(crossing->domain, descriptor) ||
-        (descriptor == 2 && is_loader(crossing, frame)))
+        (descriptor == 2 && frame->number == SYS_writev && is_loader(crossing, frame)))
         return 0;
     if (kw_syscall(SYS_fcntl, descriptor, F_GETFD) == -EBADF)
         return -EBADF;
@@ -157,26 +160,66 @@ static long use_descriptor(struct kw_crossing *crossing, const struct kw_syscall
     /* To the library no file is a device, and none sends signals. */
     if (frame->number == SYS_ioctl && a[1] != TCGETS && a[1] != FIONREAD)
         return -ENOTTY;
-    if (is_fcntl && (a[1] == F_SETOWN || a[1] == F_SETOWN_EX || a[1] == F_SETSIG))
+    if (is_fcntl && ((int)a[1] == F_SETOWN || (int)a[1] == F_SETOWN_EX || (int)a[1] == F_SETSIG ||
+                     (int)a[1] == F_SETLEASE || (int)a[1] == F_NOTIFY))
         return kw_fence_deny(crossing, frame);
     if (frame->number == SYS_close)
         kw_drop_descriptor(domain, (int)a[0]);
-    if (frame->number != SYS_dup && !(is_fcntl && (a[1] == F_DUPFD || a[1] == F_DUPFD_CLOEXEC)))
+    if (frame->number != SYS_dup &&
+        !(is_fcntl && ((int)a[1] == F_DUPFD || (int)a[1] == F_DUPFD_CLOEXEC)))
         return KW_FENCE_PASSES;
     long result = make(frame);
-    kw_lend_descriptor(domain, (int)result);
+    kw_own_descriptor(domain, (int)result);
     return result;
 }
 
-static bool copy_path(char path[KW_PAGE], uintptr_t from)
+static bool copy_path(const struct kw_domain *domain, char path[KW_PAGE], uintptr_t from)
 {
     for (size_t i = 0; i < KW_PAGE; i++) {
+        if (!kw_may_read(domain, (struct kw_range){from + i, 1}))
+            return false;
         if ((!i || (from + i) % KW_PAGE == 0) && !kw_is_there((struct kw_range){from + i, 1}))
             return false;
         if (!(path[i] = ((const volatile char *)from)[i]))
             return true;
     }
     return false;
+}
+
+/* Anything can claim to be ld.so, so it gets only what ld.so needs. */
+static long open_for_loader(const struct kw_domain *domain, int folder, const char *path)
+{
+    char start[SELFMAG] = "";
+    long file = kw_syscall(SYS_openat, folder, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (kw_failed(file))
+        return file;
+    kw_syscall(SYS_pread64, file, start, sizeof(start), 0);
+    if (memcmp(start, ELFMAG, sizeof(start)) != 0 && !kw_same(path, "/etc/ld.so.cache")) {
+        kw_syscall(SYS_close, file);
+        return -ENOENT;
+    }
+    kw_own_descriptor(domain, (int)file);
+    return file;
+}
+
+/* The path that was judged is the one that is used, whatever the library's threads write there. */
+static long look(const struct kw_domain *domain, struct kw_syscall_frame frame, size_t place,
+                 const char *path)
+{
+    if (!kw_is_blind(domain))
+        return KW_FENCE_PASSES;
+    struct kw_range copy = kw_runtime_pages(domain, KW_AREA_TRAYS, KW_PAGE);
+    if (!copy.size)
+        return -ENOMEM;
+    kw_copy_text((char *)copy.start, copy.size, path);
+    frame.arguments[place] = (long)copy.start;
+    long result = kw_runtime_protect(domain, copy, PROT_READ);
+    if (!result && !kw_same((const char *)copy.start, path))
+        result = -EFAULT;
+    if (!result)
+        result = kw_lowered_syscall(&frame, domain->number);
+    kw_runtime_free_pages(domain, copy);
+    return result;
 }
 
 static long use_path(struct kw_crossing *crossing, const struct kw_syscall_frame *frame,
@@ -189,17 +232,19 @@ static long use_path(struct kw_crossing *crossing, const struct kw_syscall_frame
     bool opens = call->use == KW_USE_READ;
     long flags = opens ? frame->arguments[call->path + 1] : 0;
     enum kw_use use = flags & (O_ACCMODE | O_CREAT | O_TRUNC) ? KW_USE_CHANGE : call->use;
-    if (!copy_path(path, (uintptr_t)frame->arguments[call->path]))
+    if (!copy_path(domain, path, (uintptr_t)frame->arguments[call->path]))
         return -EFAULT;
     if (!*path && !opens && folder != AT_FDCWD) {
         long error = has_class(domain, KW_SYSCALLS_NETWORK)
                          ? 0
                          : kw_fence_descriptor(crossing, frame, folder);
-        return error ? error : KW_FENCE_PASSES;
+        return error ? error : look(domain, own, call->path, path);
     }
     bool by_loader = is_loader(crossing, frame) && use != KW_USE_CHANGE;
     if (by_loader && kw_same(path, "/etc/ld.so.preload"))
         return -ENOENT;
+    if (by_loader && opens)
+        return open_for_loader(domain, folder, path);
     bool is_spelt = (folder == AT_FDCWD || *path == '/') && kw_spell_out(spelt, path);
     if (!by_loader && !has_class(domain, KW_SYSCALLS_FILES) &&
         !(is_spelt && kw_may_use_path(crossing, spelt, use))) {
@@ -217,12 +262,12 @@ static long use_path(struct kw_crossing *crossing, const struct kw_syscall_frame
             return error;
     }
     if (use == KW_USE_LOOK)
-        return KW_FENCE_PASSES;
+        return look(domain, own, call->path, path);
     own.arguments[call->path] = (long)path;
     long result = make(&own);
     if (opens && !kw_failed(result)) {
-        kw_lend_descriptor(domain, (int)result);
-        if (is_spelt && !by_loader)
+        kw_own_descriptor(domain, (int)result);
+        if (is_spelt)
             kw_path_opened(domain, spelt, (int)result);
     }
     return result;
@@ -239,13 +284,25 @@ static bool tries_absent_server(const struct kw_domain *domain,
     char path[KW_PAGE];
     if (frame->number == SYS_socket && a[0] == AF_UNIX && has_class(domain, KW_SYSCALLS_FILES)) {
         *result = make(frame);
+        kw_own_descriptor(domain, (int)*result);
         return true;
     }
     *result = -ENOENT;
     return frame->number == SYS_connect &&
+           kw_may_read(domain, (struct kw_range){(uintptr_t)a[1], sizeof(sa_family_t)}) &&
            kw_peek((uintptr_t)a[1], sizeof(sa_family_t)) == AF_UNIX &&
-           copy_path(path, (uintptr_t)a[1] + sizeof(sa_family_t)) && *path &&
+           copy_path(domain, path, (uintptr_t)a[1] + sizeof(sa_family_t)) && *path &&
            kw_syscall(SYS_access, path, F_OK) == -ENOENT;
+}
+
+/* The keys don't keep it from waking the program's waiters, or from moving them. */
+static bool is_own_futex(const struct kw_domain *domain, const long *a)
+{
+    int command = (int)a[1] & FUTEX_CMD_MASK;
+    return !kw_is_blind(domain) || (kw_contains(domain->arena, (uintptr_t)a[0]) &&
+                                    (command <= FUTEX_WAKE || command == FUTEX_WAIT_BITSET ||
+                                     command == FUTEX_WAKE_BITSET) &&
+                                    command >= 0);
 }
 
 /* Audit mode could not go on after one of these. */
@@ -272,6 +329,10 @@ long kw_fence_judge(struct kw_crossing *crossing, const struct kw_syscall_frame 
     }
     /* It could end the process by a fault anyway. */
     bool aborts = number == SYS_tgkill && a[2] == SIGABRT && a[0] == kw_syscall(SYS_getpid);
+    if (aborts && kw_is_blind(crossing->domain))
+        kw_stop_for(crossing->domain, "aborted");
+    if (number == SYS_futex && !is_own_futex(crossing->domain, a))
+        return kw_fence_deny(crossing, frame);
     if (AMONG(harmless, number) || aborts || (number == SYS_prlimit64 && !a[0] && !a[2]))
         return KW_FENCE_PASSES;
     unsigned classes =

@@ -7,6 +7,7 @@
 #include "sdk/monitor/lookup/lent.h"
 #include "sdk/monitor/outside/confined/copies.h"
 #include "sdk/monitor/outside/confined/in_place.h"
+#include "sdk/monitor/outside/confined/methods.h"
 #include "sdk/monitor/outside/confined/strays.h"
 #include "sdk/monitor/outside/confined/twins.h"
 #include "sdk/monitor/outside/confined/walk.h"

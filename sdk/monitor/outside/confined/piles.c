@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 #include "sdk/monitor/outside/confined/piles.h"
 
-#include "sdk/monitor/outside/confined/runtime.h"
+#include "sdk/monitor/outside/confined/pages.h"
 #include "sdk/monitor/report/report.h"
 
 /* Each chunk is twice as large as the one before, and is mapped when it is first needed. */
@@ -27,14 +27,19 @@ struct kw_piles *kw_piles_of(struct kw_strand *strand)
     return strand->piles;
 }
 
-void kw_piles_free(struct kw_strand *strand)
+void kw_piles_free(struct kw_strand *strand, bool on_both_sides)
 {
-    for (size_t i = 0; strand->piles && i < KW_PILE_CHUNKS; i++) {
-        kw_unmap(strand->piles->chunks[KW_PROGRAMS][i]);
-        kw_runtime_free_pages(strand->domain, strand->piles->chunks[KW_LIBRARYS][i]);
+    struct kw_piles *piles = strand->piles;
+    if (!piles)
+        return;
+    for (size_t i = 0; i < KW_PILE_CHUNKS; i++) {
+        kw_unmap(piles->chunks[KW_PROGRAMS][i]);
+        kw_runtime_free_pages(strand->domain, piles->chunks[KW_LIBRARYS][i]);
     }
-    if (strand->piles)
-        kw_unmap((struct kw_range){(uintptr_t)strand->piles, sizeof(*strand->piles)});
+    for (size_t i = 0; on_both_sides && i < KW_MAX_TRAYS; i++)
+        kw_runtime_free_pages(strand->domain, piles->trays[i].pages);
+    strand->piles = NULL;
+    kw_unmap((struct kw_range){(uintptr_t)piles, sizeof(*piles)});
 }
 
 void *kw_pile_take(struct kw_strand *strand, enum kw_side side, size_t size)

@@ -6,6 +6,7 @@
 #include "sdk/monitor/lookup/runtimes.h"
 
 #define KW_PILE_CHUNKS 16
+#define KW_MAX_TRAYS 64
 
 struct kw_rule;
 
@@ -25,10 +26,16 @@ struct kw_piles {
         uintptr_t function, diverted;
         uint64_t generation;
     } diversions[32];
+    /* See outside/blind/trays.h. */
+    size_t trays_used;
+    struct kw_tray {
+        struct kw_range pages; /* The last is closed. */
+        struct kw_range owed;  /* The program's bytes that it gets only as they are read. */
+    } trays[KW_MAX_TRAYS];
 };
 
 struct kw_piles *kw_piles_of(struct kw_strand *strand);
-void kw_piles_free(struct kw_strand *strand);
+void kw_piles_free(struct kw_strand *strand, bool on_both_sides);
 
 /* Aligned to 32 bytes. It ends the process if there is no room. */
 void *kw_pile_take(struct kw_strand *strand, enum kw_side side, size_t size);

@@ -3,7 +3,7 @@
 
 #include "sdk/monitor/gates/syscalls.h"
 #include "sdk/monitor/inside/notes.h"
-#include "sdk/monitor/outside/confined/calls.h"
+#include "sdk/monitor/outside/confined/entering.h"
 #include "sdk/monitor/outside/confined/runtime.h"
 #include "sdk/monitor/outside/confined/strands.h"
 
@@ -98,6 +98,8 @@ int64_t kw_evaluate(const struct kw_values *values, size_t expression)
         } else if (term->kind == KW_TERM_CALL) {
             top -= term->count - 1;
             *top = narrowed(term, ask_library(domain, term, top));
+        } else if (term->kind == KW_TERM_REMEMBERED && kw_is_blind(domain)) {
+            *top = (int64_t)kw_local.crossing->strings;
         } else if (term->kind == KW_TERM_REMEMBERED) {
             const uintptr_t *note = kw_note_find(domain, KW_NOTE_SIZE, (uintptr_t)*top);
             *top = note ? (int64_t)*note : 0;

@@ -5,6 +5,9 @@
 
 #include "sdk/monitor/base/profile.h"
 
+/* In a packed struct, it can have any alignment. */
+typedef uintptr_t __attribute__((aligned(1), may_alias)) kw_loose_word;
+
 /* What a rule's names stand for. */
 struct kw_values {
     const struct kw_domain *domain;

@@ -4,12 +4,13 @@
 #include "sdk/monitor/base/format.h"
 #include "sdk/monitor/base/string.h"
 #include "sdk/monitor/gates/runtime.h"
+#include "sdk/monitor/lookup/libc.h"
 #include "sdk/monitor/lookup/stacks.h"
 #include "sdk/monitor/lookup/threads.h"
 #include "sdk/monitor/outside/actions.h"
-#include "sdk/monitor/outside/confined/calls.h"
+#include "sdk/monitor/outside/confined/entering.h"
+#include "sdk/monitor/outside/confined/instance.h"
 #include "sdk/monitor/outside/confined/piles.h"
-#include "sdk/monitor/outside/confined/runtime.h"
 #include "sdk/monitor/report/report.h"
 
 #include <linux/futex.h>
@@ -17,17 +18,16 @@
 
 #define THREAD_FLAGS                                                                               \
     (CLONE_VM | CLONE_THREAD | CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID)
-#define TCB_SIZE 128
 
 struct kw_forking {
     long (*fork)(const long[6]);
     const long *arguments;
     size_t next; /* Domain. */
     long result;
+    bool is_done;
 };
 
-/* The runtime's own work raises those that stay open. */
-static uint64_t hold_off_handlers(void)
+uint64_t kw_hold_off_handlers(void)
 {
     uint64_t others = ~(KW_SIGNAL_BIT(SIGSEGV) | kw_borrowed_signals());
     uint64_t before = 0;
@@ -37,8 +37,9 @@ static uint64_t hold_off_handlers(void)
 
 static bool can_point_at(const struct kw_domain *domain, uintptr_t thread_pointer)
 {
-    return kw_in_arena(domain, (struct kw_range){thread_pointer - KW_RUNTIME_TLS_GAP,
-                                                 KW_RUNTIME_TLS_GAP + TCB_SIZE});
+    struct kw_range gap = kw_gap_below(thread_pointer);
+    enum kw_area area = kw_area_of(domain, (struct kw_range){gap.start, gap.size + KW_TCB_SIZE});
+    return thread_pointer % KW_PAGE == 0 && (area == KW_AREA_HEAP || area == KW_AREA_SPARE);
 }
 
 static void mark(const struct kw_strand *strand)
@@ -47,12 +48,10 @@ static void mark(const struct kw_strand *strand)
     *(uint32_t *)(strand->thread_pointer + KW_TCB_MARK) = strand->domain->number + 1U;
 }
 
-static void set_gap(const struct kw_strand *strand, int protection)
+/* The gates rely on it. From then on the monitor lets nothing else change those pages. */
+static long close_gap(const struct kw_strand *strand)
 {
-    kw_runtime_protect(
-        strand->domain,
-        (struct kw_range){strand->thread_pointer - KW_RUNTIME_TLS_GAP, KW_RUNTIME_TLS_GAP},
-        protection);
+    return kw_runtime_protect(strand->domain, kw_gap_below(strand->thread_pointer), PROT_NONE);
 }
 
 static struct kw_strand *new_strand(const struct kw_domain *domain, uintptr_t thread_pointer)
@@ -64,25 +63,46 @@ static struct kw_strand *new_strand(const struct kw_domain *domain, uintptr_t th
         for (size_t made; (made = KW_ONCE(kw_strands_made)) < i;)
             __sync_bool_compare_and_swap(&kw_strands_made, made, i);
         strand->thread_pointer = thread_pointer;
-        strand->lower = kw_lowerings[domain->number];
+        strand->number = domain->number;
+        strand->is_blind = kw_is_blind(domain);
         mark(strand);
         return strand;
     }
     return NULL;
 }
 
+static void forget(struct kw_strand *strand)
+{
+    *strand = (struct kw_strand){.domain = strand->domain};
+    __atomic_store_n(&strand->domain, NULL, __ATOMIC_RELEASE);
+}
+
+void kw_strands_forget(const struct kw_domain *domain)
+{
+    struct kw_runtime *runtime = &kw_runtimes[domain->number];
+    runtime->nursery = runtime->first_nursery;
+    for (size_t i = 1; i <= KW_ONCE(kw_strands_made); i++) {
+        if (kw_strands[i].domain != domain)
+            continue;
+        kw_piles_free(&kw_strands[i], false);
+        if (&kw_strands[i] != runtime->nursery)
+            forget(&kw_strands[i]);
+    }
+}
+
 /* Once its word is clear, the runtime may give its memory to another thread. */
 static void free_strand(struct kw_strand *strand)
 {
     uint32_t *id = (uint32_t *)strand->id_word;
-    set_gap(strand, PROT_READ | PROT_WRITE);
-    kw_piles_free(strand);
     const struct kw_domain *domain = strand->domain;
-    *strand = (struct kw_strand){.domain = domain};
-    __atomic_store_n(&strand->domain, NULL, __ATOMIC_RELEASE);
+    struct kw_range gap = kw_gap_below(strand->thread_pointer);
+    kw_piles_free(strand, true);
+    forget(strand);
+    kw_runtime_protect(domain, gap, PROT_READ | PROT_WRITE);
     if (id) {
-        __atomic_store_n(id, 0, __ATOMIC_RELEASE);
-        kw_syscall(SYS_futex, id, FUTEX_WAKE, 1);
+        /* The kernel writes it, since the library may have unmapped it. */
+        kw_syscall6(SYS_futex, (long)id, FUTEX_WAKE_OP, 1, 0, (long)id,
+                    FUTEX_OP(FUTEX_OP_SET, 0, FUTEX_OP_CMP_EQ, 0));
     }
 }
 
@@ -117,24 +137,33 @@ static struct kw_strand *bear(struct kw_strand *creator)
     runtime->born = NULL;
     kw_confined_run(creator, &(struct kw_call){0}, (uintptr_t)runtime->exports.new_thread);
     runtime->creator = NULL;
-    return runtime->born;
+    struct kw_strand *born = runtime->born;
+    return born && born->rest && !kw_has_failed(creator->domain) ? born : NULL;
 }
 
 long kw_nursery_start(const struct kw_domain *domain)
 {
-    return (kw_runtimes[domain->number].nursery = bear(kw_own_strand(domain))) ? 0 : -ENOMEM;
+    struct kw_runtime *runtime = &kw_runtimes[domain->number];
+    runtime->nursery = bear(kw_own_strand(domain));
+    if (!runtime->first_nursery && (domain->rule->flags & KW_DOMAIN_FAILS))
+        runtime->first_nursery = runtime->nursery;
+    return runtime->nursery ? 0 : -ENOMEM;
 }
 
 struct kw_strand *kw_adopt_strand(const struct kw_domain *domain)
 {
     struct kw_runtime *runtime = &kw_runtimes[domain->number];
-    uint64_t mask = hold_off_handlers();
+    uint64_t mask = kw_hold_off_handlers();
     kw_acquire(&runtime->nursery_lock);
     struct kw_strand *strand = runtime->nursery ? bear(runtime->nursery) : NULL;
     kw_release(&runtime->nursery_lock);
-    if (!strand)
+    if (strand)
+        carry(strand);
+    else if (!runtime->can_fail)
         kw_gate_fault(domain, "ran out of memory or threads");
-    carry(strand);
+    else if (!__atomic_exchange_n(&runtime->has_failed, true, __ATOMIC_SEQ_CST))
+        kw_deny(&(struct kw_violation){.cause = KW_CAUSE_GATE, .domain = domain}, ENOMEM,
+                "ran out of memory or threads in domain \"%s\"", domain->rule->name);
     kw_restore_signals(mask);
     return strand;
 }
@@ -145,14 +174,30 @@ static void begin(struct kw_strand *strand)
                     (uintptr_t)kw_runtime_begin);
 }
 
+/* By the time that it runs, the strand may have gone with its instance. */
+union errand {
+    void *whole;
+    struct {
+        uint32_t instance;
+        uint16_t strand, domain;
+    };
+};
+
 static void *run_librarys_thread(void *argument)
 {
-    struct kw_strand *strand = argument;
-    carry(strand);
-    strand->may_end = true;
-    begin(strand);
-    kw_local.strands[strand->domain->number] = 0;
-    free_strand(strand);
+    union errand errand = {argument};
+    const struct kw_domain *domain = &kw_fixed.domains[errand.domain];
+    struct kw_strand *strand = &kw_strands[errand.strand];
+    if (!kw_instance_hold(domain))
+        return NULL;
+    if (kw_runtimes[errand.domain].instance == errand.instance) {
+        carry(strand);
+        strand->may_end = true;
+        begin(strand);
+        kw_local.strands[errand.domain] = 0;
+        free_strand(strand);
+    }
+    kw_instance_release(domain);
     return NULL;
 }
 
@@ -160,9 +205,13 @@ static void *run_librarys_thread(void *argument)
 static int start_carrier(struct kw_strand *strand)
 {
     pthread_t thread;
-    uint64_t mask = hold_off_handlers();
-    int error =
-        kw_generation ? kw_libc.pthread_create(&thread, NULL, run_librarys_thread, strand) : EAGAIN;
+    union errand errand = {.instance = kw_runtimes[strand->number].instance,
+                           .strand = (uint16_t)(strand - kw_strands),
+                           .domain = strand->number};
+    uint64_t mask = kw_hold_off_handlers();
+    int error = kw_generation
+                    ? kw_libc.pthread_create(&thread, NULL, run_librarys_thread, errand.whole)
+                    : EAGAIN;
     kw_restore_signals(mask);
     if (!kw_generation)
         kw_warn("can't start a thread for a constructor in confined domain \"%s\"",
@@ -175,9 +224,12 @@ static long fork_from(struct kw_forking *forking);
 /* NOLINTBEGIN(misc-no-recursion): once for each domain, and by way of its runtime. */
 static long serve_fork(const struct kw_strand *own, struct kw_forking *forking)
 {
+    struct kw_runtime *runtime = &kw_runtimes[own->number];
+    runtime->creator = NULL; /* It gets only one. */
     long result = fork_from(forking);
     for (size_t i = 1; result == 0 && i <= kw_strands_made; i++) {
-        if (kw_strands[i].domain == own->domain && &kw_strands[i] != own)
+        if (kw_strands[i].domain == own->domain && &kw_strands[i] != own &&
+            &kw_strands[i] != runtime->first_nursery)
             free_strand(&kw_strands[i]);
     }
     return result;
@@ -199,12 +251,15 @@ long kw_strand_clone(struct kw_strand *parent, const struct kw_syscall_frame *fr
     struct kw_strand *strand = new_strand(domain, (uintptr_t)a[4]);
     if (!strand)
         return -EAGAIN;
+    if (close_gap(strand)) {
+        forget(strand);
+        return -EPERM;
+    }
     int id = *(int *)a[2] = kw_strand_id(strand);
     strand->id_word = (uintptr_t)a[2];
     strand->begin[0] = (uintptr_t)a[1];
     strand->begin[1] = frame->resume;
-    set_gap(strand, PROT_NONE);
-    if (runtime->creator == parent && !forking) {
+    if (runtime->creator == parent && !forking && !runtime->born) {
         begin(runtime->born = strand);
     } else if (start_carrier(strand)) {
         free_strand(strand);
@@ -221,8 +276,10 @@ static long fork_from(struct kw_forking *forking)
         /* With one thread, no lock is held that the child would miss. */
         if (!runtime->nursery || (kw_threads_made <= 1 && !*runtime->exports.has_fork_handlers))
             continue;
+        if (!kw_instance_hold(domain))
+            continue;
         struct kw_strand *strand = kw_own_strand(domain);
-        uint64_t mask = hold_off_handlers();
+        uint64_t mask = kw_hold_off_handlers();
         kw_acquire(&runtime->nursery_lock);
         runtime->forking = forking;
         runtime->creator = strand;
@@ -233,8 +290,11 @@ static long fork_from(struct kw_forking *forking)
             kw_nursery_start(domain);
         kw_release(&runtime->nursery_lock);
         kw_restore_signals(mask);
-        return forking->result;
+        kw_instance_release(domain);
+        if (forking->is_done)
+            return forking->result;
     }
+    forking->is_done = true;
     return forking->result = forking->fork(forking->arguments);
 }
 /* NOLINTEND(misc-no-recursion) */
@@ -244,7 +304,7 @@ long kw_fork_with_runtimes(long (*fork)(const long[6]), const long arguments[6])
     /* A protected library's rights would be lost on the way. */
     if (kw_current_domain())
         return fork(arguments);
-    return fork_from(&(struct kw_forking){fork, arguments, 0, -EAGAIN});
+    return fork_from(&(struct kw_forking){fork, arguments, 0, -EAGAIN, false});
 }
 
 void kw_strand_rest(struct kw_strand *strand, const struct kw_syscall_frame *frame)
@@ -253,29 +313,39 @@ void kw_strand_rest(struct kw_strand *strand, const struct kw_syscall_frame *fra
     struct kw_runtime_exports *exports = &kw_runtimes[domain->number].exports;
     const long *a = frame->arguments;
     bool is_first = !exports->load;
-    if (strand->rest || strand->may_end || !kw_contains(domain->arena, (uintptr_t)a[1]) ||
+    if (strand->rest || strand->may_end || kw_local.crossing->function ||
+        !kw_contains(domain->arena, (uintptr_t)a[1]) ||
         (is_first && !kw_contains(domain->arena, (uintptr_t)a[2])))
-        kw_gate_fault(domain, "misused a gate");
+        kw_stop_for(domain, "misused a gate");
     strand->rest = (uintptr_t)a[0];
     strand->error = (int *)a[1];
     /* No library is there yet to tamper with these. */
     if (is_first) {
         *exports = *(const struct kw_runtime_exports *)a[2];
-        set_gap(strand, PROT_NONE);
+        if (close_gap(strand))
+            kw_gate_fault(domain, "can't guard its thread pointer");
     }
+}
+
+static void end_strand(const struct kw_domain *domain)
+{
+    struct kw_strand *strand = &kw_strands[kw_local.strands[domain->number]];
+    /* A runtime's main thread would end all of it. */
+    if (!strand->id_word)
+        return;
+    strand->may_end = true;
+    kw_confined_run(strand, &(struct kw_call){.registers = {strand->rest}},
+                    (uintptr_t)kw_runtimes[domain->number].exports.end_thread);
+    kw_local.strands[domain->number] = 0;
+    free_strand(strand);
 }
 
 void kw_strands_end(void)
 {
     kw_each_domain (domain) {
-        struct kw_strand *strand = &kw_strands[kw_local.strands[domain->number]];
-        /* A runtime's main thread would end all of it. */
-        if (!strand->id_word)
+        if (!kw_local.strands[domain->number] || !kw_instance_hold(domain))
             continue;
-        strand->may_end = true;
-        kw_confined_run(strand, &(struct kw_call){.registers = {strand->rest}},
-                        (uintptr_t)kw_runtimes[domain->number].exports.end_thread);
-        kw_local.strands[domain->number] = 0;
-        free_strand(strand);
+        end_strand(domain);
+        kw_instance_release(domain);
     }
 }

@@ -8,7 +8,7 @@
 
 struct kw_strand *kw_adopt_strand(const struct kw_domain *domain);
 
-/* The one that the calling thread carries. */
+/* The one that the calling thread carries. NULL only if the instance has failed. */
 static inline struct kw_strand *kw_own_strand(const struct kw_domain *domain)
 {
     size_t number = kw_local.strands[domain->number];
@@ -30,8 +30,14 @@ long kw_strand_move(struct kw_strand *strand, uintptr_t thread_pointer);
 long kw_strand_clone(struct kw_strand *parent, const struct kw_syscall_frame *frame);
 void kw_strand_rest(struct kw_strand *strand, const struct kw_syscall_frame *frame);
 
+/* Blocks all signals but those that a runtime's own work raises. Returns the mask as it was. */
+uint64_t kw_hold_off_handlers(void);
+
 /* The calling thread is about to end. */
 void kw_strands_end(void);
+
+/* The instance has failed, and nobody holds it. */
+void kw_strands_forget(const struct kw_domain *domain);
 
 /* Forks from within each runtime's own fork, so that its locks and handlers see to the child. */
 long kw_fork_with_runtimes(long (*fork)(const long[6]), const long arguments[6]);

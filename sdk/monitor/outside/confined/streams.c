@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 #include "sdk/monitor/outside/confined/streams.h"
 
+#include "sdk/monitor/base/string.h"
 #include "sdk/monitor/inside/notes.h"
 #include "sdk/monitor/lookup/lent.h"
 #include "sdk/monitor/lookup/libraries.h"
 #include "sdk/monitor/outside/confined/descriptors.h"
+#include "sdk/monitor/outside/confined/instance.h"
 #include "sdk/monitor/outside/confined/runtime.h"
 #include "sdk/monitor/outside/confined/strays.h"
 #include "sdk/monitor/report/report.h"
@@ -71,6 +73,23 @@ static long work_on(const struct kw_domain *domain, FILE *stream, long work, lon
     }
 }
 
+/* The library can unmap its bytes, and the fault must not come while libc holds the stream's lock.
+ */
+static long relay(const struct kw_domain *domain, FILE *stream, long work, struct kw_range bytes)
+{
+    char piece[KW_PAGE];
+    size_t done = 0;
+    for (size_t size = 0, moved = 0; done < bytes.size && moved == size; done += moved) {
+        size = kw_min(bytes.size - done, sizeof(piece));
+        if (work == KW_STREAM_WRITE)
+            memcpy(piece, (const char *)bytes.start + done, size);
+        moved = (size_t)work_on(domain, stream, work, (long)piece, (long)size);
+        if (work == KW_STREAM_READ)
+            memcpy((char *)bytes.start + done, piece, moved);
+    }
+    return (long)done;
+}
+
 long kw_serve_stream(struct kw_crossing *crossing, const struct kw_syscall_frame *frame)
 {
     const struct kw_domain *domain = crossing->domain;
@@ -85,18 +104,21 @@ long kw_serve_stream(struct kw_crossing *crossing, const struct kw_syscall_frame
             .domain = domain,
             .code = crossing->lending ? crossing->lending->detour->target : 0,
             .detail = kw_protected_library_name(domain)};
-        kw_violate(&violation,
-                   "used a stream that was not lent to confined domain \"%s\" (%s; %s),",
-                   domain->rule->name, violation.detail,
-                   number < 0 ? "give the parameter that passed it the rule \"stream\""
-                              : "add it to the profile's \"lends\"");
+        kw_breach(&violation, "used a stream that was not lent to confined domain \"%s\" (%s; %s),",
+                  domain->rule->name, violation.detail,
+                  number < 0 ? "give the parameter that passed it the rule \"stream\""
+                             : "add it to the profile's \"lends\"");
     }
+    bool is_transfer = a[0] == KW_STREAM_READ || a[0] == KW_STREAM_WRITE;
+    if (is_transfer && !kw_may_read(domain, bytes))
+        kw_stop_for(domain, "gave a stream the program's memory");
     if (a[0] == KW_STREAM_READ && !kw_in_arena(domain, bytes) && !kw_lent_for(domain, bytes))
         kw_stray_write(crossing, bytes, frame->resume);
 
     int *librarys = crossing->strand->error, *programs = kw_libc.errno_location();
     *programs = librarys ? *librarys : 0;
-    long result = work_on(domain, stream, a[0], a[2], a[3]);
+    long result = is_transfer && kw_is_blind(domain) ? relay(domain, stream, a[0], bytes)
+                                                     : work_on(domain, stream, a[0], a[2], a[3]);
     if (librarys)
         *librarys = *programs;
     return result;

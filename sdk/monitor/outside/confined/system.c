@@ -4,10 +4,11 @@
 #include "sdk/monitor/base/string.h"
 #include "sdk/monitor/gates/operations.h"
 #include "sdk/monitor/lookup/lent.h"
+#include "sdk/monitor/lookup/libc.h"
 #include "sdk/monitor/lookup/libraries.h"
 #include "sdk/monitor/outside/confined/descriptors.h"
 #include "sdk/monitor/outside/confined/fence.h"
-#include "sdk/monitor/outside/confined/runtime.h"
+#include "sdk/monitor/outside/confined/instance.h"
 #include "sdk/monitor/outside/confined/strands.h"
 #include "sdk/monitor/outside/confined/strays.h"
 #include "sdk/monitor/outside/confined/streams.h"
@@ -27,6 +28,9 @@ static long map(struct kw_crossing *crossing, const struct kw_syscall_frame *fra
     bool is_anonymous = flags & MAP_ANONYMOUS;
     if ((a[2] & PROT_EXEC) &&
         (is_anonymous || (a[2] & PROT_WRITE) || (flags & MAP_TYPE) != MAP_PRIVATE))
+        return kw_fence_deny(crossing, frame);
+    struct kw_range fixed = {(uintptr_t)a[0], kw_page_up((size_t)a[1])};
+    if ((flags & MAP_FIXED) && kw_area_of(crossing->domain, fixed) >= KW_AREA_RING)
         return kw_fence_deny(crossing, frame);
     long error = is_anonymous ? 0 : kw_fence_descriptor(crossing, frame, (int)a[4]);
     if (error || a[5] % KW_PAGE || (uint64_t)a[5] / KW_PAGE > UINT32_MAX ||
@@ -48,7 +52,7 @@ static long change_pages(struct kw_crossing *crossing, const struct kw_syscall_f
 {
     const struct kw_domain *domain = crossing->domain;
     const long *a = frame->arguments;
-    struct kw_range pages = {(uintptr_t)a[0], (size_t)a[1]};
+    struct kw_range pages = {(uintptr_t)a[0], kw_page_up((size_t)a[1])};
     enum kw_area area = kw_area_of(domain, pages);
     bool is_hint = a[2] <= MADV_WILLNEED || a[2] == MADV_HUGEPAGE || a[2] == MADV_NOHUGEPAGE;
     if (frame->number == SYS_madvise && (is_hint || a[2] == MADV_DONTDUMP))
@@ -61,8 +65,9 @@ static long change_pages(struct kw_crossing *crossing, const struct kw_syscall_f
                           .size = pages.size);
     if (frame->number == SYS_mprotect)
         return kw_runtime_protect(domain, pages, (int)a[2]);
-    return a[2] == MADV_DONTNEED || a[2] == MADV_FREE ? kw_syscall(SYS_madvise, a[0], a[1], a[2])
-                                                      : -EINVAL;
+    return area != KW_AREA_FILES && (a[2] == MADV_DONTNEED || a[2] == MADV_FREE)
+               ? kw_syscall(SYS_madvise, a[0], a[1], a[2])
+               : -EINVAL;
 }
 
 /* Signals are the program's. To the runtime, none is blocked and none is handled. */
@@ -76,10 +81,11 @@ static long tell_nothing(const struct kw_domain *domain, struct kw_range answer)
 }
 
 /* Libraries ignore SIGPIPE for a while. What the program has chosen for it holds even so. */
-static bool changes_nothing(long signal, uintptr_t action)
+static bool changes_nothing(const struct kw_domain *domain, long signal, uintptr_t action)
 {
     return signal == SET_IDS_SIGNAL ||
-           (signal == SIGPIPE && kw_peek(action, sizeof(action)) <= (uintptr_t)SIG_IGN);
+           (signal == SIGPIPE && kw_may_read(domain, (struct kw_range){action, sizeof(action)}) &&
+            kw_peek(action, sizeof(action)) <= (uintptr_t)SIG_IGN);
 }
 
 static _Noreturn void end_process(struct kw_crossing *crossing,
@@ -87,7 +93,8 @@ static _Noreturn void end_process(struct kw_crossing *crossing,
 {
     const struct kw_domain *domain = crossing->domain;
     int status = (int)frame->arguments[0];
-    if (kw_contains(kw_runtimes[domain->number].loader, frame->resume))
+    const struct kw_runtime *runtime = &kw_runtimes[domain->number];
+    if (kw_contains(runtime->loader, frame->resume) && !runtime->can_fail)
         kw_refuse("the runtime of confined domain \"%s\" can't go on", domain->rule->name);
     if (!(domain->rule->confined_syscalls & KW_SYSCALLS_PROCESS) &&
         !kw_profile_lends(domain, KW_RULE_EXIT, 0)) {
@@ -96,11 +103,11 @@ static _Noreturn void end_process(struct kw_crossing *crossing,
                                          .domain = domain,
                                          .code = frame->resume,
                                          .detail = kw_protected_library_name(domain)};
-        kw_violate(&violation,
-                   "was ended with status %lu in confined domain \"%s\" (%s; if it may, add "
-                   "\"exit\" to the "
-                   "profile's \"lends\"),",
-                   (unsigned long)status, domain->rule->name, violation.detail);
+        kw_breach(&violation,
+                  "was ended with status %lu in confined domain \"%s\" (%s; if it may, add "
+                  "\"exit\" to the "
+                  "profile's \"lends\"),",
+                  (unsigned long)status, domain->rule->name, violation.detail);
     }
     if (frame->number == KW_SERVICE_EXIT && kw_generation)
         kw_libc.exit(status);
@@ -117,10 +124,9 @@ static long resize_programs_block(const struct kw_crossing *crossing,
                                      .address = (uintptr_t)frame->arguments[0],
                                      .code = frame->resume,
                                      .detail = kw_protected_library_name(domain)};
-    kw_violate(&violation,
-               "freed the program's block at 0x%lx, in %s of confined domain \"%s\" (%s),",
-               violation.address, crossing->lending ? crossing->lending->detour->name : "a thread",
-               domain->rule->name, violation.detail);
+    kw_breach(&violation,
+              "freed the program's block at 0x%lx, in %s of confined domain \"%s\" (%s),",
+              violation.address, kw_function_of(crossing), domain->rule->name, violation.detail);
     if (frame->arguments[1])
         return (long)kw_libc.realloc((void *)violation.address, (size_t)frame->arguments[1]);
     kw_libc.free((void *)violation.address);
@@ -157,11 +163,11 @@ static long serve(struct kw_crossing *crossing, const struct kw_syscall_frame *f
     case SYS_rt_sigprocmask:
         return tell_nothing(domain, (struct kw_range){(uintptr_t)a[2], sizeof(uint64_t)});
     case SYS_rt_sigaction:
-        return a[1] && !changes_nothing(a[0], (uintptr_t)a[1])
+        return a[1] && !changes_nothing(domain, a[0], (uintptr_t)a[1])
                    ? kw_fence_deny(crossing, frame)
                    : tell_nothing(domain, (struct kw_range){(uintptr_t)a[2], 4 * sizeof(long)});
     case SYS_exit:
-        kw_gate_fault(domain, "ended one of the program's threads");
+        kw_stop_for(domain, "ended one of the program's threads");
     case SYS_exit_group:
     case KW_SERVICE_EXIT:
         end_process(crossing, frame);
@@ -179,9 +185,8 @@ static long retry(struct kw_crossing *crossing, const struct kw_syscall_frame *f
 {
     const long *a = frame->arguments;
     struct kw_range bytes = {0};
-    long verdict = kw_fence_judge(crossing, frame);
-    if (verdict != KW_FENCE_PASSES)
-        return verdict;
+    if (kw_is_blind(crossing->domain))
+        return kw_fence_bad_address(crossing, frame);
     if (frame->number == SYS_read || frame->number == SYS_pread64 ||
         (frame->number == SYS_recvfrom && !a[4]))
         bytes = (struct kw_range){(uintptr_t)a[1], (size_t)a[2]};
@@ -200,22 +205,30 @@ static long retry(struct kw_crossing *crossing, const struct kw_syscall_frame *f
     return kw_syscall6(frame->number, a[0], a[1], a[2], a[3], a[4], a[5]);
 }
 
-bool kw_serve_runtime(struct kw_crossing *crossing, struct kw_runtime_request *request,
-                      bool has_failed)
+static long serve_or_pass(struct kw_crossing *crossing, const struct kw_syscall_frame *frame)
 {
-    struct kw_syscall_frame frame = request->frame;
+    long result = serve(crossing, frame);
+    if (result != KW_FENCE_PASSES || frame->number >= KW_SERVICE_REST)
+        return result;
+    result = kw_lowered_syscall(frame, crossing->domain->number);
+    return result == -EFAULT ? retry(crossing, frame) : result;
+}
+
+bool kw_serve_runtime(struct kw_crossing *crossing, struct kw_syscall_frame *request)
+{
+    struct kw_syscall_frame frame = *request;
     KW_COPIED();
     if (frame.number == KW_SERVICE_REST)
         kw_strand_rest(crossing->strand, &frame);
     if (frame.number == KW_SERVICE_REST ||
-        (frame.number == SYS_exit && crossing->strand->may_end && !crossing->lending))
+        (frame.number == SYS_exit && crossing->strand->may_end && !crossing->function))
         return false;
     /* A system call leaves the vector registers alone, and the program's libc doesn't. */
     _Alignas(16) char vectors[512];
     __asm__ volatile("fxsave64 %0" : "=m"(vectors));
-    long result = has_failed ? retry(crossing, &frame) : serve(crossing, &frame);
+    request->number = serve_or_pass(crossing, &frame);
+    if (crossing->strand->is_blind)
+        kw_scrub_vectors();
     __asm__ volatile("fxrstor64 %0" : : "m"(vectors));
-    request->is_passed = result == KW_FENCE_PASSES && frame.number < KW_SERVICE_REST;
-    request->frame.number = request->is_passed ? frame.number : result;
     return true;
 }

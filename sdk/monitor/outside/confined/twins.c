@@ -6,6 +6,7 @@
 #include "sdk/monitor/inside/notes.h"
 #include "sdk/monitor/outside/confined/copies.h"
 #include "sdk/monitor/outside/confined/drops.h"
+#include "sdk/monitor/outside/confined/methods.h"
 #include "sdk/monitor/outside/confined/runtime.h"
 #include "sdk/monitor/outside/confined/strays.h"
 #include "sdk/monitor/outside/confined/walk.h"
@@ -13,23 +14,16 @@
 
 #define FEWEST_TO_SWEEP 16
 
-typedef uintptr_t __attribute__((aligned(1), may_alias)) word;
-
 static KW_PLAIN struct kw_twin *records;
 static KW_PLAIN size_t live, live_after_sweep;
 /* The user of a record that is being looked over. It has it only briefly. */
 static const char sweeper;
 
-void kw_twin_put(struct kw_twin *twin, size_t offset, uintptr_t value)
-{
-    *(word *)(twin->start + offset) = *(word *)(twin->before + offset) = value;
-}
-
 /* The start of the next word in which the two differ, or "size" and more. */
 static size_t next_change(const void *a, const void *b, size_t at, size_t size)
 {
     at += at < size ? kw_same_bytes((const char *)a + at, (const char *)b + at, size - at) : 0;
-    return at < size ? at & -sizeof(word) : size;
+    return at < size ? at & -sizeof(uintptr_t) : size;
 }
 
 void kw_twin_load(struct kw_twin *twin)
@@ -37,9 +31,11 @@ void kw_twin_load(struct kw_twin *twin)
     const char *original = (const char *)twin->original.start;
     size_t size = twin->original.size;
     for (size_t at = 0; (at = next_change(original, twin->shadow, at, size)) < size;
-         at += sizeof(word)) {
-        if (size - at >= sizeof(word)) {
-            kw_twin_put(twin, at, *(word *)(twin->shadow + at) = *(const word *)(original + at));
+         at += sizeof(uintptr_t)) {
+        if (size - at >= sizeof(uintptr_t)) {
+            kw_twin_put(twin, at,
+                        *(kw_loose_word *)(twin->shadow + at) =
+                            *(const kw_loose_word *)(original + at));
             continue;
         }
         memcpy(twin->shadow + at, original + at, size - at);
@@ -74,15 +70,16 @@ void kw_twin_give_back(struct kw_lending *lending, const struct kw_item *item, b
     struct kw_twin *twin = item->twin;
     size_t size = twin->original.size;
     for (size_t at = 0; (at = next_change((void *)twin->start, twin->before, at, size)) < size;
-         at += sizeof(word)) {
-        uintptr_t value = size - at < sizeof(word) ? 0 : KW_ONCE(*(word *)(twin->start + at));
+         at += sizeof(uintptr_t)) {
+        uintptr_t value =
+            size - at < sizeof(uintptr_t) ? 0 : KW_ONCE(*(kw_loose_word *)(twin->start + at));
         const struct kw_rule *field = rule_at(twin, item->rule, at);
         const struct kw_item *copy = kw_copy_at(lending, value);
         if (!field && !copy) {
-            give_back_bytes(twin, at, kw_min(at + sizeof(word), size));
+            give_back_bytes(twin, at, kw_min(at + sizeof(uintptr_t), size));
             continue;
         }
-        word *original = (word *)(twin->original.start + at);
+        kw_loose_word *original = (kw_loose_word *)(twin->original.start + at);
         unsigned kind = field ? field->kind : 0;
         if (kind == KW_RULE_FIXED)
             kw_reject(lending,
@@ -93,10 +90,11 @@ void kw_twin_give_back(struct kw_lending *lending, const struct kw_item *item, b
                               kw_contains(twin->domain->arena, value) ? value : 0);
         /* The program's own hook stays. The library's default stays in the twin. */
         if (kind != KW_RULE_HOOK || !*original)
-            *original = *(word *)(twin->shadow + at) = copy ? kw_original_at(copy, value) : value;
+            *original = *(kw_loose_word *)(twin->shadow + at) =
+                copy ? kw_original_at(copy, value) : value;
         /* A pointer into a copy that is about to go must become the program's in the twin too. */
         if (!copy || (copy->twin && copy->twin->lasts))
-            *(word *)(twin->before + at) = value;
+            *(kw_loose_word *)(twin->before + at) = value;
         else if (is_last)
             kw_twin_put(twin, at, *original);
     }
@@ -120,7 +118,7 @@ static void set_open(const struct kw_twin *twin, bool is_open)
 static uintptr_t state_in(const struct kw_twin *twin, uintptr_t fields)
 {
     size_t state = twin->rule->state;
-    return state < twin->original.size ? kw_peek(fields + state, sizeof(word)) : 1;
+    return state < twin->original.size ? kw_peek(fields + state, sizeof(uintptr_t)) : 1;
 }
 
 /* The program has used its memory for something else, or has unmapped it. */

@@ -35,7 +35,25 @@ void kw_twin_load(struct kw_twin *twin);
 void kw_twin_give_back(struct kw_lending *lending, const struct kw_item *item, bool is_last);
 
 /* Changes a word for the library alone. */
-void kw_twin_put(struct kw_twin *twin, size_t offset, uintptr_t value);
+static inline void kw_twin_put(struct kw_twin *twin, size_t offset, uintptr_t value)
+{
+    *(kw_loose_word *)(twin->start + offset) = *(kw_loose_word *)(twin->before + offset) = value;
+}
+
+/* The same for a word that may lie in no twin, or nowhere. */
+static inline void kw_put(uintptr_t *slot, struct kw_twin *holder, uintptr_t value)
+{
+    if (holder)
+        kw_twin_put(holder, (uintptr_t)slot - holder->start, value);
+    else if (slot && *(kw_loose_word *)slot != value)
+        *(kw_loose_word *)slot = value;
+}
+
+/* Puts the item's "start" where the library finds it. */
+static inline void kw_hand_over(const struct kw_item *item)
+{
+    kw_put(item->slot, item->holder, item->start);
+}
 
 /*
  * A program whose allocator hook takes from a pool has no need to call the library's clean-up. This

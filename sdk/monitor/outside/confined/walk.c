@@ -7,9 +7,9 @@
 #include "sdk/monitor/inside/notes.h"
 #include "sdk/monitor/lookup/libraries.h"
 #include "sdk/monitor/lookup/mirror.h"
-#include "sdk/monitor/outside/confined/calls.h"
 #include "sdk/monitor/outside/confined/descriptors.h"
 #include "sdk/monitor/outside/confined/in_place.h"
+#include "sdk/monitor/outside/confined/methods.h"
 #include "sdk/monitor/outside/confined/paths.h"
 #include "sdk/monitor/outside/confined/runtime.h"
 #include "sdk/monitor/outside/confined/streams.h"
@@ -25,8 +25,6 @@ struct place {
     bool may_copy;          /* The word is not the program's too. */
 };
 
-typedef uintptr_t __attribute__((aligned(1), may_alias)) word;
-
 struct kw_item *kw_add_item(struct kw_lending *lending, struct kw_item item)
 {
     if (lending->count == lending->room) {
@@ -38,19 +36,6 @@ struct kw_item *kw_add_item(struct kw_lending *lending, struct kw_item item)
     }
     lending->items[lending->count] = item;
     return &lending->items[lending->count++];
-}
-
-static void put(uintptr_t *slot, struct kw_twin *holder, uintptr_t value)
-{
-    if (holder)
-        kw_twin_put(holder, (uintptr_t)slot - holder->start, value);
-    else if (slot && *(word *)slot != value)
-        *(word *)slot = value;
-}
-
-void kw_hand_over(const struct kw_item *item)
-{
-    put(item->slot, item->holder, item->start);
 }
 
 static struct kw_item item_at(const struct place *place, const struct kw_rule *rule,
@@ -80,45 +65,19 @@ static struct kw_item *earlier(const struct kw_lending *lending, const struct pl
     return NULL;
 }
 
-static bool writes_something(const struct kw_detour *detour)
-{
-    kw_each_rule (rule, detour->domain, detour->rules) {
-        if (rule->kind == KW_RULE_OUT || (rule->kind == KW_RULE_IN && rule->nested.count))
-            return true;
-    }
-    return false;
-}
-
-uintptr_t kw_diverted(const struct kw_domain *domain, const struct kw_rule *rule,
-                      uintptr_t function)
-{
-    if (kw_is_marker(function))
-        return function;
-    bool is_librarys = kw_contains(domain->arena, function);
-    const struct kw_detour *known = kw_detour_at(is_librarys ? kw_gate_behind(function) : function);
-    if (!known || known->domain != domain)
-        return is_librarys ? function : kw_callback_for(domain, function, rule);
-    if (known->role == KW_ROLE_CALLBACK)
-        return function;
-    if (rule->nested.count)
-        kw_describe_method(function, rule);
-    /* By way of its gate, an exported function is lent what its own rules say. */
-    return writes_something(known) ? kw_callback_for(domain, function, rule) : function;
-}
-
 static void divert(const struct kw_lending *lending, const struct place *place,
                    const struct kw_rule *rule)
 {
     struct kw_piles *piles = lending->crossing->strand->piles;
     struct kw_diversion *last =
         &piles->diversions[(uintptr_t)rule / sizeof(*rule) % KW_COUNT(piles->diversions)];
-    uintptr_t function = place->slot ? *(word *)place->slot : 0;
+    uintptr_t function = place->slot ? *(kw_loose_word *)place->slot : 0;
     struct kw_diversion now = *last;
     if (now.rule != rule || now.function != function || now.generation != kw_generation)
         *last = now = (struct kw_diversion){
             rule, function, kw_diverted(place->values.domain, rule, function), kw_generation};
     if (now.diverted != function)
-        put(place->slot, place->holder, now.diverted);
+        kw_put(place->slot, place->holder, now.diverted);
 }
 
 static void lend_in_place(struct kw_lending *lending, const struct place *place,
@@ -153,7 +112,7 @@ static void lend_buffer(struct kw_lending *lending, const struct place *place,
         place->value + size == kw_end(old->original)) {
         size_t passed = place->value - old->original.start;
         old->from = passed + kw_amount(&place->values, detail->from);
-        put(place->slot, place->holder, old->start + passed);
+        kw_put(place->slot, place->holder, old->start + passed);
     } else if (lending->is_resumed || !place->may_copy || (detail->flags & KW_DETAIL_KEPT)) {
         lend_in_place(lending, place, rule, size);
     } else {
@@ -169,7 +128,7 @@ static void lend_rows(struct kw_lending *lending, const struct place *place,
     const struct kw_detail *detail = kw_detail_of(domain, rule);
     size_t count = kw_min(kw_amount(&place->values, detail->count), UINT32_MAX);
     size_t size = kw_amount(&place->values, detail->size);
-    const word *rows = (const word *)place->value;
+    const kw_loose_word *rows = (const kw_loose_word *)place->value;
     /* A program may offer more rows than it has, and rely on the image to end. */
     while (count && !kw_is_there((struct kw_range){place->value, count * sizeof(*rows)}))
         count = kw_between(place->value, kw_page_down((uintptr_t)&rows[count] - 1)).size /
@@ -200,7 +159,7 @@ static void lend_rows(struct kw_lending *lending, const struct place *place,
 static void hold_back_hook(struct kw_lending *lending, const struct place *place,
                            const struct kw_rule *rule)
 {
-    uintptr_t value = place->slot ? *(word *)place->slot : 0;
+    uintptr_t value = place->slot ? *(kw_loose_word *)place->slot : 0;
     if (!value || kw_contains(place->values.domain->arena, value))
         return;
     if (!place->may_copy) {
@@ -208,7 +167,7 @@ static void hold_back_hook(struct kw_lending *lending, const struct place *place
         item.slot = place->slot;
         kw_add_item(lending, item);
     }
-    put(place->slot, place->holder, 0);
+    kw_put(place->slot, place->holder, 0);
 }
 
 /* NOLINTBEGIN(misc-no-recursion): as deep as structs nest, which is at most KW_MAX_NESTING. */
@@ -223,7 +182,7 @@ static void walk_fields(struct kw_lending *lending, const struct place *outer,
     kw_each_rule (field, outer->values.domain, rule->nested) {
         bool is_narrow = field->kind == KW_RULE_DESCRIPTOR;
         place.value = is_narrow ? kw_peek(outer->value + field->place, sizeof(int))
-                                : *(const word *)(outer->value + field->place);
+                                : *(const kw_loose_word *)(outer->value + field->place);
         place.slot = words ? (uintptr_t *)(words + field->place) : NULL;
         /* Most fields are one of these. */
         if (field->kind == KW_RULE_CALLBACK && !kw_detail_of(place.values.domain, field)->when)
@@ -255,7 +214,7 @@ lend_readable(struct kw_lending *lending, const struct place *place, const struc
         return;
     /* Another thread may be reading the copy, so it never holds an undiverted callback. */
     void *copy = kw_note_block(domain, kw_note(domain, KW_NOTE_COPY, place->value, size), size);
-    put(place->slot, place->holder, (uintptr_t)memcpy(copy, fields, size));
+    kw_put(place->slot, place->holder, (uintptr_t)memcpy(copy, fields, size));
 }
 
 static struct kw_twin *twin_for(struct kw_lending *lending, const struct place *place,
@@ -287,7 +246,7 @@ static void lend_struct(struct kw_lending *lending, const struct place *place,
         return;
     lending->is_watched = true;
     if (kw_contains(place->values.domain->arena, place->value)) {
-        put(place->slot, place->holder, place->value);
+        kw_put(place->slot, place->holder, place->value);
         walk_fields(lending, place, rule, place->value, NULL);
         return;
     }
@@ -361,7 +320,7 @@ static void walk_argument(struct kw_lending *lending, struct kw_call *call,
     }
     /* The program gives back what it got in place of a "scratch" result. */
     if (call && (rule->kind == KW_RULE_IN || rule->kind == KW_RULE_OWN))
-        put(place.slot, NULL, place.value = kw_original_of(domain, place.value));
+        kw_put(place.slot, NULL, place.value = kw_original_of(domain, place.value));
     if (call || kw_is_struct(domain, rule))
         walk(lending, &place, rule);
 }

@@ -15,11 +15,4 @@ void kw_walk_call(struct kw_lending *lending, struct kw_call *call);
 void kw_walk_again(struct kw_lending *lending);
 
 struct kw_item *kw_add_item(struct kw_lending *lending, struct kw_item item);
-/* Puts the item's "start" where the library finds it. */
-void kw_hand_over(const struct kw_item *item);
-
-/* What the library gets for a function pointer that has the rule. */
-uintptr_t kw_diverted(const struct kw_domain *domain, const struct kw_rule *rule,
-                      uintptr_t function);
-
 #endif

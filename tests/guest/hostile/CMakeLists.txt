@@ -1,0 +1,11 @@
+add_compile_definitions(_GNU_SOURCE)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${KEYWALL_TEST_DIR})
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${KEYWALL_TEST_DIR})
+
+add_library(hostile SHARED library.c registers.S)
+add_library(hostile-constructor SHARED early.c)
+add_library(hostile-resolver SHARED early.c)
+target_compile_definitions(hostile-resolver PRIVATE IN_RESOLVER)
+add_executable(hostile-user ../../e2e/subject/main.c attempts.c recovery.c)
+target_link_libraries(hostile-user PRIVATE hostile subject)
+target_link_options(hostile-user PRIVATE LINKER:-z,now)
