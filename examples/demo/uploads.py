@@ -59,7 +59,9 @@ def hijacked_parser() -> None:
         shutil.copy(ROOT / "examples/uploads/profiles.d/libpicture.so.yaml", folder / "profiles.d")
         (folder / "policy.yaml").write_text(POLICY)
         show("cat", f"{folder}/policy.yaml")
-        with service(folder, "keywall", "run", "--policy", f"{folder}/policy.yaml", "--") as process:
+        with service(
+            folder, "keywall", "run", "--policy", f"{folder}/policy.yaml", "--"
+        ) as process:
             expect(upload(folder, "over-read") == b"no", "the over-read got an error")
             expect(upload(folder, "overflow") == b"no", "so did the overflow")
             expect(upload(folder, "good") == b"ok#####", "the same process served the next upload")

@@ -14,8 +14,8 @@ from tests.bench import wasm_zlib
 from tests.bench.bench_monitor import Variables, protection, resident
 from tests.bench.rows import Benchmark, Machine, Measure, Row
 from tests.catalogue.libraries.pictures import picture
-from tests.guest.hostile import rig, uploads
 from tests.e2e.protected import under
+from tests.guest.hostile import rig, uploads
 from tests.support import BUILD, ROOT, TESTBIN, cpu_has, inside_guest, run
 
 FILES = BUILD / "bench-confine"
@@ -136,7 +136,9 @@ def decoders() -> Iterator[Row]:
     yield Row("the mean, against the helper's", mean["confined"], UNIT, mean["helper"], "< 1x")
     blind = [cost for cost in measured.values() if "reads: lent" in cost]
     lent, plain = (geometric_mean(cost[way] for cost in blind) for way in ("reads: lent", "native"))
-    yield Row(f"mean of the {len(blind)} with reads: lent", round(lent), UNIT, round(plain), "<= 1.08x")
+    yield Row(
+        f"mean of the {len(blind)} with reads: lent", round(lent), UNIT, round(plain), "<= 1.08x"
+    )
     zlib = measured[ZLIB]
     yield Row("zlib, against wasm2c", zlib["confined"], UNIT, zlib["wasm2c"], "< 1x")
 
@@ -158,7 +160,9 @@ def start_up() -> Iterator[Row]:
     command = [str(ZLIB.program)]
     rounds = 5 if COUNTED else 100
     with isolated(ZLIB) as confined, isolated(ZLIB, "protect") as protected:
-        with_runtime, without, native = (best_start(command, one, rounds) for one in (confined, protected, {}))
+        with_runtime, without, native = (
+            best_start(command, one, rounds) for one in (confined, protected, {})
+        )
         memory = [resident(command, variables) for variables in (confined, protected, {})]
     unit, target = ("million instr.", "") if COUNTED else ("ms", "<= 2")
     yield Row("start: the runtime adds", with_runtime - without, unit, target=target)
@@ -182,7 +186,9 @@ def recovery() -> Iterator[Row]:
         rig.write_profile(Path(folder))
         timed = under(Path(folder), "pku", rig.domain(rig.FAILS), rig.USER, "timed", check=True)
     unit, target = ("million instr.", "") if COUNTED else ("ms", "< 5")
-    yield Row("a violation, the wipe and the next call", int(timed.stdout) / 1e6, unit, target=target)
+    yield Row(
+        "a violation, the wipe and the next call", int(timed.stdout) / 1e6, unit, target=target
+    )
     violations = 1000
     load = uploads.under_load(violations)
     assert load.wrong == 0

@@ -45,7 +45,7 @@ def test_awkward_calls_give_the_native_result(confined, scenario, output):
 @pytest.mark.parametrize(
     ("scenario", "bare", "words"),
     [
-        ("writes_its_input", "0\n", "argument 2 of borrower_clear_both .* the rule \"out SIZE"),
+        ("writes_its_input", "0\n", 'argument 2 of borrower_clear_both .* the rule "out SIZE'),
         ("struct_in_buffer", "1\n", "borrower_append .* overlap, at field 0 of argument 1"),
         ("wide_argument", "12\n", "passed over 64 bytes of stack arguments"),
     ],

@@ -116,7 +116,9 @@ def test_a_wrong_profile_gives_a_violation_and_never_other_bytes(confined, old, 
 
 
 def test_audit_mode_needs_no_rule_for_a_buffer(confined):
-    result = confined("kept_buffers", 1, old="buffer: out size", new="buffer: in size", policy=AUDIT)
+    result = confined(
+        "kept_buffers", 1, old="buffer: out size", new="buffer: in size", policy=AUDIT
+    )
     assert outcome(result)[:2] == outcome(run(USER, "kept_buffers", 1))[:2]
     assert "(audit only) wrote" in result.stderr
 

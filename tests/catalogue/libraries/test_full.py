@@ -32,7 +32,9 @@ AT_FULL = {
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 
 
-@pytest.mark.parametrize("entry", [with_its_samples(one) for one in all_entries() if one.name in AT_FULL])
+@pytest.mark.parametrize(
+    "entry", [with_its_samples(one) for one in all_entries() if one.name in AT_FULL]
+)
 def test_at_full(entry, public_tmp):
     work = public_tmp / "work"
     runs = [*batches(entry, "good"), *batches(entry, "bad")]

@@ -51,7 +51,9 @@ def test_a_flood_is_bounded_in_memory_and_in_lines(confined):
 
 def test_a_function_with_no_error_value_still_ends_the_process(confined):
     assert confined("no_error_value").stdout == "-1\n"
-    result = confined("no_error_value", profile=PROFILE.replace("returns: i64 fails -1", "returns: i64"))
+    result = confined(
+        "no_error_value", profile=PROFILE.replace("returns: i64 fails -1", "returns: i64")
+    )
     assert (result.returncode, result.stdout) == (-signal.SIGSEGV, "")
     assert "hostile_over_read" in result.stderr and 'add "fails VALUE"' in result.stderr
 
