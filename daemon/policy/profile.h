@@ -50,7 +50,7 @@ struct Profile {
 
     std::shared_ptr<const detailed::Profile> detailed; // Null in version 1.
     detailed::Callable callable;                       // Set by fit_profile().
-    // For "reads: lent": the "lent" section, or what a simple version 1 file comes to. May be null.
+    // For "reads: lent": the "lent" section, or what a simple version 1 file fits to. May be null.
     std::shared_ptr<const detailed::Profile> blind;
     detailed::Callable blind_callable;
     bool serves_protect = true;

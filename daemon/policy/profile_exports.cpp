@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "daemon/base/text.h"
+#include "daemon/policy/blind/version_1.h"
 #include "daemon/policy/detailed/fit.h"
 #include "daemon/policy/profile.h"
 #include "daemon/policy/suggest.h"
@@ -37,6 +38,8 @@ void fit_profile(Profile &profile, const Exports &exports, kw_kind kind, Diagnos
             profile.blind_callable = detailed::fit(*profile.blind, exports, diagnostics);
         return;
     }
+    if (!profile.detailed)
+        profile.blind = blind::from_version_1(profile, exports);
     if (profile.blind && !profile.detailed) {
         for (const auto &[names, rules] : profile.blind->functions)
             profile.blind_callable[names[0].value] = &rules;

@@ -6,7 +6,6 @@
 
 #include "daemon/base/text.h"
 #include "daemon/policy/blind/compile.h"
-#include "daemon/policy/blind/version_1.h"
 #include "daemon/policy/detailed/compile.h"
 #include "daemon/policy/detailed/parser.h"
 #include "daemon/policy/profile.h"
@@ -285,7 +284,6 @@ Profile parse_profile(std::string_view bytes, Diagnostics &diagnostics)
                       }};
     if (!is_version_2(*tree)) {
         read_version_1(root, profile, {version});
-        profile.blind = blind::from_version_1(profile);
         return profile;
     }
     const Key protect{"protect", [&](const Field &field) { read_version_1(field, profile, {}); }};

@@ -29,11 +29,12 @@ Terms size_of(const Rule &rule)
 
 } // namespace
 
-std::shared_ptr<const detailed::Profile> from_version_1(const Profile &profile)
+std::shared_ptr<const detailed::Profile> from_version_1(const Profile &profile,
+                                                        const Exports &exports)
 {
     auto result = std::make_shared<detailed::Profile>();
     for (const auto &[name, function] : profile.functions) {
-        if (!function.is_callable)
+        if (!function.is_callable || !exports.has(name))
             continue;
         detailed::Rules rules;
         for (unsigned place = 0; place < KW_MAX_ARGUMENTS; place++)

@@ -129,6 +129,10 @@ void try_profile(std::string_view bytes)
         check_compiled(compiled);
         require(monitor_accepts(compiled.data(), compiled.size(), kind, 0));
     }
+    if (!profile.detailed) {
+        Diagnostics missing("");
+        fit_profile(profile, {"/lib/libf.so.1.2", {"f", "fg", "g", "h"}}, KW_KIND_CONFINE, missing);
+    }
     if (!profile.blind)
         return;
     domain.reads_lent = Position{};
