@@ -64,6 +64,7 @@ bool write_exception(Json &json, const Message &message, const Field *field)
     const auto *event = DynamicCastToGenerated<v1::Event>(&message);
     const auto *policy = DynamicCastToGenerated<v1::Policy>(&message);
     const auto *domain = DynamicCastToGenerated<v1::Domain>(&message);
+    const auto *open = DynamicCastToGenerated<v1::OpenGuards>(&message);
 
     if (event != nullptr && name == "unix_nanos")
         json.key("time").string(api::time_of(*event));
@@ -73,6 +74,7 @@ bool write_exception(Json &json, const Message &message, const Field *field)
         json.key(name).null();
     else // Those that are left out.
         return (domain != nullptr && name == "requested" && domain->kind() != v1::KIND_SDK) ||
+               (open != nullptr && name == "detail" && open->detail().empty()) ||
                (name == "kernel" && !message.GetReflection()->HasField(message, field));
     return true;
 }
