@@ -100,16 +100,16 @@ lent:
       {src: in size, size: u64, returns: i64 expect result > -120 && result <= size fails -1}
 
     ZSTD_decompress:
-      dst: &dst "out dstCapacity upto result < 0 ? 0 : result"
+      dst: &output "out dstCapacity upto result < 0 ? 0 : result"
       dstCapacity: u64
       src: in srcSize
       srcSize: u64
       returns: *size
-    ZSTD_compress: {dst: *dst, dstCapacity: u64, src: in srcSize, srcSize: u64, level: i32,
+    ZSTD_compress: {dst: *output, dstCapacity: u64, src: in srcSize, srcSize: u64, level: i32,
                     returns: *size}
     "ZSTD_decompressDCtx, ZSTD_compress2":
-      {context: handle, dst: *dst, dstCapacity: u64, src: in srcSize, srcSize: u64, returns: *size}
-    ZSTD_compressCCtx: {context: handle, dst: *dst, dstCapacity: u64, src: in srcSize, srcSize: u64,
+      {context: handle, dst: *output, dstCapacity: u64, src: in srcSize, srcSize: u64, returns: *size}
+    ZSTD_compressCCtx: {context: handle, dst: *output, dstCapacity: u64, src: in srcSize, srcSize: u64,
                         level: i32, returns: *size}
 
     "ZSTD_createCCtx, ZSTD_createCStream, ZSTD_createDCtx, ZSTD_createDStream": {returns: handle}

@@ -82,7 +82,7 @@ def test_why_knows_every_cause(daemon):
     proto = (ROOT / "sdk/proto/keywall/v1/keywall.proto").read_text()
     lines = {"READ": 5, "WRITE": 5, "GATE": 5, "BARRED_CALL": 5, "CONFINED_WRITE": 5}
     lines |= {"SECOND_THREAD": 3, "PRIVATE_FILE": 7, "EXPOSED_KEY": 7}
-    lines |= {"SYSCALL": 8, "CONFINED_CALL": 8}
+    lines |= {"SYSCALL": 8, "CONFINED_CALL": 8, "CONFINED_READ": 5}
     causes = re.findall(r"^  CAUSE_(\w+) = (\d+);", proto, re.M)
     assert len(causes) > len(lines)
     with reporting(daemon) as send:

@@ -67,6 +67,12 @@ def assert_stopped_after(result, output, domain):
     assert " read 0x" in result.stderr and f'in domain "{domain}"' in result.stderr
 
 
+def use_zlib_under(grant):
+    """The grant is for another program, so this starts Python as "keywall run" would."""
+    script = f'KEYWALL_PID=$$ KEYWALL_GRANT={grant} LD_AUDIT={MONITOR} exec "$@"'
+    return run("sh", "-c", script, "-", PYTHON, "-c", ZLIB_USER)
+
+
 def test_the_policies_and_the_profile_load_and_hold(policies):
     report = json.loads(keywall("check", "--json", policies).stdout)
     (note,), (error,) = report["notes"], report["errors"]
@@ -101,18 +107,16 @@ def test_a_version_2_profile_loads(tmp_path, folder):
 
 @pytest.mark.needs_keys
 def test_the_monitor_enforces_the_grant_of_a_version_2_profile():
-    variables = {"LD_AUDIT": str(MONITOR), "KEYWALL_GRANT": str(V3 / "z.grant")}
     native = run(PYTHON, "-c", ZLIB_USER, check=True)
-    result = run(PYTHON, "-c", ZLIB_USER, env={**os.environ, **variables})
+    result = use_zlib_under(V3 / "z.grant")
     assert (result.returncode, result.stdout) == (-signal.SIGSEGV, native.stdout), result.stderr
     assert " wrote " in result.stderr and '"z"' in result.stderr
 
 
 @pytest.mark.needs_keys
 def test_the_monitor_enforces_a_grant_with_reads_lent():
-    variables = {"LD_AUDIT": str(MONITOR), "KEYWALL_GRANT": str(V4 / "z.grant")}
     native = run(PYTHON, "-c", ZLIB_USER, check=True)
-    result = run(PYTHON, "-c", ZLIB_USER, env={**os.environ, **variables})
+    result = use_zlib_under(V4 / "z.grant")
     assert (result.returncode, result.stdout) == (0, native.stdout), result.stderr
     assert " wrote " in result.stderr and "in uncompress" in result.stderr
 

@@ -221,5 +221,5 @@ def documented():
         texts += re.findall(r"^ *```yaml\n(.*?)^ *```", page.read_text(), re.M | re.S)
     for page in ROOT.glob("packaging/man/*.scd"):
         texts += re.findall(r"^```\n(version: 1\n.*?)^```", page.read_text(), re.M | re.S)
-    policies = [textwrap.dedent(text) for text in texts if "\nfunctions:" not in text]
+    policies = [textwrap.dedent(text) for text in texts if not re.search(r"\n *functions:", text)]
     return [text if "version:" in text else top(text) for text in policies]
