@@ -9,7 +9,7 @@ import textwrap
 from contextlib import contextmanager
 from pathlib import Path
 
-from tests.support import KEYWALLD, MONITOR, keywall, run, wait_for
+from tests.support import KEYWALLD, MONITOR, inside_guest, keywall, run, wait_for
 
 PINS = Path("/sys/fs/bpf/keywall")
 
@@ -60,6 +60,7 @@ class SystemDaemon:
         self.process = None
 
     def start(self):
+        assert inside_guest(), "the hooks are loaded only in the guest"
         with self.log.open("w") as log:
             self.process = subprocess.Popen([KEYWALLD, "--policies", self.policies], stderr=log)
         wait_for(lambda: self._is_ready() or self.process.poll() is not None, "keywalld")

@@ -32,7 +32,8 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def _is_guest_test(item: pytest.Item) -> bool:
-    return item.path.is_relative_to(ROOT / "tests/guest")
+    marked = item.get_closest_marker("guest_only") is not None
+    return marked or item.path.is_relative_to(ROOT / "tests/guest")
 
 
 def _backend(item: pytest.Item) -> str | None:

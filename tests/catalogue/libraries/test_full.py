@@ -13,7 +13,12 @@ from tests.catalogue.libraries.test_libraries import with_its_samples
 from tests.guest.system import running_daemon
 from tests.support import KEYWALL
 
-pytestmark = [pytest.mark.catalogue, pytest.mark.machine(kernel="6.12"), pytest.mark.timeout(900)]
+pytestmark = [
+    pytest.mark.catalogue,
+    pytest.mark.guest_only,
+    pytest.mark.machine(kernel="6.12"),
+    pytest.mark.timeout(900),
+]
 
 # With the program that each runs.
 AT_FULL = {
