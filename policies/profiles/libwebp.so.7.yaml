@@ -223,6 +223,12 @@ lent:
 
     WebPGetInfo: {data: in size, size: u64, width: out i32 blank, height: out i32 blank,
                   returns: &is_done i32 fails 0}
+    # libwebpmux calls these.
+    "VP8CheckSignature, VP8LCheckSignature": {data: in size, size: u64, returns: *is_done}
+    VP8GetInfo: {data: in size, size: u64, chunk_size: u64, width: out i32, height: out i32,
+                 returns: *is_done}
+    VP8LGetInfo: {data: in size, size: u64, width: out i32, height: out i32, has_alpha: out i32,
+                  returns: *is_done}
     WebPGetFeaturesInternal: {data: in size, size: u64, features: out WebPBitstreamFeatures blank,
                               version: i32, returns: &status u32 expect result <= 7 fails 3}
     WebPInitDecoderConfigInternal: {config: clears 240, version: i32, returns: *is_done}

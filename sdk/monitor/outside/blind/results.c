@@ -32,12 +32,13 @@ static void stage_numbers(struct kw_passage *passage, struct kw_piece *piece)
     piece->staged = piece->raw + size;
     kw_copy_bytes(piece->raw, (const void *)piece->inside, size);
     kw_copy_bytes(piece->staged, piece->before, size);
-    /* What "before(FIELD)" reads. */
-    if ((kw_detail_in(passage, piece->rule)->flags & KW_DETAIL_ANEW) && !piece->rule->source)
-        memset(piece->staged + size, 0, size);
-    else
-        kw_copy_bytes(piece->staged + size, piece->before, size);
+    /* What "before(FIELD)" reads. A field that the call leaves out is the same before and after. */
+    kw_copy_bytes(piece->staged + size, piece->before, size);
+    bool is_anew =
+        (kw_detail_in(passage, piece->rule)->flags & KW_DETAIL_ANEW) && !piece->rule->source;
     kw_each_rule (field, spot.values.domain, piece->rule->nested) {
+        if (field->kind == KW_RULE_NUMBER && is_anew)
+            memset(piece->staged + size + field->place, 0, field->constant);
         if (field->kind == KW_RULE_NUMBER &&
             !(kw_detail_in(passage, field)->flags & KW_DETAIL_FIXED) &&
             kw_applies(&spot.values, field))
@@ -165,9 +166,9 @@ uintptr_t kw_check_results(struct kw_passage *passage, uintptr_t result)
             continue;
         }
         struct kw_spot spot = spot_after(passage, piece->argument, piece, result);
+        stage_pointers(passage, piece, result);
         kw_each_rule (field, domain, piece->rule->nested)
             kw_expect(&spot, field);
-        stage_pointers(passage, piece, result);
     }
     struct kw_spot spot = spot_after(passage, NULL, NULL, result);
     kw_each_rule (rule, domain, passage->detour->rules) {
