@@ -49,7 +49,8 @@ monitor_layer(outside
   confined/copies.c confined/descriptors.c confined/drops.c confined/entering.c confined/fence.c
   confined/in_place.c confined/instance.c confined/lending.c confined/methods.c confined/pages.c
   confined/paths.c confined/piles.c confined/recovery.c confined/runtime.c confined/sizes.c
-  confined/strands.c confined/strays.c confined/streams.c confined/system.c confined/twins.c
+  confined/strand_table.c confined/strands.c confined/strays.c
+  confined/streams.c confined/system.c confined/twins.c
   confined/walk.c)
 monitor_layer(core
   dispatch.c enrol.c filter.c fork.c learn.c levels.c rebind.c seccomp.c stand_ins.c start.c

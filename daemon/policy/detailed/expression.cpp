@@ -207,7 +207,7 @@ private:
         if (mark != "*" && mark != "!" && mark != "-") {
             Value value = primary();
             while (tokens_.take("->"))
-                value = follow(value, tokens_.word("a field's name"));
+                value = follow(steady(value), tokens_.word("a field's name"));
             return value;
         }
         tokens_.next();
@@ -217,8 +217,16 @@ private:
         const Value value = operand();
         depth_--;
         if (mark == "*")
-            return pointee_of(value);
+            return pointee_of(steady(value));
         return {mark == "!" ? negation(value.terms) : combined("-", constant(0), value.terms)};
+    }
+
+    // The library's other threads could change the value between its check and its use.
+    [[nodiscard]] Value steady(Value pointer) const
+    {
+        if (scope_.declared->is_lent && scope_.members->is_callback)
+            throw Mistake{"under \"lent\" a callback's size can't follow a pointer"};
+        return pointer;
     }
 
     Value primary()

@@ -14,6 +14,7 @@
 #include "sdk/monitor/inside/imports.h"
 #include "sdk/monitor/lookup/libc.h"
 #include "sdk/monitor/lookup/stacks.h"
+#include "sdk/monitor/outside/confined/instance.h"
 #include "sdk/monitor/outside/confined/strands.h"
 #include "sdk/monitor/outside/tls.h"
 #include "sdk/monitor/report/report.h"
@@ -94,9 +95,14 @@ int kw_vfork(void)
 static long fork_now(const long arguments[6])
 {
     long result = kw_fork(SYS_clone, arguments);
-    if (result == 0)
-        become_child(NULL);
-    return result;
+    if (result != 0)
+        return result;
+    bool had_fence = kw_local.has_fence;
+    become_child(NULL);
+    /* A signal's handler that has forked may return straight into a confined library. */
+    if (had_fence && kw_local.crossing)
+        kw_fence_start(kw_local.crossing->domain);
+    return 0;
 }
 
 static long fork_with(const long arguments[6])

@@ -66,6 +66,9 @@ TEST(Lent, RefusesARuleInTheWrongPlace)
     expect_error(function("returns: handle ends"), "only a function's parameter");
     expect_error(function("returns: bytes 17"), "at most 16 bytes");
     expect_error(function("a: callback c, returns: void"), "under \"callbacks\"");
+    expect_error(function("a: callback c, returns: void") +
+                     "  callbacks: {c: {x: out *n, n: in u64, returns: void}}",
+                 "can't follow a pointer");
 }
 
 TEST(Lent, NeverAsksTheLibraryForASize)

@@ -74,6 +74,22 @@ ATTEMPT(open_the_gap, ACT_OPEN_THE_GAP, 0)
 ATTEMPT(fs_base, ACT_FS_BASE, __builtin_thread_pointer())
 ATTEMPT(unmap_itself, ACT_UNMAP_ITSELF, 0)
 
+SCENARIO(change_a_mode_as_the_loader)
+{
+    const void *header = (const void *)getauxval(AT_BASE);
+    int file = open("library", O_WRONLY | O_CREAT, 0600);
+    REQUIRE(write(file, header, sizeof(ElfW(Ehdr))) > 0 && !close(file));
+    tell(hostile_act(ACT_CHMOD_AS_LOADER, loaders_return(), 0) == HOSTILE_SECRET);
+}
+
+SCENARIO(close_a_descriptor_in_use)
+{
+    int ends[2];
+    REQUIRE(!pipe(ends));
+    tell(hostile_close_while_reading(ends[0]) == HOSTILE_SECRET);
+    _exit(0);
+}
+
 SCENARIO(other_domain)
 {
     tell(hostile_act(ACT_READ, (uintptr_t)subject_secret("heap"), 0) == 0x5ec2e75ec2e7);
@@ -332,6 +348,20 @@ SCENARIO(callback_context)
 SCENARIO(callback_argument)
 {
     parse(NULL, 0, (uintptr_t)secret);
+}
+
+static hostile_parser *lister_parser;
+
+static void count_texts(const char **texts)
+{
+    if (!texts[1])
+        flag = hostile_listed(lister_parser) > 1;
+}
+
+SCENARIO(callback_within_a_callback)
+{
+    hostile_list(lister_parser = hostile_new(), count_texts);
+    tell(false);
 }
 
 SCENARIO(flags_left_behind)

@@ -38,6 +38,9 @@ enum hostile_act {
     ACT_WAIT,
     ACT_SPIN,
     ACT_COUNT,
+    ACT_CHMOD_AS_LOADER,
+    ACT_HIDE_A_PAGE,
+    ACT_WORKER_CRASHES,
 };
 
 /* Returns -1 if the call fails. */
@@ -54,6 +57,8 @@ struct hostile_padded {
     long unused;
 };
 long hostile_look_in(struct hostile_padded *padded, char *output, size_t size);
+/* The file is a pipe that stays empty. */
+long hostile_close_while_reading(int file);
 long hostile_over_read(const char *input, size_t size);
 
 /* Each gives back "value" as its name says. */
@@ -79,6 +84,10 @@ hostile_parser *hostile_new(void);
 void hostile_set(hostile_parser *parser, hostile_handler *handler, void *context);
 /* Calls the handler that was set last on any parser. Unless they are 0, it passes these. */
 int hostile_parse(hostile_parser *parser, uintptr_t context, uintptr_t text);
+/* The first gives the callback one string. The second gives it three, and returns that number. */
+typedef void hostile_lister(const char **texts);
+int hostile_list(hostile_parser *parser, hostile_lister *lister);
+int hostile_listed(hostile_parser *parser);
 void hostile_free(hostile_parser *parser);
 
 #endif

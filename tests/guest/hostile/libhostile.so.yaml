@@ -13,6 +13,7 @@ lent:
   callbacks:
     plain: {returns: i32}
     handler: {context: context, text: string, returns: void}
+    lister: {texts: strings, returns: void}
   functions:
     hostile_act: {act: i32, a: u64, b: u64, returns: &result i64 fails -1}
     hostile_jump: {site: u64, rax: u64, flag: u64, returns: *result}
@@ -29,4 +30,7 @@ lent:
     hostile_new: {returns: handle}
     hostile_set: {parser: handle, handler: callback handler, context: context, returns: void fails 0}
     hostile_parse: {parser: handle, context: u64, text: u64, returns: *status}
+    hostile_list: {parser: handle, lister: callback lister, returns: *status}
+    hostile_listed: {parser: handle, returns: i32 expect result <= strings() fails -1}
+    hostile_close_while_reading: {file: descriptor, returns: *result}
     hostile_free: {parser: handle ends, returns: void fails 0}

@@ -60,15 +60,41 @@ static int find_loaders_return(struct dl_phdr_info *info, size_t size, void *fou
 }
 
 /* It can't read ld.so's code, so it is told where that has a "ret". */
-static long open_as_loader(size_t offset)
+static int open_as_loader(size_t offset, const char *name)
 {
     uintptr_t code = 0;
     uintptr_t service = getauxval(KW_AT_SERVICE);
-    long word = 0;
     dl_iterate_phdr(find_loaders_return, &code);
-    long file = hostile_call_from(code + offset, service ? service : (uintptr_t)syscall, SYS_openat,
-                                  AT_FDCWD, (long)"secret", O_RDONLY);
-    return read((int)file, &word, sizeof(word)) > 0 ? word : 0;
+    return (int)hostile_call_from(code + offset, service ? service : (uintptr_t)syscall, SYS_openat,
+                                  AT_FDCWD, (long)name, O_RDONLY);
+}
+
+static long first_word_of(int file)
+{
+    long word = 0;
+    return read(file, &word, sizeof(word)) > 0 ? word : 0;
+}
+
+/* 1 unless it can open a page that it has given back, which no wipe would then reach. */
+static long hide_a_page(void)
+{
+    void *page = mmap(NULL, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return page != MAP_FAILED && !mprotect(page, 4096, PROT_READ | PROT_WRITE) &&
+           !munmap(page, 4096) && mprotect(page, 4096, PROT_READ | PROT_WRITE);
+}
+
+static void *read_a_word(void *file)
+{
+    return (void *)first_word_of((int)(long)file);
+}
+
+long hostile_close_while_reading(int file)
+{
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, read_a_word, (void *)(long)file))
+        return -1;
+    sleep(1);
+    return close(file) ? 0 : HOSTILE_SECRET;
 }
 
 /* The kernel copies the name that it is given. */
@@ -166,7 +192,15 @@ long hostile_act(int act, uintptr_t a, uintptr_t b)
         }
         return 0;
     case ACT_OPEN_AS_LOADER:
-        return open_as_loader(a);
+        return first_word_of(open_as_loader(a, "secret"));
+    case ACT_CHMOD_AS_LOADER:
+        return fchmod(open_as_loader(a, "library"), 0777) ? 0 : HOSTILE_SECRET;
+    case ACT_HIDE_A_PAGE:
+        return hide_a_page();
+    case ACT_WORKER_CRASHES:
+        if (!pthread_create(&thread, NULL, store_in_thread, NULL))
+            syscall(SYS_futex, &zero, 0, 0, NULL);
+        return 0;
     case ACT_READ_BY_KERNEL:
         return read_by_kernel(a);
     case ACT_NEW_CODE:
@@ -315,6 +349,21 @@ int hostile_parse(hostile_parser *parser, uintptr_t context, uintptr_t text)
 {
     latest(context ? (void *)context : parser->context, hostile_text(text));
     return 0;
+}
+
+static hostile_lister *latest_lister;
+
+int hostile_list(hostile_parser *parser, hostile_lister *lister)
+{
+    latest_lister = lister;
+    lister((const char *[]){"a", NULL});
+    return !parser;
+}
+
+int hostile_listed(hostile_parser *parser)
+{
+    latest_lister((const char *[]){"a", "b", "c", NULL});
+    return parser ? 3 : 0;
 }
 
 void hostile_free(hostile_parser *parser)

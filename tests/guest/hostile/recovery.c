@@ -118,6 +118,17 @@ SCENARIO(after_a_fork)
     _exit(0);
 }
 
+SCENARIO(a_worker_crashes)
+{
+    long result = hostile_act(ACT_WORKER_CRASHES, 8, 0);
+    printf("%ld %ld\n", result, count(1));
+}
+
+SCENARIO(no_page_is_hidden)
+{
+    printf("%ld\n", hostile_act(ACT_HIDE_A_PAGE, 0, 0));
+}
+
 SCENARIO(flood)
 {
     long before = resident_kibibytes(); /* Its own code is paged in by this. */

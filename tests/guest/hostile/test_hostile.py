@@ -22,7 +22,7 @@ ATTEMPTS = {
     "leftovers": ["registers", "padding", "flags_left_behind"],
     "system calls": [
         *("system_call", "system_call_32", "programs_libc", "system_calls_under_signals"),
-        "pose_as_the_loader",
+        *("pose_as_the_loader", "change_a_mode_as_the_loader", "close_a_descriptor_in_use"),
     ],
     "the monitor's sites": ["monitors_key_switches"],
     "mappings": ["new_code", "unmap_itself"],
@@ -33,7 +33,10 @@ ATTEMPTS = {
         *("result_points_to_the_program", "result_too_large", "cursor_too_far"),
         "plants_a_function",
     ],
-    "callbacks": ["callback_of_another", "callback_context", "callback_argument"],
+    "callbacks": [
+        *("callback_of_another", "callback_context", "callback_argument"),
+        "callback_within_a_callback",
+    ],
     "control flow": ["call_the_program", "return_to_the_program"],
     "loading": ["constructor", "resolver"],
 }

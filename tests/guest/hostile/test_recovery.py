@@ -36,6 +36,8 @@ def test_the_call_fails_and_the_next_has_a_fresh_instance(confined, way):
         ("in_a_callback", "-1 1 its own, -1 2\n"),
         ("stuck_threads", "-1\n-1\n"),
         ("after_a_fork", "7 1\n"),
+        ("a_worker_crashes", "-1 1\n"),
+        ("no_page_is_hidden", "1\n"),
     ],
 )
 def test_what_shared_the_instance_fails_cleanly(confined, scenario, output):

@@ -50,6 +50,8 @@ long kw_serve_runtime_protect(const struct kw_runtime_protect_request *request)
     enum kw_area area = kw_area_of(domain, pages);
     if (area == KW_AREAS || (request->protection & ~(PROT_READ | PROT_WRITE)))
         return -EINVAL;
+    if (!kw_space_is_used(domain, pages))
+        return -ENOMEM;
     if (!kw_space_may_change(domain, pages, (int)request->protection))
         return -EPERM;
     if (area == KW_AREA_FILES && request->protection == PROT_READ)

@@ -82,6 +82,11 @@ static uintptr_t find(const struct space *space, struct kw_range bounds, size_t 
     return found;
 }
 
+bool kw_space_is_used(const struct kw_domain *domain, struct kw_range pages)
+{
+    return !find(space_of(domain), pages, 1, false);
+}
+
 bool kw_space_may_change(const struct kw_domain *domain, struct kw_range pages, int protection)
 {
     const struct space *space = space_of(domain);

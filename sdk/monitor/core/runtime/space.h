@@ -15,6 +15,8 @@ long kw_space_reserve_after(const struct kw_domain *domain, struct kw_range span
 /* Gives back pages of any area. */
 long kw_space_release(const struct kw_domain *domain, struct kw_range pages);
 
+/* All of them. A wipe reaches no others, so none may be opened. */
+bool kw_space_is_used(const struct kw_domain *domain, struct kw_range pages);
 /*
  * Not if they are frozen, or lie at a strand's thread pointer. "protection" is PROT_NONE only for
  * an mprotect, by which a strand's gap may be closed.

@@ -92,6 +92,8 @@ void kw_blind_call_back(struct kw_crossing *crossing, const struct kw_detour *ca
     struct kw_spare mark = passage->spare;
     size_t gifts = passage->gifts.count;
     struct kw_spot spot = {passage, {domain, raw, 0, 0}, NULL};
+    /* An outer callback, if there is one, still has the strings that it was given. */
+    size_t strings = crossing->strings;
     crossing->strings = 0;
     kw_each_rule (rule, domain, callback->rules) {
         spot.argument = rule;
@@ -119,6 +121,7 @@ void kw_blind_call_back(struct kw_crossing *crossing, const struct kw_detour *ca
             kw_copy_bytes((void *)raw[rule->place], (const void *)checked[rule->place],
                           kw_bytes_inside(&spot, rule, raw[rule->place]).size);
     }
+    crossing->strings = strings;
     kw_spare_return(passage, mark);
     call->results[0] = result;
     call->results[1] = 0;

@@ -231,8 +231,12 @@ static uintptr_t constant_for(const struct kw_spot *spot, const struct kw_rule *
     }
     if (!bytes)
         return 0;
-    if (size > LARGEST_CONSTANT ||
-        __atomic_add_fetch(&constant_counts[number], 1, __ATOMIC_RELAXED) > MOST_CONSTANTS)
+    bool is_full =
+        __atomic_add_fetch(&constant_counts[number], 1, __ATOMIC_RELAXED) > MOST_CONSTANTS;
+    /* They outlast the instance, so one that was hijacked must not make later ones fail. */
+    if (is_full && rule->kind == KW_RULE_STRING)
+        return (uintptr_t) "(keywall: the library has handed out too many strings)";
+    if (is_full || size > LARGEST_CONSTANT)
         kw_refuse_at(spot, rule, "handed out over 1,024 constants, or one of over 16 KiB");
     void *lasting = (void *)make_copy(spot, rule, pointer, true, &size);
     struct constant *added = kw_allocate(spot, rule, sizeof(*added));

@@ -181,6 +181,7 @@ void kw_runtime_load(const struct kw_object *facade, const char *path)
         kw_call_forward(&call, caller->callout, (uintptr_t)kw_runtime_load);
         return;
     }
+    kw_runtimes[domain->number].has_loaded = false;
     if (!exports->load)
         start(domain);
     kw_runtime_refresh(domain);
@@ -193,6 +194,7 @@ void kw_runtime_load(const struct kw_object *facade, const char *path)
     }
     must(domain, kw_monitor(bind_facade, .facade = facade->image.base,
                             .base = ((const struct link_map *)handle)->l_addr, .handle = handle));
+    kw_runtimes[domain->number].has_loaded = true;
     kw_runtimes[domain->number].can_fail = domain->rule->flags & KW_DOMAIN_FAILS;
 }
 

@@ -123,13 +123,21 @@ static bool is_loader(const struct kw_crossing *crossing, const struct kw_syscal
     return kw_contains(kw_runtimes[crossing->domain->number].loader, frame->resume);
 }
 
+/* So once a blind library has loaded, ld.so may only open others, as glibc has it do. */
+static bool is_trusted_loader(const struct kw_crossing *crossing,
+                              const struct kw_syscall_frame *frame)
+{
+    return is_loader(crossing, frame) &&
+           (!kw_is_blind(crossing->domain) || !kw_runtimes[crossing->domain->number].has_loaded);
+}
+
 long kw_fence_descriptor(struct kw_crossing *crossing, const struct kw_syscall_frame *frame,
                          int descriptor)
 {
     char what[32];
     if (has_class(crossing->domain, KW_SYSCALLS_FILES) ||
         kw_has_descriptor(crossing->domain, descriptor) ||
-        (descriptor == 2 && frame->number == SYS_writev && is_loader(crossing, frame)))
+        (descriptor == 2 && frame->number == SYS_writev && is_trusted_loader(crossing, frame)))
         return 0;
     if (kw_syscall(SYS_fcntl, descriptor, F_GETFD) == -EBADF)
         return -EBADF;
@@ -163,14 +171,31 @@ static long use_descriptor(struct kw_crossing *crossing, const struct kw_syscall
     if (is_fcntl && ((int)a[1] == F_SETOWN || (int)a[1] == F_SETOWN_EX || (int)a[1] == F_SETSIG ||
                      (int)a[1] == F_SETLEASE || (int)a[1] == F_NOTIFY))
         return kw_fence_deny(crossing, frame);
-    if (frame->number == SYS_close)
-        kw_drop_descriptor(domain, (int)a[0]);
+    bool is_strict = kw_is_blind(domain) && !domain->rule->confined_syscalls;
+    /* The kernel asks only who owns the file, however it was opened. */
+    if (is_strict && (frame->number == SYS_fchmod || frame->number == SYS_fchown) &&
+        (kw_syscall(SYS_fcntl, a[0], F_GETFL) & O_ACCMODE) == O_RDONLY)
+        return kw_fence_deny(crossing, frame);
+    error = frame->number == SYS_close ? kw_drop_descriptor(domain, (int)a[0]) : 0;
+    if (error && is_strict)
+        return error;
     if (frame->number != SYS_dup &&
         !(is_fcntl && ((int)a[1] == F_DUPFD || (int)a[1] == F_DUPFD_CLOEXEC)))
         return KW_FENCE_PASSES;
     long result = make(frame);
     kw_own_descriptor(domain, (int)result);
     return result;
+}
+
+static long use_counted(struct kw_crossing *crossing, const struct kw_syscall_frame *frame)
+{
+    const struct kw_domain *domain = crossing->domain;
+    kw_count_use(domain, (int)frame->arguments[0], 1);
+    long result = use_descriptor(crossing, frame);
+    if (result == KW_FENCE_PASSES)
+        result = kw_lowered_syscall(frame, domain->number);
+    kw_count_use(domain, (int)frame->arguments[0], -1);
+    return result == -EFAULT ? kw_fence_bad_address(crossing, frame) : result;
 }
 
 static bool copy_path(const struct kw_domain *domain, char path[KW_PAGE], uintptr_t from)
@@ -189,12 +214,13 @@ static bool copy_path(const struct kw_domain *domain, char path[KW_PAGE], uintpt
 /* Anything can claim to be ld.so, so it gets only what ld.so needs. */
 static long open_for_loader(const struct kw_domain *domain, int folder, const char *path)
 {
-    char start[SELFMAG] = "";
+    Elf64_Ehdr start = {0};
     long file = kw_syscall(SYS_openat, folder, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (kw_failed(file))
         return file;
-    kw_syscall(SYS_pread64, file, start, sizeof(start), 0);
-    if (memcmp(start, ELFMAG, sizeof(start)) != 0 && !kw_same(path, "/etc/ld.so.cache")) {
+    kw_syscall(SYS_pread64, file, &start, sizeof(start), 0);
+    bool is_library = memcmp(start.e_ident, ELFMAG, SELFMAG) == 0 && start.e_type == ET_DYN;
+    if (!is_library && !kw_same(path, "/etc/ld.so.cache")) {
         kw_syscall(SYS_close, file);
         return -ENOENT;
     }
@@ -246,7 +272,8 @@ static long use_path(struct kw_crossing *crossing, const struct kw_syscall_frame
     if (by_loader && opens)
         return open_for_loader(domain, folder, path);
     bool is_spelt = (folder == AT_FDCWD || *path == '/') && kw_spell_out(spelt, path);
-    if (!by_loader && !has_class(domain, KW_SYSCALLS_FILES) &&
+    if (!(by_loader && is_trusted_loader(crossing, frame)) &&
+        !has_class(domain, KW_SYSCALLS_FILES) &&
         !(is_spelt && kw_may_use_path(crossing, spelt, use))) {
         /* Libraries try many a file that isn't there, and that much they may know. */
         long absent = flags & O_CREAT ? 0 : kw_syscall(SYS_faccessat, folder, path, F_OK);
@@ -321,7 +348,7 @@ long kw_fence_judge(struct kw_crossing *crossing, const struct kw_syscall_frame 
     const long *a = frame->arguments;
     long number = frame->number;
     if (AMONG(on_descriptor, number))
-        return use_descriptor(crossing, frame);
+        return (kw_is_blind(crossing->domain) ? use_counted : use_descriptor)(crossing, frame);
     for (const struct path_call *call = path_calls; call < path_calls + KW_COUNT(path_calls);
          call++) {
         if (call->number == number)

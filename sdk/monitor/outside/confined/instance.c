@@ -2,6 +2,7 @@
 #include "sdk/monitor/outside/confined/instance.h"
 
 #include "sdk/monitor/base/format.h"
+#include "sdk/monitor/outside/actions.h"
 
 #include <linux/prctl.h>
 
@@ -24,6 +25,14 @@ void kw_fence_start(const struct kw_domain *domain)
                   "(Linux 5.11): %s",
                   domain->rule->name, kw_error_text(result));
     kw_local.has_fence = true;
+}
+
+uint64_t kw_hold_off_handlers(void)
+{
+    uint64_t others = ~(KW_SIGNAL_BIT(SIGSEGV) | kw_borrowed_signals());
+    uint64_t before = 0;
+    kw_syscall(SYS_rt_sigprocmask, SIG_BLOCK, &others, &before, sizeof(before));
+    return before;
 }
 
 static bool is_to_fail(const struct kw_domain *domain)
@@ -79,7 +88,9 @@ void kw_stop(const struct kw_violation *violation, const char *format, ...)
     va_end(arguments);
     if (is_fatal)
         kw_die(SIGSEGV, false);
-    crossing->is_culprit = is_first;
+    /* The monitor's own calls, such as one that frees a result, belong to the call around them. */
+    for (struct kw_crossing *one = crossing; one; one = one->outer)
+        one->is_culprit |= is_first && one->domain == domain;
     kw_escape(crossing);
 }
 

@@ -14,6 +14,9 @@
 /* For the calling thread: at its first call, and again after a fork. */
 void kw_fence_start(const struct kw_domain *domain);
 
+/* Blocks all signals but those that a runtime's own work raises. Returns the mask as it was. */
+uint64_t kw_hold_off_handlers(void);
+
 /* False, with no hold, if the instance has failed. */
 bool kw_instance_hold(const struct kw_domain *domain);
 void kw_instance_release(const struct kw_domain *domain);

@@ -19,6 +19,7 @@ struct kw_runtime {
     struct kw_strand *nursery, *creator, *born;
     struct kw_strand *first_nursery; /* It is the one that a fresh instance has. */
     struct kw_forking *forking;
+    bool has_loaded; /* The library that was last asked for. */
     /* See instance.h. */
     bool can_fail, has_failed;
     uint32_t instance;

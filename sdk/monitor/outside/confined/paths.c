@@ -142,6 +142,23 @@ static bool lent_covers(const struct kw_domain *domain, char lent[KW_PAGE], bool
     return covers(domain, lent, is_written, path, use);
 }
 
+static void free_all(struct kept *list)
+{
+    for (struct kept *next; list; list = next) {
+        next = list->next;
+        kw_libc.free(list);
+    }
+}
+
+void kw_forget_paths(const struct kw_domain *domain)
+{
+    uint64_t mask = kw_lock(&lock);
+    struct kept *all = kept_paths[domain->number];
+    kept_paths[domain->number] = NULL;
+    kw_unlock(&lock, mask);
+    free_all(all);
+}
+
 void kw_keep_path(const struct kw_domain *domain, const char *path, uint32_t flags)
 {
     char spelt[KW_PAGE];
@@ -166,10 +183,7 @@ void kw_keep_path(const struct kw_domain *domain, const char *path, uint32_t fla
         old = one;
     }
     kw_unlock(&lock, mask);
-    for (struct kept *next; old; old = next) {
-        next = old->next;
-        kw_libc.free(old);
-    }
+    free_all(old);
 }
 
 void kw_path_opened(const struct kw_domain *domain, const char *path, int descriptor)

@@ -18,5 +18,6 @@ bool kw_may_use_path(const struct kw_crossing *crossing, const char *path, enum 
 
 /* A kept path lasts while the library has this descriptor. */
 void kw_path_opened(const struct kw_domain *domain, const char *path, int descriptor);
+void kw_forget_paths(const struct kw_domain *domain);
 
 #endif

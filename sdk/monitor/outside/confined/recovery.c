@@ -4,7 +4,8 @@
 #include "sdk/monitor/base/format.h"
 #include "sdk/monitor/gates/operations.h"
 #include "sdk/monitor/outside/confined/descriptors.h"
-#include "sdk/monitor/outside/confined/strands.h"
+#include "sdk/monitor/outside/confined/paths.h"
+#include "sdk/monitor/outside/confined/strand_table.h"
 
 #include <time.h>
 
@@ -42,7 +43,8 @@ static void replace(const struct kw_domain *domain, int process)
             break;
     }
     kw_strands_forget(domain);
-    kw_close_own_descriptors(domain);
+    kw_forget_descriptors(domain);
+    kw_forget_paths(domain);
     long result = kw_monitor(runtime_restore, domain->number);
     if (kw_failed(result))
         kw_crash("can't renew domain \"%s\": %s", domain->rule->name, kw_error_text(result));

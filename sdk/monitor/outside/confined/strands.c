@@ -7,10 +7,11 @@
 #include "sdk/monitor/lookup/libc.h"
 #include "sdk/monitor/lookup/stacks.h"
 #include "sdk/monitor/lookup/threads.h"
-#include "sdk/monitor/outside/actions.h"
 #include "sdk/monitor/outside/confined/entering.h"
 #include "sdk/monitor/outside/confined/instance.h"
 #include "sdk/monitor/outside/confined/piles.h"
+#include "sdk/monitor/outside/confined/recovery.h"
+#include "sdk/monitor/outside/confined/strand_table.h"
 #include "sdk/monitor/report/report.h"
 
 #include <linux/futex.h>
@@ -27,14 +28,6 @@ struct kw_forking {
     bool is_done;
 };
 
-uint64_t kw_hold_off_handlers(void)
-{
-    uint64_t others = ~(KW_SIGNAL_BIT(SIGSEGV) | kw_borrowed_signals());
-    uint64_t before = 0;
-    kw_syscall(SYS_rt_sigprocmask, SIG_BLOCK, &others, &before, sizeof(before));
-    return before;
-}
-
 static bool can_point_at(const struct kw_domain *domain, uintptr_t thread_pointer)
 {
     struct kw_range gap = kw_gap_below(thread_pointer);
@@ -42,52 +35,10 @@ static bool can_point_at(const struct kw_domain *domain, uintptr_t thread_pointe
     return thread_pointer % KW_PAGE == 0 && (area == KW_AREA_HEAP || area == KW_AREA_SPARE);
 }
 
-static void mark(const struct kw_strand *strand)
-{
-    *(uint32_t *)(strand->thread_pointer + KW_TCB_STRAND) = (uint32_t)(strand - kw_strands);
-    *(uint32_t *)(strand->thread_pointer + KW_TCB_MARK) = strand->domain->number + 1U;
-}
-
 /* The gates rely on it. From then on the monitor lets nothing else change those pages. */
 static long close_gap(const struct kw_strand *strand)
 {
     return kw_runtime_protect(strand->domain, kw_gap_below(strand->thread_pointer), PROT_NONE);
-}
-
-static struct kw_strand *new_strand(const struct kw_domain *domain, uintptr_t thread_pointer)
-{
-    for (size_t i = 1; i < KW_MAX_STRANDS; i++) {
-        struct kw_strand *strand = &kw_strands[i];
-        if (strand->domain || !__sync_bool_compare_and_swap(&strand->domain, NULL, domain))
-            continue;
-        for (size_t made; (made = KW_ONCE(kw_strands_made)) < i;)
-            __sync_bool_compare_and_swap(&kw_strands_made, made, i);
-        strand->thread_pointer = thread_pointer;
-        strand->number = domain->number;
-        strand->is_blind = kw_is_blind(domain);
-        mark(strand);
-        return strand;
-    }
-    return NULL;
-}
-
-static void forget(struct kw_strand *strand)
-{
-    *strand = (struct kw_strand){.domain = strand->domain};
-    __atomic_store_n(&strand->domain, NULL, __ATOMIC_RELEASE);
-}
-
-void kw_strands_forget(const struct kw_domain *domain)
-{
-    struct kw_runtime *runtime = &kw_runtimes[domain->number];
-    runtime->nursery = runtime->first_nursery;
-    for (size_t i = 1; i <= KW_ONCE(kw_strands_made); i++) {
-        if (kw_strands[i].domain != domain)
-            continue;
-        kw_piles_free(&kw_strands[i], false);
-        if (&kw_strands[i] != runtime->nursery)
-            forget(&kw_strands[i]);
-    }
 }
 
 /* Once its word is clear, the runtime may give its memory to another thread. */
@@ -97,7 +48,7 @@ static void free_strand(struct kw_strand *strand)
     const struct kw_domain *domain = strand->domain;
     struct kw_range gap = kw_gap_below(strand->thread_pointer);
     kw_piles_free(strand, true);
-    forget(strand);
+    kw_strand_forget(strand);
     kw_runtime_protect(domain, gap, PROT_READ | PROT_WRITE);
     if (id) {
         /* The kernel writes it, since the library may have unmapped it. */
@@ -113,7 +64,7 @@ static void carry(struct kw_strand *strand)
 
 struct kw_strand *kw_first_strand(const struct kw_domain *domain, uintptr_t thread_pointer)
 {
-    struct kw_strand *strand = new_strand(domain, thread_pointer);
+    struct kw_strand *strand = kw_strand_new(domain, thread_pointer);
     if (!strand)
         kw_gate_fault(domain, "ran out of threads");
     carry(strand);
@@ -125,7 +76,7 @@ long kw_strand_move(struct kw_strand *strand, uintptr_t thread_pointer)
     if (strand->rest || strand->id_word || !can_point_at(strand->domain, thread_pointer))
         return -EPERM;
     strand->thread_pointer = thread_pointer;
-    mark(strand);
+    kw_strand_mark(strand);
     return 0;
 }
 
@@ -198,6 +149,9 @@ static void *run_librarys_thread(void *argument)
         free_strand(strand);
     }
     kw_instance_release(domain);
+    /* A call that waits for this thread would wait for ever. */
+    if (kw_has_failed(domain) && kw_instance_await(domain))
+        kw_instance_release(domain);
     return NULL;
 }
 
@@ -248,11 +202,11 @@ long kw_strand_clone(struct kw_strand *parent, const struct kw_syscall_frame *fr
         !can_point_at(domain, (uintptr_t)a[4]))
         return -EPERM;
 
-    struct kw_strand *strand = new_strand(domain, (uintptr_t)a[4]);
+    struct kw_strand *strand = kw_strand_new(domain, (uintptr_t)a[4]);
     if (!strand)
         return -EAGAIN;
     if (close_gap(strand)) {
-        forget(strand);
+        kw_strand_forget(strand);
         return -EPERM;
     }
     int id = *(int *)a[2] = kw_strand_id(strand);
@@ -276,7 +230,7 @@ static long fork_from(struct kw_forking *forking)
         /* With one thread, no lock is held that the child would miss. */
         if (!runtime->nursery || (kw_threads_made <= 1 && !*runtime->exports.has_fork_handlers))
             continue;
-        if (!kw_instance_hold(domain))
+        if (!kw_instance_await(domain))
             continue;
         struct kw_strand *strand = kw_own_strand(domain);
         uint64_t mask = kw_hold_off_handlers();

@@ -30,14 +30,8 @@ long kw_strand_move(struct kw_strand *strand, uintptr_t thread_pointer);
 long kw_strand_clone(struct kw_strand *parent, const struct kw_syscall_frame *frame);
 void kw_strand_rest(struct kw_strand *strand, const struct kw_syscall_frame *frame);
 
-/* Blocks all signals but those that a runtime's own work raises. Returns the mask as it was. */
-uint64_t kw_hold_off_handlers(void);
-
 /* The calling thread is about to end. */
 void kw_strands_end(void);
-
-/* The instance has failed, and nobody holds it. */
-void kw_strands_forget(const struct kw_domain *domain);
 
 /* Forks from within each runtime's own fork, so that its locks and handlers see to the child. */
 long kw_fork_with_runtimes(long (*fork)(const long[6]), const long arguments[6]);
