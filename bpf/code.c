@@ -82,18 +82,15 @@ static __always_inline int judge(struct kw_standing *standing, const struct requ
  */
 static __always_inline int note_stray(struct task_struct *task, struct file *file)
 {
-    struct rule_set *rules = current_rules();
     const struct kw_hook_rule *rule;
     struct kw_rule_key key = {};
     struct kw_task *record;
-    __u32 unit_number;
+    struct scope scope;
 
-    if (!rules)
+    if (!find_scope(&scope, &key))
         return 0;
-    rule = find_unit(rules, &key);
-    unit_number = rule ? rule->number : 0;
     name_after_file(&key, file);
-    rule = find_program(rules, &key, unit_number);
+    rule = find_program(scope.programs, &key, scope.number);
     if (!rule)
         return 0;
     record = make_record(task);

@@ -53,21 +53,14 @@ static __always_inline bool keeps_policy(const struct kw_standing *standing, str
            BPF_CORE_READ(file, f_inode) == BPF_CORE_READ(current_task(), mm, exe_file, f_inode);
 }
 
-/* In a container or a chroot, the same words name another file. */
-static __always_inline bool has_root_of_init(struct task_struct *task)
-{
-    return BPF_CORE_READ(task, fs, root.dentry) ==
-           BPF_CORE_READ(task, thread_pid, numbers[0].ns, child_reaper, fs, root.dentry);
-}
-
 /* The path as execve got it. It still matches when a link has moved and the daemon hasn't yet. */
 static __noinline struct kw_hook_rule *
-find_spelling(struct rule_set *rules, struct kw_rule_key *key, const char *path, __u32 unit_number)
+find_spelling(struct rule_set *rules, struct kw_rule_key *key, const char *path, __u64 number)
 {
     if (!has_root_of_init(current_task()))
         return NULL;
     cut_name(key, bpf_probe_read_kernel_str(key->name, sizeof(key->name), path) - 1);
-    return find_program(rules, key, unit_number);
+    return find_program(rules, key, number);
 }
 
 /* Leaves "next" alone if the new program is unmatched. */
@@ -75,23 +68,19 @@ static __always_inline void choose(const struct linux_binprm *bprm, struct file 
                                    struct kw_standing *next)
 {
     struct task_struct *task = current_task();
-    struct rule_set *rules = current_rules();
     const struct kw_task *record;
     const struct kw_standing *now;
-    const struct kw_hook_rule *unit;
     const struct kw_hook_rule *rule;
     struct kw_rule_key key = {};
-    __u32 unit_number;
+    struct scope scope;
 
-    if (!rules)
+    if (!find_scope(&scope, &key))
         return;
-    unit = find_unit(rules, &key);
-    unit_number = unit ? unit->number : 0;
 
     if (reached_interpreter(bprm)) {
         struct kw_rule_key *script = bpf_task_storage_get(&kw_scripts, task, NULL, 0);
 
-        rule = script ? find_program(rules, script, unit_number) : NULL;
+        rule = script ? find_program(scope.programs, script, scope.number) : NULL;
         if (rule) {
             *next = standing_from(rule, KW_STAGE_STARTING, KW_ORIGIN_SCRIPT);
             return;
@@ -99,14 +88,14 @@ static __always_inline void choose(const struct linux_binprm *bprm, struct file 
     }
 
     name_after_file(&key, file);
-    rule = find_program(rules, &key, unit_number);
+    rule = find_program(scope.programs, &key, scope.number);
     if (!rule && !reached_interpreter(bprm))
-        rule = find_spelling(rules, &key, bprm->filename, unit_number);
-    if (!rule && unit && unit->grant_id)
-        rule = unit;
+        rule = find_spelling(scope.programs, &key, bprm->filename, scope.number);
+    if (!rule && scope.unit && scope.unit->grant_id)
+        rule = scope.unit;
     if (rule) {
         *next = standing_from(rule, KW_STAGE_STARTING, KW_ORIGIN_PROGRAM);
-        next->vouched_for = rule != unit && is_on_roots_mount(file);
+        next->vouched_for = rule != scope.unit && is_on_roots_mount(file);
         return;
     }
 
@@ -115,7 +104,7 @@ static __always_inline void choose(const struct linux_binprm *bprm, struct file 
               ? &record->now
               : NULL;
     __builtin_memset(key.name, 0, sizeof(key.name));
-    rule = now ? find_rule(rules, &key, KW_RULE_POLICY, now->policy_id) : NULL;
+    rule = now ? find_rule(scope.policies, &key, KW_RULE_POLICY, now->policy_id) : NULL;
     if (now && rule && keeps_policy(now, file)) {
         *next = standing_from(rule, KW_STAGE_STARTING, now->origin);
         next->vouched_for = next->origin == KW_ORIGIN_PROGRAM && now->vouched_for;
@@ -126,7 +115,7 @@ static __always_inline void choose(const struct linux_binprm *bprm, struct file 
         return;
     }
     if (!rule || !(rule->grant_flags & KW_RULE_HAS_KEYS))
-        rule = unit_number ? find_rule(rules, &key, KW_RULE_KEYS, unit_number) : NULL;
+        rule = scope.number ? find_rule(scope.programs, &key, KW_RULE_KEYS, scope.number) : NULL;
     if (!rule)
         return;
     *next = standing_from(rule, KW_STAGE_STARTING, KW_ORIGIN_HELPER);

@@ -47,7 +47,19 @@ typedef struct {
     __u64 val;
 } kernel_cap_t;
 
+struct uid_gid_extent {
+    __u32 first;
+    __u32 lower_first;
+};
+
+struct uid_gid_map {
+    __u32 nr_extents;
+    struct uid_gid_extent extent[5];
+    struct uid_gid_extent *forward;
+};
+
 struct user_namespace {
+    struct uid_gid_map uid_map;
     int level;
     kuid_t owner;
 };
@@ -199,6 +211,7 @@ struct upid {
 };
 
 struct pid {
+    unsigned int level;
     struct upid numbers[1];
 };
 

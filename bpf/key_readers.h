@@ -9,17 +9,12 @@
 #define S_IRGRP 00040
 #define S_IROTH 00004
 
-struct key_user {
-    __u64 path;
-    __u64 uid;
-};
-
 /* The users as which a domain has opened each key, and for which policy. */
 struct {
     __uint(type, BPF_MAP_TYPE_HASH);
     __uint(max_entries, 1 << 16);
     __uint(map_flags, BPF_F_NO_PREALLOC);
-    __type(key, struct key_user);
+    __type(key, struct kw_key_user);
     __type(value, __u64);
 } kw_key_users SEC(".maps");
 
@@ -34,9 +29,9 @@ struct {
 READS(kw_exposures);
 READS(kw_other_reads);
 
-static __always_inline struct key_user this_user(__u64 path)
+static __always_inline struct kw_key_user this_user(__u64 path)
 {
-    return (struct key_user){path, (__u32)bpf_get_current_uid_gid()};
+    return (struct kw_key_user){path, (__u32)bpf_get_current_uid_gid()};
 }
 
 /* The admin has given the file to a group or an access list, as Debian gives a key to ssl-cert. */
@@ -47,7 +42,7 @@ static __always_inline bool is_shared(const struct inode *inode)
 
 static __always_inline void note_user(__u64 path, __u64 policy_id)
 {
-    const struct key_user user = this_user(path);
+    const struct kw_key_user user = this_user(path);
 
     if (user.uid)
         bpf_map_update_elem(&kw_key_users, &user, &policy_id, BPF_ANY);

@@ -18,6 +18,11 @@
 #define KW_RULE_NAME_MAX 255
 #define KW_RULE_NAME_SIZE 272
 
+/* How deep in the tree of cgroups a unit or a container may lie. */
+#define KW_MAX_CGROUP_LEVEL 16
+#define KW_MAX_CONTAINERS 4096
+#define KW_MAX_CONTAINER_RULES (8 * KW_MAX_CONTAINERS)
+
 enum kw_hook_rule_kind {
     KW_RULE_PROGRAM = 1, /* name: a path. scope: a unit's number, or 0 for anywhere. */
     KW_RULE_UNIT,        /* name: a unit. Has a grant only if all its programs match. */

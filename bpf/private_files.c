@@ -28,6 +28,22 @@ struct {
     __array(values, struct path_set);
 } kw_private SEC(".maps");
 
+struct inner_path_set {
+    __uint(type, BPF_MAP_TYPE_HASH);
+    __uint(map_flags, BPF_F_NO_PREALLOC);
+    __uint(max_entries, KW_MAX_CONTAINER_MARKS);
+    __uint(key_size, sizeof(__u64));
+    __uint(value_size, sizeof(__u32));
+};
+
+/* The marks of all containers. Empty until a policy needs them; then the daemon edits the set. */
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
+    __uint(max_entries, 1);
+    __type(key, __u32);
+    __array(values, struct inner_path_set);
+} kw_inner_marks SEC(".maps");
+
 /* The files that were opened as private ones. Reads and writes of all others cost no walk. */
 struct {
     __uint(type, BPF_MAP_TYPE_INODE_STORAGE);
@@ -44,13 +60,31 @@ struct walk {
     __u32 found;
 };
 
-static __always_inline __u32 marks_of(__u64 key)
+static __always_inline __u32 value_in(void *slots, __u64 key)
 {
     const __u32 first = 0;
-    struct path_set *set = bpf_map_lookup_elem(&kw_private, &first);
-    const __u32 *marks = set ? bpf_map_lookup_elem(set, &key) : NULL;
+    void *set = bpf_map_lookup_elem(slots, &first);
+    const __u32 *value = set ? bpf_map_lookup_elem(set, &key) : NULL;
 
-    return marks ? *marks : 0;
+    return value ? *value : 0;
+}
+
+/* No container's mark is an audit's. Global, so that its branches don't multiply a hook's. */
+__noinline __u32 kw_marks(__u64 key)
+{
+    const __u32 inner = value_in(&kw_inner_marks, key);
+
+    return (value_in(&kw_private, key) & (inner ? ~KW_PATH_AUDITED : ~0)) | inner;
+}
+
+/* The id of an owner's grant. */
+__noinline __u64 kw_grant_of(__u64 path)
+{
+    const __u64 low = kw_grant_key(path, 0);
+    const __u64 high = kw_grant_key(path, 1);
+    const __u64 id = (__u64)value_in(&kw_private, high) << 32 | value_in(&kw_private, low);
+
+    return id ? id : (__u64)value_in(&kw_inner_marks, high) << 32 | value_in(&kw_inner_marks, low);
 }
 
 static __always_inline __u64 key_of_name(const void *name)
@@ -88,7 +122,7 @@ static long look_and_remove_name(__u32 depth, struct walk *walk)
 {
     __u64 name;
 
-    walk->found = marks_of(walk->key) & walk->wanted;
+    walk->found = kw_marks(walk->key) & walk->wanted;
     if (walk->found || !step_up(walk, &name))
         return 1;
     walk->key = (walk->key - name) * KW_PATH_FACTOR_INVERSE;
@@ -150,7 +184,7 @@ __noinline int kw_owns(__u64 path)
         const struct kw_enrolled_domain *domain = &enrolment->domains[i];
         const __u64 key = kw_owner_key(path, standing->policy_id, key_of_name(domain->name));
 
-        if ((marks_of(key) & KW_PATH_OWNER) && holds_witness(domain))
+        if ((kw_marks(key) & KW_PATH_OWNER) && holds_witness(domain))
             return true;
     }
     return false;
@@ -163,7 +197,7 @@ static __always_inline bool has_private_files(void)
 {
     const __u32 first = 0;
 
-    return bpf_map_lookup_elem(&kw_private, &first);
+    return bpf_map_lookup_elem(&kw_private, &first) || bpf_map_lookup_elem(&kw_inner_marks, &first);
 }
 
 /* A helper matches no policy, so it may renew a key as it could without Keywall. */
@@ -177,13 +211,13 @@ static __always_inline bool is_free_root(void)
 
 static __always_inline bool lists(__u64 policy_id, __u64 path)
 {
-    return marks_of(kw_policy_key(path, policy_id)) & KW_PATH_OWNER;
+    return kw_marks(kw_policy_key(path, policy_id)) & KW_PATH_OWNER;
 }
 
 /* Otherwise a process of the service could have cron, say, read the key for it. */
 static __always_inline bool is_user_of_service(__u64 path)
 {
-    const struct key_user user = this_user(path);
+    const struct kw_key_user user = this_user(path);
     const __u64 *policy_id = bpf_map_lookup_elem(&kw_key_users, &user);
 
     return policy_id && lists(*policy_id, path);
@@ -195,9 +229,7 @@ static __always_inline int refuse_file(struct kw_task *record, __u64 path, const
 {
     const bool has_grant = record && record->now.stage >= KW_STAGE_STARTING;
     struct kw_standing judged = {
-        .grant_id = has_grant ? record->now.grant_id
-                              : (__u64)marks_of(kw_grant_key(path, 1)) << 32 |
-                                    marks_of(kw_grant_key(path, 0)),
+        .grant_id = has_grant ? record->now.grant_id : kw_grant_of(path),
         .grant_flags = audited ? KW_GRANT_AUDIT : 0,
         .reported = has_grant ? record->now.reported : 0,
     };
@@ -216,7 +248,7 @@ __noinline int kw_allows(__u64 path, __u64 entry, __u32 also, __u32 access)
     const struct dentry *dentry = (const void *)entry;
     const void *name = BPF_CORE_READ(dentry, d_name.name);
     struct kw_task *record = record_of(current_task());
-    const __u32 marks = marks_of(path);
+    const __u32 marks = kw_marks(path);
     const bool audited = (marks & (KW_PATH_AUDITED | also)) == KW_PATH_AUDITED;
     const bool reads_key = access == OPEN_TO_READ && (marks & KW_PATH_TLS_KEY);
     const __u64 service = record && lists(record->now.policy_id, path) ? record->now.policy_id : 0;
@@ -256,7 +288,7 @@ static __always_inline int guard_entry(const struct dentry *dentry, __u32 also)
 
 static __always_inline bool may_be_key(const struct inode *inode)
 {
-    return marks_of(kw_hint_key(inode->i_ino));
+    return kw_marks(kw_hint_key(inode->i_ino));
 }
 
 static __always_inline __u64 find_file(const struct file *file, const struct dentry *dentry)
@@ -268,7 +300,7 @@ static __always_inline __u64 find_file(const struct file *file, const struct den
     if (path || BPF_CORE_READ(inode, i_nlink) < 2)
         return path;
     linked = kw_inode_key(inode->i_sb->s_dev, inode->i_ino);
-    return marks_of(linked) & KW_PATH_PRIVATE ? linked : 0;
+    return kw_marks(linked) & KW_PATH_PRIVATE ? linked : 0;
 }
 
 static __always_inline int guard_use(struct file *file)

@@ -15,6 +15,8 @@
 #define KW_PATH_FACTOR 0x9e3779b97f4a7c15ULL
 #define KW_PATH_FACTOR_INVERSE 0xf1de83e19937733dULL
 
+#define KW_MAX_CONTAINER_MARKS (1 << 18)
+
 enum kw_path_mark {
     KW_PATH_PRIVATE = 1 << 0,
     KW_PATH_ANCESTOR = 1 << 1, /* Of a private path, which renaming it would change. */
@@ -35,10 +37,13 @@ static inline __u64 kw_mix(__u64 hash, __u64 word)
     return hash ^ hash >> 32;
 }
 
+/* Names that start with ".." are alike: Kubernetes renews a Secret in a new folder, named so. */
 static inline __u64 kw_name_key(const struct kw_name_words *name)
 {
     __u64 hash = 1;
 
+    if ((name->words[0] & 0xffff) == ('.' << 8 | '.'))
+        return hash;
     for (int i = 0; i < 8; i++)
         hash = kw_mix(hash, name->words[i]);
     return hash;
@@ -78,6 +83,12 @@ static inline __u64 kw_inode_key(__u32 device, __u64 inode)
 {
     return kw_mix(kw_mix(7, device), inode);
 }
+
+/* A user as which a domain has opened a TLS key. */
+struct kw_key_user {
+    __u64 path;
+    __u64 uid;
+};
 
 /* A program that has read a TLS key's real file. */
 struct kw_key_reader {

@@ -3,10 +3,7 @@
 #ifndef KEYWALL_BPF_RULES_H
 #define KEYWALL_BPF_RULES_H
 
-#include "bpf/state.h"
-
-/* How deep in slices a unit may lie. */
-#define MAX_UNIT_LEVEL 16
+#include "bpf/containers.h"
 
 struct rule_set {
     __uint(type, BPF_MAP_TYPE_HASH);
@@ -97,10 +94,10 @@ static long find_at_sign(__u32 index, struct search *search)
 }
 
 /* Renames the key from "a@b.service" to "a@.service". False if it names no instance. */
-static __always_inline bool name_after_template(struct kw_rule_key *key, const char *name)
+static __noinline __attribute__((unused)) bool name_after_template(struct kw_rule_key *key)
 {
     static const char ending[] = "@.service";
-    struct search search = {name, -1};
+    struct search search = {(const char *)as_number(key->name), -1};
     long at;
 
     bpf_loop(KW_RULE_NAME_MAX, find_at_sign, &search, 0);
@@ -114,24 +111,21 @@ static __always_inline bool name_after_template(struct kw_rule_key *key, const c
 }
 
 /*
- * The rule of the current task's unit, or else of its template.
- * As in systemd, that is the first cgroup from the top that
- * is not a slice: names below it are the unit's own to choose, so they must not count.
+ * Names the key after the current task's unit, and returns the name's length, or 0 if it has none.
+ * As in systemd, that is the first cgroup from the top that is not a slice: names below it are the
+ * unit's own to choose, so they must not count.
  */
-static __noinline __attribute__((unused)) struct kw_hook_rule *find_unit(struct rule_set *rules,
-                                                                         struct kw_rule_key *key)
+static __noinline __attribute__((unused)) long name_after_unit(struct kw_rule_key *key)
 {
     struct task_struct *task = current_task();
     const struct cgroup *cgroup = BPF_CORE_READ(task, cgroups, dfl_cgrp);
     const int depth = BPF_CORE_READ(cgroup, level);
     struct cgroup *const *ancestors =
         (const void *)cgroup + bpf_core_field_offset(struct cgroup, ancestors);
-
-    struct kw_hook_rule *rule;
     const char *name = NULL;
     long length = 0;
 
-    for (int level = 1; !name && level <= MAX_UNIT_LEVEL && level <= depth; level++) {
+    for (int level = 1; !name && level <= KW_MAX_CGROUP_LEVEL && level <= depth; level++) {
         const struct cgroup *ancestor = NULL;
 
         bpf_probe_read_kernel(&ancestor, sizeof(void *), ancestors + level);
@@ -141,23 +135,60 @@ static __noinline __attribute__((unused)) struct kw_hook_rule *find_unit(struct 
             name = NULL;
     }
     if (!name)
-        return NULL;
+        return 0;
     /* systemd puts this before a name that could clash with a controller's files. */
     if (key->name[0] == '_')
-        length = bpf_probe_read_kernel_str(key->name, sizeof(key->name), ++name) - 1;
+        length = bpf_probe_read_kernel_str(key->name, sizeof(key->name), name + 1) - 1;
     cut_name(key, length);
-    rule = find_rule(rules, key, KW_RULE_UNIT, 0);
-    if (rule || !ENDS_WITH(name, length, ".service") || !name_after_template(key, name))
-        return rule;
-    return find_rule(rules, key, KW_RULE_UNIT, 0);
+    return length;
 }
 
-/* The rule for the program that the key is named after, in the given unit or anywhere. */
-static __always_inline struct kw_hook_rule *find_program(struct rule_set *rules,
-                                                         struct kw_rule_key *key, __u32 unit_number)
+static __always_inline bool has_root_of_init(struct task_struct *task)
 {
-    struct kw_hook_rule *rule =
-        unit_number ? find_rule(rules, key, KW_RULE_PROGRAM, unit_number) : NULL;
+    return BPF_CORE_READ(task, fs, root.dentry) ==
+           BPF_CORE_READ(task, thread_pid, numbers[0].ns, child_reaper, fs, root.dentry);
+}
+
+/* Where the current task's rules are. */
+struct scope {
+    struct rule_set *programs;
+    struct rule_set *policies;
+    const struct kw_hook_rule *unit;
+    __u64 number; /* Of the unit or the container, or 0. */
+};
+
+/* False while there are no rules. It uses the key as scratch. */
+static __always_inline bool find_scope(struct scope *scope, struct kw_rule_key *key)
+{
+    struct task_struct *task = current_task();
+    struct rule_set *inner = (struct rule_set *)&kw_inner_rules;
+    bool is_service;
+    long length;
+
+    *scope = (struct scope){inner, inner, NULL, kw_container_id()};
+    if (scope->number)
+        return true;
+    scope->policies = current_rules();
+    if (!scope->policies)
+        return false;
+    length = name_after_unit(key);
+    is_service = ENDS_WITH((const char *)as_number(key->name), length, ".service");
+    /* In any other container, the host's paths name other files. A service's chroot is none. */
+    if (!has_root_of_init(task) && (!is_service || BPF_CORE_READ(task, thread_pid, level)))
+        return true;
+    scope->programs = scope->policies;
+    scope->unit = length > 0 ? find_rule(scope->programs, key, KW_RULE_UNIT, 0) : NULL;
+    if (!scope->unit && is_service && name_after_template(key))
+        scope->unit = find_rule(scope->programs, key, KW_RULE_UNIT, 0);
+    scope->number = scope->unit ? scope->unit->number : 0;
+    return true;
+}
+
+/* The rule for the program that the key is named after, under the scope's number or anywhere. */
+static __always_inline struct kw_hook_rule *find_program(struct rule_set *rules,
+                                                         struct kw_rule_key *key, __u64 number)
+{
+    struct kw_hook_rule *rule = number ? find_rule(rules, key, KW_RULE_PROGRAM, number) : NULL;
 
     return rule ? rule : find_rule(rules, key, KW_RULE_PROGRAM, 0);
 }
@@ -165,7 +196,7 @@ static __always_inline struct kw_hook_rule *find_program(struct rule_set *rules,
 /* The owner counts too: in a mount namespace of their own, users can put any file at any path. */
 static __always_inline bool is_monitor(struct file *file)
 {
-    struct rule_set *rules = current_rules();
+    struct rule_set *rules = kw_container_id() ? (void *)&kw_inner_rules : current_rules();
     const struct kw_hook_rule *rule;
     struct kw_rule_key key = {};
 

@@ -9,15 +9,19 @@ add_compile_definitions(KEYWALL_VERSION="${PROJECT_VERSION}"
                         KEYWALL_MULTIARCH="${CMAKE_LIBRARY_ARCHITECTURE}")
 
 add_library(keywall_base STATIC
+  base/cgroups.cpp
   base/elf_file.cpp
   base/elf_note.cpp
   base/files.cpp
   base/glob.cpp
   base/json.cpp
+  base/loader_variables.cpp
   base/open_elf.cpp
   base/path_walk.cpp
   base/proc.cpp
+  base/root.cpp
   base/subprocess.cpp
+  base/system_calls.cpp
   base/text.cpp
   base/unix_socket.cpp
   kernel/preemption.cpp
@@ -31,6 +35,7 @@ add_library(keywall_policy STATIC
   policy/blind/rule.cpp
   policy/blind/unchecked.cpp
   policy/blind/version_1.cpp
+  policy/containers.cpp
   policy/detailed/compile.cpp
   policy/detailed/expression.cpp
   policy/detailed/fit.cpp
@@ -69,6 +74,7 @@ add_library(keywall_policy STATIC
 target_link_libraries(keywall_policy PUBLIC keywall_base PRIVATE PkgConfig::YAML)
 
 add_library(keywall_hooks STATIC
+  kernel/edited_map.cpp
   kernel/hooks.cpp
   kernel/hooks_check.cpp
   kernel/hooks_pins.cpp
@@ -91,6 +97,7 @@ keywall_unit_test(hooks_test SOURCES kernel/hooks_rules_test.cpp kernel/trial_ca
 add_library(keywall_service STATIC
   kernel/module.cpp
   service/claims.cpp
+  service/container.cpp
   service/event_log.cpp
   service/holdings.cpp
   service/key_marks.cpp
@@ -100,6 +107,7 @@ add_library(keywall_service STATIC
   service/policies.cpp
   service/process.cpp
   service/report_socket.cpp
+  service/runtime_calls.cpp
   service/runtime_dir.cpp
   service/snapshot.cpp
   service/staged_file.cpp
@@ -108,7 +116,7 @@ add_library(keywall_service STATIC
   systemd/journal.cpp
 )
 target_link_libraries(keywall_service PUBLIC keywall_policy PkgConfig::LIBSYSTEMD PRIVATE ZLIB::ZLIB)
-keywall_unit_test(daemon_test SOURCES policy/policy_test.cpp service/event_log_test.cpp
+keywall_unit_test(daemon_test SOURCES base/root_test.cpp policy/policy_test.cpp service/event_log_test.cpp
                   service/snapshot_test.cpp
                   LIBRARIES keywall_service)
 
@@ -116,6 +124,7 @@ find_library(GRPC_REFLECTION grpc++_reflection REQUIRED)
 add_library(keywall_api STATIC
   api/advice.cpp
   api/client.cpp
+  api/container_replies.cpp
   api/explain.cpp
   api/kernel_replies.cpp
   api/key_replies.cpp
@@ -157,6 +166,7 @@ add_library(keywall_rollout STATIC
   rollout/knock.cpp
   rollout/members.cpp
   rollout/plan.cpp
+  rollout/settled.cpp
   rollout/switches.cpp
   systemd/bus.cpp
   systemd/manager.cpp
@@ -189,6 +199,7 @@ add_executable(keywall
   cli/status.cpp
   cli/table.cpp
   cli/verify.cpp
+  cli/verify_subject.cpp
   cli/version.cpp
   cli/why.cpp
   discover/draft.cpp
@@ -216,6 +227,7 @@ add_executable(keywall
 target_link_libraries(keywall PRIVATE keywall_command_line keywall_api)
 if(TARGET keywall_inspect)
   add_subdirectory(headers)
+  add_subdirectory(runc)
   target_link_libraries(keywall PRIVATE keywall_headers keywall_inspect Zydis)
 else()
   get_target_property(sources keywall SOURCES)
@@ -228,7 +240,10 @@ add_executable(keywalld
   keywalld/event_journal.cpp
   keywalld/main.cpp
   keywalld/path_watcher.cpp
+  keywalld/runtime_socket.cpp
   keywalld/system_daemon.cpp
+  service/container_keeper.cpp
+  service/container_keys.cpp
   service/hook_source.cpp
   service/installer.cpp
   service/key_tracker.cpp

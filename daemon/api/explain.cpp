@@ -70,6 +70,13 @@ Result<> answer(service::State &state, service::Viewer viewer, const v1::WhyRequ
     const service::InstalledPolicy *installed = service::find_policy(*policies, latest->policy);
     if (installed != nullptr)
         place(*reply.mutable_rule(), *installed, event, advice);
+    if (latest->container) { // Its policy is compiled for it alone, and goes with it.
+        const auto container = state.find_container(latest->report.header.grant_id);
+        reply.set_outdated(container && grant &&
+                           (!container->policy_error.empty() ||
+                            !service::mean_the_same(*grant, container->compiled.grant)));
+        return {};
+    }
     reply.set_outdated(
         installed == nullptr ||
         (!event.has_kernel() && !(grant && service::mean_the_same(*grant, installed->grant))));

@@ -47,6 +47,17 @@ private:
     std::map<std::string, uint64_t> values_;
 };
 
+// Of a process, a key or an event. Those of the host have no labels for a container.
+template <typename Message> Labels labels_of(const Message &message, Labels more = {})
+{
+    more.emplace(more.begin(), "policy", message.policy());
+    if (const v1::Container &container = message.container(); message.has_container())
+        more.insert(more.end(), {{"container", container.name()},
+                                 {"pod", container.pod()},
+                                 {"namespace", container.namespace_()}});
+    return more;
+}
+
 std::string single(const char *name, const char *help, uint64_t value)
 {
     return Family(name, help).add({}, value).text();
@@ -84,16 +95,20 @@ std::string of_processes(const v1::StatusReply &status)
     for (const v1::Process &process : status.processes()) {
         const std::string level =
             process.enrolled() ? word_for(Level_Name(process.level())) : "pending";
-        processes.add({{"policy", process.policy()}, {"level", level}});
-        outdated.add({{"policy", process.policy()}}, process.outdated());
+        processes.add(labels_of(process, {{"level", level}}));
+        outdated.add(labels_of(process), process.outdated());
         for (const v1::Domain &domain : process.domains())
-            sizes.add({{"policy", process.policy()}, {"domain", domain.name()}}, domain.size());
+            sizes.add(labels_of(process, {{"domain", domain.name()}}), domain.size());
     }
     for (const v1::Policy &policy : status.policies())
         unprotected.add({{"policy", policy.name()}}, 0);
     for (const v1::UnprotectedProcess &process : status.unprotected())
         unprotected.add({{"policy", process.policy()}}, !process.has_monitor());
-    return processes.text() + outdated.text() + unprotected.text() + sizes.text();
+    Family containers("container_errors", "What keeps a container from its present policy.");
+    for (const v1::ProtectedContainer &container : status.containers())
+        containers.add(labels_of(container), container.errors_size());
+    return processes.text() + outdated.text() + unprotected.text() + sizes.text() +
+           containers.text();
 }
 
 std::string of_keys(const v1::StatusReply &status)
@@ -102,8 +117,8 @@ std::string of_keys(const v1::StatusReply &status)
                   "Listed TLS keys that a living process has loaded into its domain.");
     Family exposed("keys_exposed", "Listed TLS keys that the service has read outside its domain.");
     for (const v1::Key &key : status.keys()) {
-        loaded.add({{"policy", key.policy()}}, !key.loaded_by().empty());
-        exposed.add({{"policy", key.policy()}}, key.exposed());
+        loaded.add(labels_of(key), !key.loaded_by().empty());
+        exposed.add(labels_of(key), key.exposed());
     }
     // A service may load its keys only for a connection, so a key counts once its file is there.
     std::set<std::string> busy;
@@ -122,7 +137,10 @@ std::string of_keys(const v1::StatusReply &status)
     Family idle("policy_protects_nothing",
                 "1 if the policy only audits, or no process has anything in its domains.");
     for (const v1::Policy &policy : status.policies()) {
-        if (!policy.grant().empty())
+        // A node may run none of a policy's containers.
+        const auto is_its = [&](const auto &one) { return one.policy() == policy.name(); };
+        if (!policy.grant().empty() &&
+            (!policy.containers() || std::ranges::any_of(status.containers(), is_its)))
             idle.add({{"policy", policy.name()}}, policy.audit() || !busy.contains(policy.name()));
     }
     return loaded.text() + exposed.text() + idle.text();
@@ -133,9 +151,8 @@ std::string of_events(const service::EventTotals &totals)
     Family events("events_total", "Events since the daemon started. An audited site counts once.");
     for (const auto &[latest, count] : totals.kinds) {
         const v1::Event event = event_message(*latest);
-        events.add({{"policy", event.policy()},
-                    {"outcome", word_for(Outcome_Name(event.outcome()))},
-                    {"cause", word_for(Cause_Name(event.cause()))}},
+        events.add(labels_of(event, {{"outcome", word_for(Outcome_Name(event.outcome()))},
+                                     {"cause", word_for(Cause_Name(event.cause()))}}),
                    count);
     }
     return events.text() + single("events_dropped_total", "Events that the kernel had no room for.",

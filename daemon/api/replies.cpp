@@ -5,10 +5,12 @@
 #include <array>
 #include <set>
 
+#include "daemon/api/container_replies.h"
 #include "daemon/api/kernel_replies.h"
 #include "daemon/api/key_replies.h"
 #include "daemon/base/text.h"
 #include "daemon/policy/blind/unchecked.h"
+#include "daemon/policy/containers.h"
 #include "daemon/service/moved_paths.h"
 #include "daemon/service/unprotected.h"
 #include "sdk/abi/guards.h"
@@ -41,6 +43,7 @@ void fill(v1::Policy &message, const service::InstalledPolicy &loaded)
     message.set_backend(static_cast<v1::Backend>(loaded.grant.backend));
     message.set_audit((loaded.policy.flags & KW_GRANT_AUDIT) != 0);
     message.set_audit_marker(loaded.has_audit_marker);
+    message.set_containers(policy::is_for_containers(loaded.policy));
     for (const std::string &program : loaded.grant.programs)
         message.add_programs(program);
     std::set<std::string> units;
@@ -124,6 +127,8 @@ void fill(v1::Process &message, const Process &process)
     message.set_policy(policy_name(process));
     message.set_grant(policy::grant_id_text(process.record.grant_id));
     message.set_outdated(process.is_outdated);
+    if (process.container)
+        fill_container(*message.mutable_container(), process.container->name);
     const auto &enrolment = process.record.enrolment;
     if (!enrolment)
         return;
@@ -162,6 +167,8 @@ void fill(v1::Event &message, const service::Event &event)
     message.set_detail(field_text(report.detail));
     if (event.kernel)
         fill_kernel_event(message, *event.kernel);
+    if (event.container)
+        fill_container(*message.mutable_container(), *event.container);
     message.set_count(std::max<uint64_t>(report.count, 1));
 }
 
@@ -231,6 +238,10 @@ Result<> answer(service::State &state, service::Viewer viewer, const v1::StatusR
     // These first, so that a protected process that starts meanwhile is not taken for one of them.
     auto matching = state.is_embedded() ? std::vector<service::MatchingProcess>()
                                         : service::find_matching(*policies);
+    const auto containers = state.containers();
+    std::ranges::move(service::find_matching(*containers), std::back_inserter(matching));
+    if (viewer.is_admin)
+        add_containers(reply, *containers, name);
     std::set<pid_t> known;
     const auto processes = state.processes(viewer, [&](const Process &process) {
         known.insert(process.record.pid);
@@ -244,7 +255,8 @@ Result<> answer(service::State &state, service::Viewer viewer, const v1::StatusR
             service::observe(process, viewer))
             fill(*reply.add_unprotected(), process);
     }
-    if (added && !name.empty() && reply.policies().empty() && reply.processes().empty())
+    if (added && !name.empty() && reply.policies().empty() && reply.processes().empty() &&
+        reply.containers().empty())
         return Failure(Error{"no policy is named " + quote(name), ENOENT});
     return added;
 }

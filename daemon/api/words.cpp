@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include "daemon/base/text.h"
+#include "daemon/service/container_name.h"
 
 namespace keywall::api {
 namespace {
@@ -56,6 +57,13 @@ std::string describe(v1::Origin origin)
     }
 }
 
+std::string describe(const v1::Container &container)
+{
+    return service::ContainerName{container.id(), container.name(), container.pod(),
+                                  container.namespace_()}
+        .text();
+}
+
 std::string time_text(int64_t unix_nanos)
 {
     const std::time_t seconds = unix_nanos / 1'000'000'000;
@@ -88,6 +96,8 @@ std::string describe(const v1::Event &event)
         text += fmt::format(" from {}+{:#x}", event.code(), event.code_offset());
     if (event.count() > 1)
         text += fmt::format(", {} times", event.count());
+    if (event.has_container())
+        text += ", in container " + describe(event.container());
     if (event.error() != 0)
         text += ": " + std::generic_category().message(static_cast<int>(event.error()));
     return printable(text);

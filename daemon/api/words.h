@@ -17,6 +17,8 @@ const char *mode_of(const v1::Policy &policy);
 
 // What an admin must know if the policies in force are not those of the files.
 std::string describe(v1::Origin origin);
+// As "namespace/pod/name", or by its name alone.
+std::string describe(const v1::Container &container);
 
 // RFC 3339, in UTC.
 std::string time_of(const v1::Event &event);

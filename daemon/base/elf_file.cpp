@@ -87,10 +87,10 @@ bool has_section(Elf *elf, std::string_view wanted)
     return false;
 }
 
-Result<std::vector<std::string>> read_symbols(const std::string &path,
+Result<std::vector<std::string>> read_symbols(const std::string &path, const Root &root,
                                               bool (*is_wanted)(const Elf64_Sym &))
 {
-    const auto opened = open_elf(path);
+    const auto opened = open_elf(path, root);
     if (!opened)
         return fail(opened.error());
     Elf *elf = opened->elf.get();
@@ -116,9 +116,9 @@ Result<std::vector<std::string>> read_symbols(const std::string &path,
 
 } // namespace
 
-Result<ElfFile> read_elf_file(const std::string &path)
+Result<ElfFile> read_elf_file(const std::string &path, const Root &root)
 {
-    const auto opened = open_elf(path);
+    const auto opened = open_elf(path, root);
     if (!opened)
         return fail(opened.error());
     Elf *elf = opened->elf.get();
@@ -150,9 +150,9 @@ Result<ElfFile> read_elf_file(const std::string &path)
     return file;
 }
 
-Result<std::vector<std::string>> read_exported_functions(const std::string &path)
+Result<std::vector<std::string>> read_exported_functions(const std::string &path, const Root &root)
 {
-    return read_symbols(path, [](const Elf64_Sym &symbol) {
+    return read_symbols(path, root, [](const Elf64_Sym &symbol) {
         const int type = ELF64_ST_TYPE(symbol.st_info);
         return symbol.st_shndx != SHN_UNDEF && type != STT_OBJECT && type != STT_TLS;
     });
@@ -160,7 +160,8 @@ Result<std::vector<std::string>> read_exported_functions(const std::string &path
 
 Result<std::vector<std::string>> read_imports(const std::string &path)
 {
-    return read_symbols(path, [](const Elf64_Sym &symbol) { return symbol.st_shndx == SHN_UNDEF; });
+    return read_symbols(path, {},
+                        [](const Elf64_Sym &symbol) { return symbol.st_shndx == SHN_UNDEF; });
 }
 
 } // namespace keywall

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "daemon/base/result.h"
+#include "daemon/base/root.h"
 
 namespace keywall {
 
@@ -20,10 +20,11 @@ struct ElfFile {
 };
 
 // Fails with ENOEXEC if the file isn't a whole ELF file.
-Result<ElfFile> read_elf_file(const std::string &path);
+Result<ElfFile> read_elf_file(const std::string &path, const Root &root = {});
 
 // The names of the functions that a library exports, sorted.
-Result<std::vector<std::string>> read_exported_functions(const std::string &path);
+Result<std::vector<std::string>> read_exported_functions(const std::string &path,
+                                                         const Root &root = {});
 // Likewise of the functions and variables that it takes from others.
 Result<std::vector<std::string>> read_imports(const std::string &path);
 

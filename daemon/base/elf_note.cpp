@@ -7,9 +7,9 @@
 
 namespace keywall {
 
-bool has_elf_note(const std::string &path, std::string_view owner, uint32_t type)
+bool has_elf_note(const std::string &path, std::string_view owner, uint32_t type, const Root &root)
 {
-    const auto opened = open_elf(path);
+    const auto opened = open_elf(path, root);
     if (!opened)
         return false;
     Elf *elf = opened->elf.get();

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "daemon/base/open_elf.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 
 namespace keywall {
@@ -11,15 +10,14 @@ Failure not_elf(const std::string &path)
     return Failure(Error{path + " is not an ELF file, or is damaged", ENOEXEC});
 }
 
-Result<OpenElf> open_elf(const std::string &path)
+Result<OpenElf> open_elf(const std::string &path, const Root &root)
 {
+    auto file = root.open_file(path);
+    if (!file)
+        return file.error().code == ENOEXEC ? not_elf(path) : fail(file.error());
+    Fd fd = std::move(*file);
     struct stat status {};
-    if (::stat(path.c_str(), &status) != 0)
-        return fail_errno("can't open {}", path);
-    if (!S_ISREG(status.st_mode))
-        return not_elf(path);
-    Fd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
-    if (!fd)
+    if (::fstat(fd.get(), &status) != 0)
         return fail_errno("can't open {}", path);
 
     elf_version(EV_CURRENT);

@@ -6,8 +6,7 @@
 #include <memory>
 #include <string>
 
-#include "daemon/base/fd.h"
-#include "daemon/base/result.h"
+#include "daemon/base/root.h"
 
 namespace keywall {
 
@@ -17,8 +16,7 @@ struct OpenElf {
     uint64_t size;
 };
 
-// Opens nothing but a regular file, as opening a device can have effects.
-Result<OpenElf> open_elf(const std::string &path);
+Result<OpenElf> open_elf(const std::string &path, const Root &root = {});
 
 // With the code ENOEXEC.
 Failure not_elf(const std::string &path);

@@ -35,7 +35,7 @@ struct Findings {
         notes.insert(notes.end(), set.notes.begin(), set.notes.end());
         for (const policy::LoadedPolicy &loaded : set.policies) {
             std::ranges::move(keys::warnings_for(loaded), std::back_inserter(notes));
-            if (loaded.grant.id != 0)
+            if (loaded.grant.id != 0 && !loaded.policy.containers)
                 rehearsal.try_domains(loaded.policy, errors, notes);
         }
     }

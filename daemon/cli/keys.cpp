@@ -5,6 +5,7 @@
 
 #include "daemon/api/words.h"
 #include "daemon/base/text.h"
+#include "daemon/cli/processes.h"
 #include "daemon/cli/table.h"
 
 namespace keywall::cli {
@@ -21,7 +22,8 @@ void print_keys(const v1::StatusReply &reply)
             pids.push_back(std::to_string(pid));
         for (const v1::KeyReader &reader : key.read_by())
             readers.push_back(fmt::format("{}[{}]", reader.program(), reader.pid()));
-        rows.push_back({key.path(), key.policy(), pids.empty() ? "no process" : join(pids, ", "),
+        rows.push_back({key.path() + place_of(key), key.policy(),
+                        pids.empty() ? "no process" : join(pids, ", "),
                         reply.hooks() ? join(readers, ", ") : "unknown, with no hooks"});
     }
     fmt::print("\n");

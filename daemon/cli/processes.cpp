@@ -120,7 +120,8 @@ void print_processes(const Processes &processes)
     std::vector<Row> rows{{"PID", "PROGRAM", "POLICY", "BACKEND", "DOMAIN", "LEVEL", "OUTSIDE",
                            "PKEY", "SIZE", "LIBRARIES"}};
     for (const v1::Process &process : processes) {
-        const Row start{std::to_string(process.pid()), base_name(process.program()),
+        const Row start{std::to_string(process.pid()),
+                        base_name(process.program()) + place_of(process),
                         process.policy() + (process.outdated() ? " (older)" : ""),
                         process.enrolled() ? word_for(Backend_Name(process.backend())) : "pending"};
         if (process.domains().empty())

@@ -18,4 +18,10 @@ std::vector<std::string> to_vector(const google::protobuf::RepeatedPtrField<std:
 // One row for each domain of each process.
 void print_processes(const Processes &processes);
 
+// To put after the name of a process or a key.
+template <typename Message> std::string place_of(const Message &message)
+{
+    return message.has_container() ? " in " + api::describe(message.container()) : "";
+}
+
 } // namespace keywall::cli

@@ -16,6 +16,7 @@ void print_json(const rollout::Outcome &outcome)
     Json json;
     json.begin_object().key("ok").boolean(outcome.errors.empty());
     json.key("policies").strings(outcome.policies);
+    json.key("changed").boolean(outcome.is_change);
     json.key("rolled_back").boolean(outcome.was_rolled_back);
     outcome.installed.empty() ? json.key("installed").null()
                               : json.key("installed").string(outcome.installed);

@@ -21,6 +21,22 @@ void print_unprotected(const v1::StatusReply &reply)
     print_table(std::move(rows));
 }
 
+void print_containers(const v1::StatusReply &reply)
+{
+    if (reply.containers().empty())
+        return;
+    std::vector<Row> rows{{"CONTAINER", "POLICY", "PID"}};
+    for (const v1::ProtectedContainer &one : reply.containers())
+        rows.push_back({api::describe(one.container()), one.policy(), std::to_string(one.pid())});
+    print_table(std::move(rows));
+    for (const v1::ProtectedContainer &one : reply.containers()) {
+        for (const std::string &error : one.errors())
+            fmt::print("WARNING: {}: {}\n", printable(api::describe(one.container())),
+                       printable(error));
+    }
+    fmt::print("\n");
+}
+
 void print_warnings(const v1::StatusReply &reply)
 {
     for (const std::string &error : reply.errors())
@@ -50,9 +66,11 @@ void print_text(const v1::StatusReply &reply)
         rows.push_back(
             {policy.name(), policy.audit_marker() ? "audit (by its marker)" : api::mode_of(policy),
              word_for(Backend_Name(policy.backend())), join(to_vector(policy.domains()), ", "),
-             join(to_vector(policy.programs()), ", "), join(to_vector(policy.units()), ", ")});
+             join(to_vector(policy.programs()), ", "),
+             policy.containers() ? "(containers)" : join(to_vector(policy.units()), ", ")});
     print_table(reply.policies().empty() ? std::vector<Row>{{"No policies."}} : std::move(rows));
     fmt::print("\n");
+    print_containers(reply);
     print_processes(reply.processes());
     print_unprotected(reply);
     print_keys(reply);

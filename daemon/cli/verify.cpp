@@ -8,9 +8,7 @@
 #include "daemon/base/json.h"
 #include "daemon/base/proc.h"
 #include "daemon/cli/verbs.h"
-#include "daemon/policy/load.h"
-#include "daemon/policy/policy_files.h"
-#include "daemon/rollout/members.h"
+#include "daemon/cli/verify_subject.h"
 #include "daemon/service/monitor_file.h"
 #include "daemon/verify/memory.h"
 
@@ -29,26 +27,12 @@ struct Finding {
     [[nodiscard]] size_t total() const { return std::reduce(copies.begin(), copies.end()); }
 };
 
-Result<policy::LoadedPolicy> load(const std::string &name)
+Result<std::vector<Secret>> read_secrets(const Subject &subject, const std::string &log)
 {
-    const bool is_file = name.find('/') != std::string::npos || name.ends_with(".yaml");
-    auto set = policy::load_files(
-        {is_file ? name : fmt::format("{}/{}.yaml", policy::default_directory, name)}, {});
-    if (!set.errors.empty())
-        return fail("{}", set.errors.front().text());
-    return std::move(set.policies.front());
-}
-
-Result<std::vector<Secret>> read_secrets(const policy::LoadedPolicy &loaded, const std::string &log)
-{
-    const policy::GrantDomain *domain = policy::tls_domain_of(loaded.grant);
-    if (domain == nullptr)
-        return fail("{} has no tls-keys, so there is nothing to look for", loaded.policy.file);
-    auto secrets = keywall::verify::read_private_keys(*domain);
-    if (!secrets || log.empty())
-        return secrets;
+    if (log.empty())
+        return subject.secrets;
     return keywall::verify::read_key_log(log).map([&](std::vector<Secret> logged) {
-        logged.insert(logged.begin(), secrets->begin(), secrets->end());
+        logged.insert(logged.begin(), subject.secrets.begin(), subject.secrets.end());
         return logged;
     });
 }
@@ -61,7 +45,7 @@ pid_t process_number(std::string_view text)
 }
 
 // Each with whether it must run under Keywall.
-Result<std::vector<std::pair<pid_t, bool>>> choose_processes(const policy::LoadedPolicy &loaded,
+Result<std::vector<std::pair<pid_t, bool>>> choose_processes(const Subject &subject,
                                                              const std::vector<std::string> &given)
 {
     std::vector<std::pair<pid_t, bool>> processes;
@@ -71,23 +55,22 @@ Result<std::vector<std::pair<pid_t, bool>>> choose_processes(const policy::Loade
         processes.emplace_back(process_number(text), true);
     }
     if (given.empty())
-        std::ranges::copy(rollout::processes_of(loaded), std::back_inserter(processes));
+        std::ranges::copy(subject.processes, std::back_inserter(processes));
     return processes;
 }
 
 // What the hooks have seen, if a daemon runs.
-std::vector<std::string> exposures_of(const policy::LoadedPolicy &loaded)
+std::vector<std::string> exposures_of(const Subject &subject)
 {
     v1::StatusRequest request;
-    request.set_name(printable(loaded.policy.name));
+    request.set_name(printable(subject.policy));
     return api::exposures(api::call(request).value_or(v1::StatusReply()));
 }
 
-Result<std::vector<Finding>> search(const policy::LoadedPolicy &loaded,
-                                    const std::vector<std::string> &given,
+Result<std::vector<Finding>> search(const Subject &subject, const std::vector<std::string> &given,
                                     const std::vector<Secret> &secrets)
 {
-    const auto processes = choose_processes(loaded, given);
+    const auto processes = choose_processes(subject, given);
     if (!processes)
         return fail(processes.error());
     std::vector<Finding> findings;
@@ -108,7 +91,7 @@ Result<std::vector<Finding>> search(const policy::LoadedPolicy &loaded,
                     unmonitored);
     if (findings.empty())
         return fail("found no process that {} matches; run this as root, or give process ids",
-                    loaded.policy.file);
+                    subject.file);
     return findings;
 }
 
@@ -174,18 +157,18 @@ int verify(CommandLine &line)
     if (const auto status = line.parse())
         return *status;
 
-    const auto loaded = load(name);
+    const auto subject = find_subject(name);
     const auto secrets =
-        loaded.and_then([&](const auto &one) { return read_secrets(one, key_log); });
+        subject.and_then([&](const auto &one) { return read_secrets(one, key_log); });
     const auto findings =
-        secrets.and_then([&](const auto &all) { return search(*loaded, processes, all); });
+        secrets.and_then([&](const auto &all) { return search(*subject, processes, all); });
     if (!findings)
         return report(findings.error(), exit_trouble);
 
     size_t total = 0;
     for (const Finding &finding : *findings)
         total += finding.total();
-    const std::vector<std::string> exposed = exposures_of(*loaded);
+    const std::vector<std::string> exposed = exposures_of(*subject);
     (json ? print_json : print_text)(*findings, *secrets, total, exposed);
     return total == 0 && exposed.empty() ? 0 : exit_failure;
 }

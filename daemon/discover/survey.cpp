@@ -56,7 +56,7 @@ Survey survey(const KnownKeys &known, const std::function<bool(const std::string
     Survey result;
     for (const pid_t pid : proc::all()) {
         Holder holder{pid, systemd::unit_of(pid), proc::program_of(pid)};
-        if (pid == ::getpid() || !is_wanted(holder.unit))
+        if (pid == ::getpid() || !is_wanted(holder.unit) || systemd::is_in_container(pid))
             continue;
         // A kernel thread has neither a program nor a command line.
         if (holder.program.empty()) {

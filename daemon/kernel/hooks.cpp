@@ -64,6 +64,14 @@ template <typename Record> bool take(std::string_view &bytes, Record &record)
     return true;
 }
 
+Result<uid_t> owner_of(const std::string &monitor)
+{
+    struct stat status = {};
+    if (stat(monitor.c_str(), &status) != 0)
+        return fail_errno("can't find the monitor at {}", monitor);
+    return status.st_uid;
+}
+
 // The process may have enrolled under an earlier daemon, whose hooks all worked.
 void add_open_guards(kw_enrolment &enrolment, std::uint32_t guards)
 {
@@ -79,6 +87,8 @@ struct Hooks::State {
     Ring ring{nullptr, ring_buffer__free};
     std::vector<HookEvent> batch{};
     std::unique_ptr<PrivilegeHooks> privileges = std::make_unique<PrivilegeHooks>();
+    EditedMap inner_rules{};
+    EditedMap containers{};
 };
 
 Hooks::Hooks(std::unique_ptr<State> state) : state_(std::move(state)) {}
@@ -116,10 +126,8 @@ const std::vector<std::string> &Hooks::failures() const
 
 Result<> Hooks::apply(const std::vector<HookPolicy> &policies, const std::string &monitor)
 {
-    struct stat status = {};
-    if (stat(monitor.c_str(), &status) != 0)
-        return fail_errno("can't find the monitor at {}", monitor);
-    auto rules = compile_hook_rules(policies, monitor, status.st_uid);
+    auto rules = owner_of(monitor).and_then(
+        [&](uid_t owner) { return compile_hook_rules(policies, monitor, owner); });
     if (!rules)
         return fail(rules.error());
 
@@ -137,6 +145,28 @@ Result<> Hooks::apply(const std::vector<HookPolicy> &policies, const std::string
                             &descriptor, BPF_ANY) != 0)
         return fail_errno("can't put the new rules in force");
     return {};
+}
+
+Result<> Hooks::apply(const std::vector<const HookContainer *> &containers,
+                      const std::string &monitor)
+{
+    const auto rules = owner_of(monitor).and_then(
+        [&](uid_t owner) { return compile_container_rules(containers, owner); });
+    if (!rules)
+        return fail(rules.error());
+    EditedMap::Entries entries;
+    for (size_t i = 0; i < rules->keys.size(); i++)
+        entries[EditedMap::bytes_of(rules->keys[i])] = EditedMap::bytes_of(rules->values[i]);
+    EditedMap::Entries cgroups;
+    for (const HookContainer *container : containers)
+        cgroups[EditedMap::bytes_of(container->cgroup)] = EditedMap::bytes_of(true);
+
+    const auto &maps = state_->loaded.skeleton->maps;
+    return state_->privileges->apply(containers)
+        .and_then(
+            [&] { return state_->inner_rules.become(bpf_map__fd(maps.kw_inner_rules), entries); })
+        .and_then(
+            [&] { return state_->containers.become(bpf_map__fd(maps.kw_containers), cgroups); });
 }
 
 Result<std::vector<std::string>> Hooks::drop_other_versions() const

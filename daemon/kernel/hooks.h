@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "daemon/base/result.h"
+#include "daemon/kernel/mounts.h"
 #include "sdk/abi/report.h"
 
 namespace keywall {
@@ -53,6 +54,14 @@ struct HookPolicy {
     // Paths that lead to the programs through links. An exec by one matches if nothing else does.
     std::vector<std::string> spellings{};
     std::vector<HookKey> keys{};
+    bool expects_keys = false; // In containers. The hooks that they need are attached beforehand.
+};
+
+// Its policy has a name that no other container's has, no units, and paths in the container.
+struct HookContainer {
+    std::uint64_t cgroup = 0;
+    HookPolicy policy;
+    std::vector<Mount> mounts;
 };
 
 // A live process that matched a policy, or inherited its grant.
@@ -89,6 +98,11 @@ public:
     // Replaces the policies: each exec sees the old set or the new, and on failure the old stays.
     // Publish the grants first. "monitor" is the monitor's file, with symlinks resolved.
     Result<> apply(const std::vector<HookPolicy> &policies, const std::string &monitor);
+
+    // After apply(): replaces the containers, also those of an earlier daemon. It touches only what
+    // differs. After a failure, call it again with the old ones.
+    Result<> apply(const std::vector<const HookContainer *> &containers,
+                   const std::string &monitor);
 
     // After apply(): drops the hooks of releases whose state can't carry over, and names those.
     [[nodiscard]] Result<std::vector<std::string>> drop_other_versions() const;

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "daemon/base/text.h"
+#include "sdk/abi/container.h"
 
 namespace keywall {
 namespace {
@@ -53,6 +54,16 @@ public:
                 rules_.emplace(Key{KW_RULE_KEYS, unit.number, {}}, rule);
         }
         return {};
+    }
+
+    Result<> add(const HookContainer &container)
+    {
+        const HookPolicy &policy = container.policy;
+        const kw_hook_rule rule{policy.grant_id, policy_id(policy.name), policy.grant_flags, 0};
+        rules_.emplace(Key{KW_RULE_POLICY, rule.policy_id, {}}, rule);
+        if ((policy.grant_flags & KW_RULE_HAS_KEYS) != 0)
+            rules_.emplace(Key{KW_RULE_KEYS, container.cgroup, {}}, rule);
+        return add_programs(policy, rule, container.cgroup);
     }
 
     // The hooks find a template only for an instance that no policy names. Its own rules win.
@@ -115,12 +126,12 @@ private:
         return {};
     }
 
-    Result<> add_programs(const HookPolicy &policy, const kw_hook_rule &rule, std::uint32_t unit)
+    Result<> add_programs(const HookPolicy &policy, const kw_hook_rule &rule, std::uint64_t scope)
     {
         for (const auto &path : policy.programs) {
             if (auto checked = check_name(path); !checked)
                 return checked;
-            if (auto claimed = claim(rules_[{KW_RULE_PROGRAM, unit, path}], rule, path); !claimed)
+            if (auto claimed = claim(rules_[{KW_RULE_PROGRAM, scope, path}], rule, path); !claimed)
                 return claimed;
             if (rules_.size() > max_hook_rules)
                 return fail("the policies match more than {} pairs of a program and a unit",
@@ -158,6 +169,17 @@ Result<HookRules> compile_hook_rules(const std::vector<HookPolicy> &policies,
         compiler.add_spellings(policy);
     compiler.give_instances_their_templates();
     return compiler.finish();
+}
+
+Result<HookRules> compile_container_rules(const std::vector<const HookContainer *> &containers,
+                                          uid_t monitor_owner)
+{
+    const std::string monitor = KW_CONTAINER_MONITOR;
+    Compiler compiler;
+    Result<> added = containers.empty() ? Result<>() : compiler.add_monitor(monitor, monitor_owner);
+    for (const HookContainer *container : containers)
+        added = added ? compiler.add(*container) : added;
+    return added.map([&] { return compiler.finish(); });
 }
 
 } // namespace keywall

@@ -22,4 +22,8 @@ std::uint64_t policy_id(std::string_view name);
 Result<HookRules> compile_hook_rules(const std::vector<HookPolicy> &policies,
                                      const std::string &monitor, uid_t monitor_owner);
 
+// "monitor_owner" is the uid that owns the monitor, which each container has at the same path.
+Result<HookRules> compile_container_rules(const std::vector<const HookContainer *> &containers,
+                                          uid_t monitor_owner);
+
 } // namespace keywall

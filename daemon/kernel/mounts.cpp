@@ -54,6 +54,18 @@ std::vector<Mount> parse_mounts(std::string_view mountinfo)
     return mounts;
 }
 
+// A later mount covers an earlier one at or below its place.
+const Mount *mount_at(const std::vector<Mount> &mounts, const std::string &path)
+{
+    const std::string inside = path + "/";
+    const Mount *top = nullptr;
+    for (const Mount &mount : mounts) {
+        if (inside.starts_with(mount.place) && (top == nullptr || mount.place != "/"))
+            top = &mount;
+    }
+    return top;
+}
+
 std::vector<std::string> find_layers(const Mount &mount)
 {
     std::error_code error;

@@ -18,6 +18,9 @@ struct Mount {
 
 std::vector<Mount> parse_mounts(std::string_view mountinfo);
 
+// The one that shows at a path that has no links. Null if there is none.
+const Mount *mount_at(const std::vector<Mount> &mounts, const std::string &path);
+
 // The kernel doesn't say what a relative path started from, so this tries each directory above the
 // mount. Empty if the layers are not to be found.
 std::vector<std::string> find_layers(const Mount &mount);

@@ -57,6 +57,12 @@ public:
         return {};
     }
 
+    void add(const std::vector<Mount> &mounts, const std::string &path, const Claim &claim)
+    {
+        if (const Mount *mount = mount_at(mounts, path))
+            mark_on(*mount, path + "/", claim);
+    }
+
     PrivatePaths result;
 
 private:
@@ -67,6 +73,16 @@ private:
                (found->second & (KW_PATH_PRIVATE | KW_PATH_AUDITED)) == KW_PATH_PRIVATE;
     }
 
+    // Returns the path within the mount's file system.
+    std::string mark_on(const Mount &mount, const std::string &path, const Claim &claim)
+    {
+        std::string within = mount.root + "/" + path.substr(mount.place.size());
+        mark_path(mount.device, within, claim);
+        if (claim.key != nullptr && claim.key->has_hard_links)
+            mark(kw_inode_key(mount.device, claim.key->inode), claim);
+        return within;
+    }
+
     // Every mount that could hold the path, so that which of them is on top doesn't matter.
     void mark_on_each_mount(const std::string &path, const Claim &claim,
                             std::vector<std::string> &below)
@@ -74,10 +90,7 @@ private:
         for (const Mount &mount : mounts_) {
             if (!path.starts_with(mount.place))
                 continue;
-            const std::string within = mount.root + "/" + path.substr(mount.place.size());
-            mark_path(mount.device, within, claim);
-            if (claim.key != nullptr && claim.key->has_hard_links)
-                mark(kw_inode_key(mount.device, claim.key->inode), claim);
+            const std::string within = mark_on(mount, path, claim);
             const std::vector<std::string> layers = find_layers(mount);
             if (layers.size() != mount.layers.size())
                 result.warnings.insert(fmt::format(
@@ -144,6 +157,22 @@ Result<PrivatePaths> mark_private_paths(const std::vector<HookPolicy> &policies,
             added = added ? marker.add(key.path, {policy, key.domain, &key}) : added;
     }
     return added.map([&] { return std::move(marker.result); });
+}
+
+// An audit marks nothing, so that no container can loosen what the host or another enforces.
+PrivatePaths mark_private_paths(const std::vector<const HookContainer *> &containers)
+{
+    Marker marker("");
+    for (const HookContainer *container : containers) {
+        const HookPolicy &policy = container->policy;
+        if (audits(policy))
+            continue;
+        for (const auto &[path, domain] : policy.private_files)
+            marker.add(container->mounts, path, {policy, domain});
+        for (const HookKey &key : policy.keys)
+            marker.add(container->mounts, key.path, {policy, key.domain, &key});
+    }
+    return std::move(marker.result);
 }
 
 } // namespace keywall

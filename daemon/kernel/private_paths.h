@@ -25,4 +25,7 @@ struct PrivatePaths {
 Result<PrivatePaths> mark_private_paths(const std::vector<HookPolicy> &policies,
                                         std::string_view mountinfo);
 
+// Only on the mount that shows each file: an overlay's layers belong to other containers too.
+PrivatePaths mark_private_paths(const std::vector<const HookContainer *> &containers);
+
 } // namespace keywall

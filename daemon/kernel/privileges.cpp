@@ -98,7 +98,7 @@ Result<> PrivilegeHooks::apply_files(const HookPins &pins, const std::vector<Hoo
 {
     constexpr std::string_view key = "private-files";
     const auto wants = [](const HookPolicy &policy) {
-        return !policy.private_files.empty() || !policy.keys.empty();
+        return !policy.private_files.empty() || !policy.keys.empty() || policy.expects_keys;
     };
     if (std::none_of(policies.begin(), policies.end(), wants) && !pins.has_links(links_of(key)))
         return {};
@@ -109,6 +109,9 @@ Result<> PrivilegeHooks::apply_files(const HookPins &pins, const std::vector<Hoo
         return fail(marks.error());
     warnings_.insert(warnings_.end(), marks->warnings.begin(), marks->warnings.end());
     return attach(files_, pins, key)
+        .and_then([&] {
+            return open_inner_marks(std::ranges::any_of(policies, &HookPolicy::expects_keys));
+        })
         .and_then([&] { return publish(bpf_map__fd(files_->maps.kw_private), marks->marks); })
         .map([&] {
             const std::scoped_lock lock(mutex_);
@@ -117,11 +120,73 @@ Result<> PrivilegeHooks::apply_files(const HookPins &pins, const std::vector<Hoo
         });
 }
 
+// Putting a map in a slot waits for the kernel, so it is done once, and before a container starts.
+Result<> PrivilegeHooks::open_inner_marks(bool is_needed)
+{
+    const int slots = bpf_map__fd(files_->maps.kw_inner_marks);
+    const std::uint32_t slot = 0;
+    std::uint32_t id = 0;
+    const bool is_there = bpf_map_lookup_elem(slots, &slot, &id) == 0;
+    if (inner_set_ || (!is_there && !is_needed))
+        return {};
+    bpf_map_create_opts options{};
+    options.sz = sizeof options;
+    options.map_flags = BPF_F_NO_PREALLOC;
+    Fd set(is_there ? bpf_map_get_fd_by_id(id)
+                    : bpf_map_create(BPF_MAP_TYPE_HASH, "kw_inner_set", sizeof(std::uint64_t),
+                                     sizeof(std::uint32_t), KW_MAX_CONTAINER_MARKS, &options));
+    const int descriptor = set.get();
+    if (!set || (!is_there && bpf_map_update_elem(slots, &slot, &descriptor, BPF_ANY) != 0))
+        return fail_errno("can't give the kernel a map for the containers' keys");
+    inner_set_ = std::move(set);
+    return {};
+}
+
+Result<> PrivilegeHooks::apply(const std::vector<const HookContainer *> &containers)
+{
+    PrivatePaths paths = mark_private_paths(containers);
+    if (!inner_set_)
+        return paths.marks.empty() ? Result<>()
+                                   : fail("the hooks that guard keys are not attached");
+    EditedMap::Entries entries;
+    for (const auto &[key, marks] : paths.marks)
+        entries[EditedMap::bytes_of(key)] = EditedMap::bytes_of(marks);
+    return inner_marks_.become(inner_set_.get(), entries).map([&] {
+        const std::scoped_lock lock(mutex_);
+        KeyNames gone = std::exchange(inner_key_names_, std::move(paths.key_names));
+        std::erase_if(gone, [&](const auto &key) {
+            return inner_key_names_.contains(key.first) || key_names_.contains(key.first);
+        });
+        forget_readers(gone);
+    });
+}
+
+// The kernel gives a container's device number to a later one, which must not inherit its past.
+void PrivilegeHooks::forget_readers(const KeyNames &gone) const
+{
+    static_assert(offsetof(kw_key_user, path) == 0 && offsetof(kw_key_reader, path) == 0);
+    if (gone.empty())
+        return;
+    const auto &maps = files_->maps;
+    for (const bpf_map *map : {maps.kw_key_users, maps.kw_exposures, maps.kw_other_reads}) {
+        for (const auto &[key, value] :
+             entries_of(bpf_map__fd(map)).value_or(EditedMap::Entries())) {
+            std::uint64_t path = 0;
+            key.copy(reinterpret_cast<char *>(&path), sizeof path);
+            if (gone.contains(path))
+                bpf_map_delete_elem(bpf_map__fd(map), key.data());
+        }
+    }
+}
+
 std::vector<KeyRead> PrivilegeHooks::key_reads() const
 {
     const std::scoped_lock lock(mutex_);
     std::vector<KeyRead> reads;
-    if (!published_ || key_names_.empty())
+    KeyNames key_names = key_names_;
+    for (const auto &[path, names] : inner_key_names_)
+        key_names[path].insert(names.begin(), names.end());
+    if (!published_ || key_names.empty())
         return reads;
     for (const bpf_map *map : {published_->maps.kw_exposures, published_->maps.kw_other_reads}) {
         std::vector<kw_key_reader> readers(bpf_map__max_entries(map));
@@ -133,8 +198,8 @@ std::vector<KeyRead> PrivilegeHooks::key_reads() const
             errno != ENOENT)
             count = 0;
         for (std::uint32_t i = 0; i < count; i++) {
-            const auto names = key_names_.find(readers[i].path);
-            if (names == key_names_.end())
+            const auto names = key_names.find(readers[i].path);
+            if (names == key_names.end())
                 continue;
             for (const auto &[policy, name] : names->second)
                 reads.push_back({name, policy,

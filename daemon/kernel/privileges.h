@@ -6,6 +6,8 @@
 
 #include <mutex>
 
+#include "daemon/base/fd.h"
+#include "daemon/kernel/edited_map.h"
 #include "daemon/kernel/hooks.h"
 #include "daemon/kernel/hooks_pins.h"
 #include "daemon/kernel/private_paths.h"
@@ -20,6 +22,7 @@ class PrivilegeHooks {
 public:
     // Call it before the policies' rules come into force.
     Result<> apply(const HookPins &pins, const std::vector<HookPolicy> &policies);
+    Result<> apply(const std::vector<const HookContainer *> &containers);
 
     // As in Hooks, but without the times of day.
     [[nodiscard]] std::vector<KeyRead> key_reads() const;
@@ -29,15 +32,20 @@ private:
     void apply_notice(const HookPins &pins, const std::vector<HookPolicy> &policies);
     Result<> apply_files(const HookPins &pins, const std::vector<HookPolicy> &policies);
     Result<> apply_syscalls(const HookPins &pins, const std::vector<HookPolicy> &policies);
+    Result<> open_inner_marks(bool is_needed);
+    void forget_readers(const KeyNames &gone) const;
 
     std::shared_ptr<kw_private_files> files_;
+    Fd inner_set_;
+    EditedMap inner_marks_;
     std::shared_ptr<kw_syscall_classes> syscalls_;
     std::shared_ptr<kw_notice> notice_;
     bool has_tried_notice_ = false;
     std::vector<std::string> warnings_;
-    mutable std::mutex mutex_; // Guards the two below.
+    mutable std::mutex mutex_; // Guards the three below.
     std::shared_ptr<kw_private_files> published_;
     KeyNames key_names_;
+    KeyNames inner_key_names_;
 };
 
 } // namespace keywall

@@ -2,7 +2,6 @@
 #include "daemon/keys/key_file.h"
 
 #include <sys/prctl.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 #include <array>
@@ -13,7 +12,6 @@
 #include <openssl/pkcs12.h>
 
 #include "daemon/base/files.h"
-#include "daemon/base/glob.h"
 #include "daemon/base/text.h"
 #include "sdk/openssl/calls.h"
 
@@ -147,16 +145,17 @@ Result<KeyFile> read_text(const std::string &path, const std::string &text,
 
 } // namespace
 
-std::vector<std::string> read_passphrases(const std::string &source)
+std::vector<std::string> read_passphrases(const std::string &source, const Root &root)
 {
     std::vector<std::string> files{source};
     if (!source.starts_with('/')) {
-        files = matching_files("/run/credentials/*/" + source).value_or(std::vector<std::string>());
+        files = root.matching_files("/run/credentials/*/" + source)
+                    .value_or(std::vector<std::string>());
         files.push_back(environment_value(KW_ENV_CREDENTIALS) + "/" + source);
     }
     std::vector<std::string> lines;
     for (const std::string &file : source.empty() ? std::vector<std::string>() : files) {
-        std::string text = read_file(file, KW_TLS_MAX_FILE).value_or("");
+        std::string text = root.read_file(file, KW_TLS_MAX_FILE).value_or("");
         text.erase(0, text.starts_with("\xef\xbb\xbf") ? 3 : 0);
         for (const std::string_view line : split(text, "\n")) {
             if (line.ends_with('\r'))
@@ -168,15 +167,14 @@ std::vector<std::string> read_passphrases(const std::string &source)
     return lines;
 }
 
-Result<KeyFile> read_key_file(const std::string &path, const std::vector<std::string> &passphrases)
+Result<KeyFile> read_key_file(const std::string &path, const std::vector<std::string> &passphrases,
+                              const Root &root)
 {
-    struct stat status {};
     ::prctl(PR_SET_DUMPABLE, 0);
-    if (::stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode))
-        return fail("it is not a regular file");
-    return read_file(path, KW_TLS_MAX_FILE).and_then([&](const std::string &text) {
-        return read_text(path, text, passphrases);
-    });
+    const auto text = root.read_file(path, KW_TLS_MAX_FILE);
+    if (!text)
+        return text.error().code == ENOEXEC ? fail("it is not a regular file") : fail(text.error());
+    return read_text(path, *text, passphrases);
 }
 
 } // namespace keywall::keys

@@ -8,7 +8,7 @@
 
 #include <openssl/types.h>
 
-#include "daemon/base/result.h"
+#include "daemon/base/root.h"
 
 namespace keywall::keys {
 
@@ -25,11 +25,12 @@ struct KeyFile {
 };
 
 // The lines of a passphrase-file, or of each running unit's credential of that name.
-std::vector<std::string> read_passphrases(const std::string &source);
+std::vector<std::string> read_passphrases(const std::string &source, const Root &root = {});
 
 // Fails, with no path in the message, for a key that a tls-keys domain couldn't load either. If the
 // key is encrypted and no passphrase fits, the code is ENOKEY, and if the domain doesn't serve such
 // a file at all, ENOTSUP. From the first call on, the process makes no core file.
-Result<KeyFile> read_key_file(const std::string &path, const std::vector<std::string> &passphrases);
+Result<KeyFile> read_key_file(const std::string &path, const std::vector<std::string> &passphrases,
+                              const Root &root = {});
 
 } // namespace keywall::keys

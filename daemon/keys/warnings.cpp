@@ -137,7 +137,7 @@ private:
 std::vector<policy::Diagnostic> warnings_for(const policy::LoadedPolicy &loaded)
 {
     for (const policy::Domain &domain : loaded.policy.domains) {
-        if (domain.kind == KW_KIND_TLS_KEYS && loaded.grant.id != 0)
+        if (domain.kind == KW_KIND_TLS_KEYS && loaded.grant.id != 0 && !loaded.policy.containers)
             return Examiner(loaded, domain).run();
     }
     return {};

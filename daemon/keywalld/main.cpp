@@ -23,7 +23,7 @@ std::string absolute(const std::string &path)
 }
 
 Result<> serve(const std::string &policies, const std::string &runtime_dir, std::string state_dir,
-               bool with_hooks)
+               bool with_hooks, service::Serves serves)
 {
     // Grants name the report socket, and are read from any working directory.
     const service::RuntimeDir directory(
@@ -48,7 +48,7 @@ Result<> serve(const std::string &policies, const std::string &runtime_dir, std:
     std::vector<std::string> own{directory.admin_socket(), directory.sdk_socket(),
                                  directory.report_socket()};
     std::erase_if(own, [&](const std::string &path) { return listeners->contains(path); });
-    auto outcome = SystemDaemon(absolute(policies), directory, state_dir)
+    auto outcome = SystemDaemon(absolute(policies), directory, state_dir, serves)
                        .run(with_hooks, std::move(*listeners));
     for (const std::string &socket : own)
         ::unlink(socket.c_str());
@@ -61,6 +61,7 @@ int run(std::vector<std::string> arguments)
     std::string runtime_dir = service::default_runtime_dir;
     std::string state_dir;
     bool no_hooks = false;
+    bool containers_only = false;
     bool unloads = false;
     bool version = false;
     cli::CommandLine line("keywalld", "Keywall's system daemon. It stays in the foreground.",
@@ -73,6 +74,8 @@ int run(std::vector<std::string> arguments)
                             service::default_state_dir));
     line.flag("--no-hooks", no_hooks,
               "Load no BPF hooks: a matching program can start unprotected");
+    line.flag("--containers-only", containers_only,
+              "Refuse policies for the host, whose files a daemon in a container can't see");
     line.flag("--unload", unloads,
               "With no daemon running: remove the hooks, the kernel policy and the grants");
     line.flag("--version", version, "Show the version");
@@ -96,8 +99,9 @@ int run(std::vector<std::string> arguments)
                       "arm64 has no hooks: a matching program is protected only if \"keywall run\" "
                       "starts it"});
     const bool with_hooks = is_x86 && !no_hooks;
+    const auto serves = containers_only ? service::Serves::containers : service::Serves::all;
     const auto done =
-        unloads ? service::unload() : serve(policies, runtime_dir, state_dir, with_hooks);
+        unloads ? service::unload() : serve(policies, runtime_dir, state_dir, with_hooks, serves);
     if (!done)
         systemd::log({LOG_ERR, "error", done.error().message});
     return done ? 0 : cli::exit_failure;

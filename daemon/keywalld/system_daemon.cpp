@@ -10,6 +10,7 @@
 #include "daemon/kernel/trial_calls.h"
 #include "daemon/keywalld/event_journal.h"
 #include "daemon/keywalld/path_watcher.h"
+#include "daemon/keywalld/runtime_socket.h"
 #include "daemon/service/monitor_file.h"
 #include "daemon/service/report_socket.h"
 #include "daemon/systemd/journal.h"
@@ -40,9 +41,9 @@ void start_watchdog_timer()
 } // namespace
 
 SystemDaemon::SystemDaemon(std::string policy_directory, service::RuntimeDir directory,
-                           std::string state_directory)
+                           std::string state_directory, service::Serves serves)
     : state_(std::move(directory), [this] { return reload(); }),
-      installer_(state_, std::move(policy_directory), std::move(state_directory))
+      installer_(state_, std::move(policy_directory), std::move(state_directory), serves)
 {
 }
 
@@ -74,6 +75,7 @@ Result<> SystemDaemon::start_with_hooks()
     state_.set_source(std::move(owner));
     if (auto started = installer_.start(source); !started)
         return started;
+    keeper_.start(*source);
 
     const auto dropped = attached.drop_other_versions();
     if (!dropped)
@@ -117,10 +119,13 @@ service::ReloadOutcome SystemDaemon::reload()
     const std::scoped_lock lock(installer_mutex_);
     systemd::notify_reloading();
     service::ReloadOutcome outcome = installer_.reload();
-    if (outcome.errors.empty())
+    if (outcome.errors.empty()) {
+        for (const std::string &line : keeper_.follow_policies())
+            outcome.notes.push_back("warning: " + line);
         systemd::log({LOG_INFO, "reloaded", "reloaded; " + summary()});
-    else
+    } else {
         systemd::log({LOG_ERR, "refused", "reload refused; the old policies stay in force"});
+    }
     systemd::notify_ready(summary());
     return outcome;
 }
@@ -143,6 +148,16 @@ void SystemDaemon::follow_paths()
 {
     const std::scoped_lock lock(installer_mutex_);
     installer_.follow_paths();
+    keeper_.look();
+}
+
+Result<> SystemDaemon::answer_runtime(const std::optional<service::Newcomer> &newcomer)
+{
+    const std::scoped_lock lock(installer_mutex_);
+    if (newcomer)
+        return keeper_.admit(*newcomer);
+    keeper_.forget_those_gone();
+    return {};
 }
 
 void SystemDaemon::block_signals()
@@ -160,6 +175,12 @@ Result<> SystemDaemon::run(bool with_hooks, systemd::Listeners listeners)
     });
     if (!loop)
         return fail(loop.error());
+    const auto runtime =
+        state_.directory().is_default()
+            ? RuntimeSocket::open([this](const auto &newcomer) { return answer_runtime(newcomer); })
+            : nullptr;
+    if (!runtime)
+        return fail(runtime.error());
     systemd::notify_ready(summary());
     const bool is_as_asked = state_.standing().origin == service::Standing::Origin::files;
     systemd::log({is_as_asked ? LOG_INFO : LOG_WARNING, "ready", "ready; " + summary()});

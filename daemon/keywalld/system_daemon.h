@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 
+#include "daemon/service/container_keeper.h"
 #include "daemon/service/installer.h"
 #include "daemon/service/off_switch.h"
 #include "daemon/service/state.h"
@@ -16,7 +17,7 @@ namespace keywall::keywalld {
 class SystemDaemon {
 public:
     SystemDaemon(std::string policy_directory, service::RuntimeDir directory,
-                 std::string state_directory);
+                 std::string state_directory, service::Serves serves);
 
     // Those that run() waits for. Call it before any thread starts.
     static void block_signals();
@@ -32,10 +33,12 @@ private:
     service::ReloadOutcome reload();
     std::set<std::string> paths_to_watch();
     void follow_paths();
+    Result<> answer_runtime(const std::optional<service::Newcomer> &newcomer);
 
     service::State state_;
-    std::mutex installer_mutex_; // Guards the installer, once other threads run.
+    std::mutex installer_mutex_; // Guards the two below, once other threads run.
     service::Installer installer_;
+    service::ContainerKeeper keeper_{state_};
     const bool is_off_ = service::is_switched_off();
 };
 

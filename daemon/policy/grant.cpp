@@ -260,6 +260,11 @@ void set_report_socket(Grant &grant, const std::string &path)
     grant.id = hash(encode_grant(grant));
 }
 
+void bind_to(Grant &grant, const std::string &owner)
+{
+    grant.id = hash(encode_grant(grant) + owner);
+}
+
 std::string encode_grant(const Grant &grant)
 {
     std::string bytes(domain_offset(grant.domains.size()), '\0');

@@ -62,6 +62,9 @@ void set_audit_mode(Grant &grant);
 // Changes the id too.
 void set_report_socket(Grant &grant, const std::string &path);
 
+// Changes only the id, to one that no other owner's grant has.
+void bind_to(Grant &grant, const std::string &owner);
+
 // The same grant always gives the same bytes.
 std::string encode_grant(const Grant &grant);
 Result<Grant> decode_grant(std::string_view bytes);

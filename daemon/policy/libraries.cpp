@@ -57,8 +57,9 @@ Failure refuse_shared(const std::string &name)
 
 } // namespace
 
-LibraryFinder::LibraryFinder(const std::string &cache_file)
-    : cache_(parse_cache(read_file(cache_file, 64 << 20).value_or("")))
+LibraryFinder::LibraryFinder(Root root)
+    : root_(std::move(root)),
+      cache_(parse_cache(root_.read_file("/etc/ld.so.cache", 64 << 20).value_or("")))
 {
 }
 
@@ -66,7 +67,7 @@ const Result<ElfFile> &LibraryFinder::read(const std::string &path)
 {
     auto found = files_.find(path);
     if (found == files_.end())
-        found = files_.emplace(path, read_elf_file(path)).first;
+        found = files_.emplace(path, read_elf_file(path, root_)).first;
     return found->second;
 }
 
@@ -105,7 +106,8 @@ Result<Library> LibraryFinder::find(const std::string &name,
         return refuse_shared(name);
     const bool is_path = name.starts_with('/');
     const auto found_at = is_path ? Result<std::string>(name) : search(name, directories);
-    const auto path = found_at.and_then(real_path);
+    const auto path =
+        found_at.and_then([&](const std::string &one) { return root_.real_path(one); });
     if (!path)
         return fail(path.error());
 
@@ -126,7 +128,7 @@ Result<Library> LibraryFinder::find(const std::string &name,
                     quote(file->soname));
     return Library{is_path ? *path : name, *path,
                    file->soname.empty() ? base_name(is_path ? *path : name) : file->soname,
-                   *found_at};
+                   *found_at, root_};
 }
 
 std::vector<std::string> LibraryFinder::linked_by(const std::string &program,

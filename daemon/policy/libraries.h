@@ -16,12 +16,13 @@ struct Library {
     std::string path;     // With symlinks resolved.
     std::string soname;   // Or the file's name, if it has none.
     std::string found_at; // The path before its symlinks were resolved.
+    Root root{};
 };
 
 // Remembers what it has read, so make a new one for each load of the policies.
 class LibraryFinder {
 public:
-    explicit LibraryFinder(const std::string &cache_file = "/etc/ld.so.cache");
+    explicit LibraryFinder(Root root = {});
 
     // Looks for a soname in "directories", then ld.so's cache, then its default directories.
     // Refuses what can't be put in a domain.
@@ -36,6 +37,7 @@ private:
     const Result<ElfFile> &read(const std::string &path);
     Result<std::string> search(const std::string &soname, std::vector<std::string> directories);
 
+    Root root_;
     std::multimap<std::string, std::string> cache_; // From sonames to paths.
     std::map<std::string, Result<ElfFile>> files_;
 };

@@ -6,6 +6,7 @@
 
 #include "daemon/base/files.h"
 #include "daemon/base/text.h"
+#include "daemon/policy/containers.h"
 #include "daemon/policy/field.h"
 #include "daemon/policy/kernel.h"
 #include "daemon/policy/markers.h"
@@ -13,6 +14,8 @@
 #include "daemon/policy/policy_files.h"
 #include "daemon/policy/returns.h"
 #include "daemon/policy/tree.h"
+#include "sdk/abi/container.h"
+#include "sdk/abi/tls.h"
 
 namespace keywall::policy {
 namespace {
@@ -38,16 +41,26 @@ void resolve(Draft &draft, Resolver &resolver)
 {
     auto &[policy, matches, grant, paths, text] = draft.loaded;
     matches = resolver.resolve_matches(policy, draft.diagnostics);
-    check_built_for_returns(policy, matches, draft.diagnostics);
+    check_built_for_returns(policy, matches, resolver.root(), draft.diagnostics);
     resolver.resolve_libraries(policy, resolver.library_directories(matches), draft.diagnostics);
     paths = resolver.take_paths();
 }
 
-std::vector<std::string> programs_of(const std::vector<Match> &matches)
+void resolve_on_host(Draft &draft, Resolver &resolver)
+{
+    if (!is_for_containers(draft.loaded.policy))
+        resolve(draft, resolver);
+}
+
+std::vector<std::string> programs_of(const LoadedPolicy &loaded)
 {
     std::set<std::string> programs;
-    for (const Match &match : matches)
+    for (const Match &match : loaded.matches)
         programs.insert(match.program);
+    if (programs.empty() && is_for_containers(loaded.policy)) {
+        for (const auto &program : loaded.policy.programs)
+            programs.insert(program.value);
+    }
     return {programs.begin(), programs.end()};
 }
 
@@ -75,7 +88,7 @@ PolicySet compile(std::vector<Draft> drafts, const LoadOptions &options, KeySet 
         check_backend(loaded.policy, options.has_pku, diagnostics);
         check_returns(loaded.policy, options.has_pku, diagnostics);
         if (diagnostics.empty() && loaded.policy.governs_processes) {
-            const GrantTarget target{programs_of(loaded.matches), options.report_socket, reserved};
+            const GrantTarget target{programs_of(loaded), options.report_socket, reserved};
             loaded.grant = compile_grant(loaded.policy, target, diagnostics);
             if (!ids.insert(loaded.grant.id).second)
                 diagnostics.error({}, "its grant has the same id as another's; rename the file");
@@ -150,8 +163,9 @@ PolicySet load_directory(const std::string &directory, const LoadOptions &option
     std::vector<Draft> drafts;
     drafts.reserve(files->paths.size());
     for (const std::string &path : files->paths)
-        resolve(drafts.emplace_back(parse_file(path, read_trusted_file(path, max_file_size))),
-                resolver);
+        resolve_on_host(
+            drafts.emplace_back(parse_file(path, read_trusted_file(path, max_file_size))),
+            resolver);
     check_names(drafts);
     check_overlaps(drafts);
 
@@ -159,7 +173,7 @@ PolicySet load_directory(const std::string &directory, const LoadOptions &option
     for (const std::string &path : files->skipped)
         set.notes.push_back({path, {}, "note: skipped, because its name doesn't end in .yaml"});
     for (const LoadedPolicy &loaded : set.policies) {
-        if (loaded.grant.id != 0 && loaded.matches.empty())
+        if (loaded.grant.id != 0 && loaded.matches.empty() && !is_for_containers(loaded.policy))
             set.notes.push_back(
                 {loaded.policy.file, {}, "note: it has no \"match\", so it protects no program"});
     }
@@ -172,7 +186,7 @@ PolicySet load_files(const std::vector<std::string> &paths, const LoadOptions &o
     PolicySet set;
     for (const std::string &path : paths) {
         std::vector<Draft> drafts;
-        resolve(drafts.emplace_back(parse_file(path, read_named_file(path))), resolver);
+        resolve_on_host(drafts.emplace_back(parse_file(path, read_named_file(path))), resolver);
         PolicySet one = compile(std::move(drafts), options);
         set.policies.push_back(std::move(one.policies.front()));
         set.errors.insert(set.errors.end(), one.errors.begin(), one.errors.end());
@@ -184,8 +198,24 @@ PolicySet load_again(const LoadedPolicy &loaded, const LoadOptions &options, Key
 {
     Resolver resolver(options.units_root);
     std::vector<Draft> drafts;
-    resolve(drafts.emplace_back(parse_file(loaded.policy.file, loaded.text)), resolver);
+    resolve_on_host(drafts.emplace_back(parse_file(loaded.policy.file, loaded.text)), resolver);
     return compile(std::move(drafts), options, reserved_pkeys);
+}
+
+PolicySet load_in_container(const LoadedPolicy &loaded, const Root &root, KeySet reserved_pkeys,
+                            ParsedProfiles &parsed)
+{
+    std::vector<Draft> drafts;
+    Draft &draft = drafts.emplace_back(parse_file(loaded.policy.file, loaded.text));
+    for (Domain &domain : draft.loaded.policy.domains) {
+        if (domain.kind == KW_KIND_TLS_KEYS)
+            domain.libraries.front().value = KW_CONTAINER_LIBRARIES "/" KW_TLS_DOMAIN_FILE;
+    }
+    Resolver resolver("", root, &parsed);
+    resolve(draft, resolver);
+    // Nothing listens there, but the monitor looks for the stubs' secret beside it.
+    return compile(std::move(drafts), {KW_CONTAINER_DIRECTORY "/report.sock", cpu_has_pku(), ""},
+                   reserved_pkeys);
 }
 
 PolicySet load_for_program(const std::string &path, const Program &program,
@@ -202,6 +232,7 @@ PolicySet load_for_program(const std::string &path, const Program &program,
     std::vector<Draft> drafts;
     Draft &draft = drafts.emplace_back(parse_file(path, read_named_file(path)));
     draft.loaded.matches = {{program.path, "", {}}};
+    draft.loaded.policy.flags &= ~KW_GRANT_CONTAINERS;
     Resolver().resolve_libraries(draft.loaded.policy, directories, draft.diagnostics);
     if (const auto &kernel = draft.loaded.policy.kernel)
         draft.diagnostics.error(kernel->position, "kernel: only keywalld applies this section; "

@@ -41,6 +41,11 @@ PolicySet load_files(const std::vector<std::string> &paths, const LoadOptions &o
 // other.
 PolicySet load_again(const LoadedPolicy &loaded, const LoadOptions &options, KeySet reserved_pkeys);
 
+// A policy for containers, against one of them. On the host, such a policy has no matches, and its
+// grant only shows what it asks for.
+PolicySet load_in_container(const LoadedPolicy &loaded, const Root &root, KeySet reserved_pkeys,
+                            ParsedProfiles &parsed);
+
 // One file, for one program, whatever its "match" says.
 PolicySet load_for_program(const std::string &path, const Program &program,
                            const LoadOptions &options);

@@ -50,6 +50,7 @@ struct Policy {
     std::string file;
     std::vector<Located<std::string>> units;
     std::vector<Located<std::string>> programs;
+    std::optional<Position> containers; // Where "containers: true" stands.
     Located<kw_backend> backend;
     kw_level min_level = KW_LEVEL_BASIC;
     Located<kw_returns> returns;

@@ -10,6 +10,7 @@
 #include "daemon/base/files.h"
 #include "daemon/base/text.h"
 #include "daemon/policy/architecture.h"
+#include "daemon/policy/containers.h"
 #include "daemon/policy/domain_privileges.h"
 #include "daemon/policy/field.h"
 #include "daemon/policy/kernel.h"
@@ -192,6 +193,11 @@ void read_match(const Field &field, Policy &policy)
     field.read_keys({
         {"units", list_into(policy.units, unit_fault)},
         {"programs", list_into(policy.programs, program_fault)},
+        {"containers",
+         [&](const Field &value) {
+             if (value.boolean().value_or(false))
+                 policy.containers = value.key_position();
+         }},
     });
     for (const auto &[unit, position] : policy.units) {
         if (unit.ends_with("@.service") && !field.has("programs"))
@@ -295,6 +301,7 @@ Policy parse_policy(std::string_view bytes, Diagnostics &diagnostics)
     check_fixed_keys(policy, diagnostics);
     check_tls_domains(policy, diagnostics);
     settle_helpers(policy, root.has("children"));
+    check_for_containers(policy, diagnostics);
 
     if (tree->type == Node::Type::map && !root.has("version"))
         root.error("the version is missing; start the file with \"version: 1\"");

@@ -36,17 +36,21 @@ bool serves_protect(const std::string &path)
     return parse_profile(read_named_file(path).value_or(""), unused).serves_protect;
 }
 
+Profile fitted(Profile profile, const Library &library, kw_kind kind, Diagnostics &diagnostics)
+{
+    if (auto names = read_exported_functions(library.path, library.root))
+        fit_profile(profile, {library.path, std::move(*names)}, kind, diagnostics);
+    else
+        diagnostics.error({}, names.error().message);
+    return profile;
+}
+
 } // namespace
 
 Profile read_profile(std::string_view bytes, const Library &library, kw_kind kind,
                      Diagnostics &diagnostics)
 {
-    Profile profile = parse_profile(bytes, diagnostics);
-    if (auto names = read_exported_functions(library.path))
-        fit_profile(profile, {library.path, std::move(*names)}, kind, diagnostics);
-    else
-        diagnostics.error({}, names.error().message);
-    return profile;
+    return fitted(parse_profile(bytes, diagnostics), library, kind, diagnostics);
 }
 
 std::set<std::string> profiled_libraries()
@@ -63,7 +67,20 @@ std::set<std::string> profiled_libraries()
     return sonames;
 }
 
-ProfileFinder::ProfileFinder() : shipped_(shipped_directory() + "/profiles") {}
+ProfileFinder::ProfileFinder(ParsedProfiles *parsed)
+    : parsed_(parsed), shipped_(shipped_directory() + "/profiles")
+{
+}
+
+Profile ProfileFinder::parse(const std::string &bytes, Diagnostics &diagnostics) const
+{
+    if (parsed_ != nullptr && parsed_->contains(bytes))
+        return parsed_->at(bytes);
+    Profile profile = parse_profile(bytes, diagnostics);
+    if (parsed_ != nullptr && diagnostics.empty())
+        parsed_->emplace(bytes, profile);
+    return profile;
+}
 
 ProfileFinder::Checked ProfileFinder::read(const Library &library, const std::string &local,
                                            kw_kind kind) const
@@ -87,7 +104,7 @@ ProfileFinder::Checked ProfileFinder::read(const Library &library, const std::st
             directory == shipped_ ? read_named_file(path) : read_trusted_file(path, max_file_size);
         if (!bytes)
             return {std::nullopt, {{path, {}, bytes.error().message}}};
-        Profile profile = read_profile(*bytes, library, kind, diagnostics);
+        Profile profile = fitted(parse(*bytes, diagnostics), library, kind, diagnostics);
         if (!diagnostics.empty())
             return {std::nullopt, diagnostics.sorted()};
         if (kind != KW_KIND_CONFINE && !profile.serves_protect)

@@ -21,10 +21,14 @@ std::set<std::string> profiled_libraries();
 Profile read_profile(std::string_view bytes, const Library &library, kw_kind kind,
                      Diagnostics &diagnostics);
 
+// By their text. Parsing is most of the work, and doesn't depend on the library.
+using ParsedProfiles = std::map<std::string, Profile>;
+
 // Remembers what it has read, so make a new one for each load of the policies.
 class ProfileFinder {
 public:
-    ProfileFinder();
+    // It takes from "parsed" and adds to it, unless that is null.
+    explicit ProfileFinder(ParsedProfiles *parsed = nullptr);
 
     // SONAME.yaml, .yml or .json from the first of: profiles.d beside the policy,
     // /etc/keywall/profiles.d, and the shipped profiles. Null if there is none, if it has nothing
@@ -43,6 +47,9 @@ private:
     [[nodiscard]] Checked read(const Library &library, const std::string &local,
                                kw_kind kind) const;
 
+    [[nodiscard]] Profile parse(const std::string &bytes, Diagnostics &diagnostics) const;
+
+    ParsedProfiles *parsed_;
     std::string shipped_;
     std::map<std::tuple<std::string, std::string, kw_kind>, Checked> checked_;
     std::map<std::tuple<std::vector<const Profile *>, kw_kind, kw_outside, bool>, std::string>

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "daemon/policy/program.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 
@@ -20,11 +19,10 @@ constexpr int max_script_depth = 5;
 constexpr size_t first_line_size = 256;
 
 // Empty if the file is not a script.
-Result<std::string> interpreter_of(const std::string &path)
+Result<std::string> interpreter_of(const Fd &file, const std::string &path)
 {
-    const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
     std::array<char, first_line_size> start{};
-    if (!file || ::read(file.get(), start.data(), start.size()) < 0)
+    if (::read(file.get(), start.data(), start.size()) < 0)
         return fail_errno("can't read {} to check it", path);
     const std::string text = field_text(start);
     if (!text.starts_with("#!"))
@@ -50,9 +48,10 @@ std::vector<std::string> expand_run_path(const std::string &run_path, const std:
     return directories;
 }
 
-Result<Program> inspect_elf(const std::string &path, mode_t mode, bool is_script)
+Result<Program> inspect_elf(const Fd &file, const std::string &path, const Root &root,
+                            bool is_script)
 {
-    const auto elf = read_elf_file(path);
+    const auto elf = read_elf_file(path, root);
     if (!elf && elf.error().code == ENOEXEC)
         return fail("{} is neither an ELF program nor a script that starts with \"#!\"", path);
     if (!elf)
@@ -68,9 +67,12 @@ Result<Program> inspect_elf(const std::string &path, mode_t mode, bool is_script
                     elf->interpreter);
 
     constexpr mode_t set_gid = S_ISGID | S_IXGRP;
-    if ((mode & S_ISUID) != 0 || (mode & set_gid) == set_gid)
+    struct stat status {};
+    if (::fstat(file.get(), &status) != 0)
+        return fail_errno("can't check {}", path);
+    if ((status.st_mode & S_ISUID) != 0 || (status.st_mode & set_gid) == set_gid)
         return fail("{} is set-uid or set-gid, so ld.so would ignore the monitor", path);
-    if (::getxattr(path.c_str(), "security.capability", nullptr, 0) > 0)
+    if (::fgetxattr(file.get(), "security.capability", nullptr, 0) > 0)
         return fail("{} has file capabilities, so ld.so would ignore the monitor", path);
     return Program{path, is_script, expand_run_path(elf->run_path, path)};
 }
@@ -86,21 +88,22 @@ Result<> check_runtime(const std::string &path, const ElfFile &file)
     return {};
 }
 
-Result<Program> inspect_program(const std::string &path)
+Result<Program> inspect_program(const std::string &path, const Root &root)
 {
     std::string next = path;
     for (int depth = 0; depth <= max_script_depth; depth++) {
-        const auto file = real_path(next);
+        const auto file = root.real_path(next);
         if (!file)
             return depth == 0 ? fail(file.error()) : fail(file.error(), "{}: #! line", path);
-        struct stat status {};
-        if (::stat(file->c_str(), &status) != 0 || !S_ISREG(status.st_mode))
-            return fail("{} is not a regular file", *file);
-        const auto interpreter = interpreter_of(*file);
+        const auto opened = root.open_file(*file);
+        if (!opened && opened.error().code == EACCES)
+            return fail("can't read {} to check it: Permission denied", *file);
+        const auto interpreter =
+            opened.and_then([&](const Fd &one) { return interpreter_of(one, *file); });
         if (!interpreter)
             return fail(interpreter.error());
         if (interpreter->empty())
-            return inspect_elf(*file, status.st_mode, depth > 0);
+            return inspect_elf(*opened, *file, root, depth > 0);
         next = *interpreter;
     }
     return fail("{}: its \"#!\" lines lead through too many scripts", path);

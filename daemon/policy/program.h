@@ -17,7 +17,7 @@ struct Program {
 };
 
 // Follows "#!" lines. Refuses a program that would run without the monitor.
-Result<Program> inspect_program(const std::string &path);
+Result<Program> inspect_program(const std::string &path, const Root &root = {});
 
 // Refuses a program or a library whose language's runtime can't work under the monitor.
 Result<> check_runtime(const std::string &path, const ElfFile &file);

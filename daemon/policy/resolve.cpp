@@ -7,19 +7,17 @@
 
 #include <set>
 
-#include "daemon/base/files.h"
-#include "daemon/base/glob.h"
 #include "daemon/base/text.h"
 
 namespace keywall::policy {
 namespace {
 
 // A pattern that matches nothing stays as it is, and so gets the error of a missing file.
-std::vector<std::string> programs_named(const std::string &pattern)
+std::vector<std::string> programs_named(const std::string &pattern, const Root &root)
 {
-    if (pattern.find('*') == std::string::npos || real_path(pattern))
+    if (pattern.find('*') == std::string::npos || root.real_path(pattern))
         return {pattern};
-    const auto paths = matching_files(pattern);
+    const auto paths = root.matching_files(pattern);
     return paths && !paths->empty() ? *paths : std::vector{pattern};
 }
 
@@ -29,7 +27,7 @@ const Result<Program> &Resolver::inspect(const std::string &path)
 {
     auto found = programs_.find(path);
     if (found == programs_.end())
-        found = programs_.emplace(path, inspect_program(path)).first;
+        found = programs_.emplace(path, inspect_program(path, root_)).first;
     return found->second;
 }
 
@@ -78,7 +76,7 @@ std::vector<Match> Resolver::resolve_matches(const Policy &policy, Diagnostics &
 
     std::set<std::string> seen;
     for (const auto &[pattern, position] : policy.programs) {
-        for (const std::string &path : programs_named(pattern)) {
+        for (const std::string &path : programs_named(pattern, root_)) {
             const auto program = matchable(path);
             if (!program) {
                 diagnostics.error(position, "programs: " + program.error().message);

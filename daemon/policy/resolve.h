@@ -37,7 +37,13 @@ struct ResolvedPath {
 class Resolver {
 public:
     // "units_root" is put before systemd's directories.
-    explicit Resolver(const std::string &units_root = "") : units_(units_root) {}
+    explicit Resolver(const std::string &units_root = "", const Root &root = {},
+                      ParsedProfiles *parsed = nullptr)
+        : root_(root), units_(units_root), libraries_(root), profiles_(parsed)
+    {
+    }
+
+    [[nodiscard]] const Root &root() const { return root_; }
 
     std::vector<Match> resolve_matches(const Policy &policy, Diagnostics &diagnostics);
 
@@ -57,6 +63,7 @@ private:
     void match_unit_alone(const Located<std::string> &unit, std::vector<Match> &matches,
                           Diagnostics &diagnostics);
 
+    Root root_;
     systemd::UnitFiles units_;
     LibraryFinder libraries_;
     ProfileFinder profiles_;

@@ -54,14 +54,14 @@ void check_returns(const Policy &policy, bool has_pku, Diagnostics &diagnostics)
 }
 
 void check_built_for_returns(const Policy &policy, const std::vector<Match> &matches,
-                             Diagnostics &diagnostics)
+                             const Root &root, Diagnostics &diagnostics)
 {
     if (policy.returns.value != KW_RETURNS_SHADOW)
         return;
     std::set<std::string> seen;
     for (const Match &match : matches) {
         if (seen.insert(match.program).second &&
-            !has_elf_note(match.program, KW_SHADOW_NOTE_NAME, KW_SHADOW_NOTE_TYPE))
+            !has_elf_note(match.program, KW_SHADOW_NOTE_NAME, KW_SHADOW_NOTE_TYPE, root))
             diagnostics.error(policy.returns.position,
                               fmt::format("return-addresses: {} wasn't built for shadow; build it "
                                           "with CC=keywall-gcc",

@@ -15,6 +15,6 @@ void check_returns(const Policy &policy, bool has_pku, Diagnostics &diagnostics)
 
 // Whether the programs that it matches were built for it. The monitor checks again at each exec.
 void check_built_for_returns(const Policy &policy, const std::vector<Match> &matches,
-                             Diagnostics &diagnostics);
+                             const Root &root, Diagnostics &diagnostics);
 
 } // namespace keywall::policy

@@ -11,6 +11,7 @@
 #include "daemon/rollout/keys.h"
 #include "daemon/rollout/plan.h"
 #include "daemon/rollout/rollout.h"
+#include "daemon/rollout/settled.h"
 #include "daemon/rollout/switches.h"
 #include "daemon/service/off_switch.h"
 #include "daemon/systemd/manager.h"
@@ -244,7 +245,7 @@ void note_stranded_policies(Outcome &outcome)
 std::vector<std::string> key_warnings(const Plan &plan)
 {
     const policy::GrantDomain *domain = policy::tls_domain_of(plan.loaded.grant);
-    if (domain == nullptr)
+    if (domain == nullptr || plan.loaded.policy.containers)
         return {};
     std::set<std::string> units;
     for (const auto &[unit, text] : plan.drop_ins)
@@ -264,7 +265,8 @@ Result<Outcome> preview(const std::string &name, const Plan &plan, Outcome outco
         if (const auto listed = list_due(unit, outcome); !listed)
             return fail(listed.error());
     }
-    if (!options.no_restart && policy::tls_domain_of(plan.loaded.grant) != nullptr &&
+    if (!options.no_restart && !plan.loaded.policy.containers &&
+        policy::tls_domain_of(plan.loaded.grant) != nullptr &&
         std::ranges::none_of(outcome.units, &UnitOutcome::is_due))
         return fail("no unit of policy {} is running, so its keys can't be seen to load; start the "
                     "service first, or pass --no-restart",
@@ -291,6 +293,9 @@ Result<> try_to_enable(const std::string &name, EnableOptions options, Outcome &
     if (!before)
         return fail(before.error());
 
+    outcome.is_change = !plan->is_installed ||
+                        *before != Switches{false, options.audit, plan->drop_ins} ||
+                        !is_settled(*plan, options.audit);
     outcome.notes = plan->notes;
     outcome.warnings = key_warnings(*plan);
     const auto previewed = preview(name, *plan, outcome, options);

@@ -28,7 +28,8 @@ std::map<pid_t, bool> processes_of(const policy::LoadedPolicy &loaded)
         const std::string unit = systemd::unit_of(pid);
         const auto is_here = [&](const auto &named) { return systemd::unit_matches(named, unit); };
         const bool matches = std::ranges::any_of(loaded.matches, [&](const policy::Match &match) {
-            return match.program == program && is_here(match.unit);
+            return match.program == program && is_here(match.unit) &&
+                   !systemd::is_in_container(pid);
         });
         if (matches || std::ranges::any_of(units, is_here))
             found.emplace(pid, matches);

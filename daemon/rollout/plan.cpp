@@ -2,6 +2,7 @@
 #include "daemon/rollout/plan.h"
 
 #include "daemon/base/files.h"
+#include "daemon/base/system_calls.h"
 #include "daemon/base/text.h"
 #include "daemon/policy/field.h"
 #include "daemon/policy/policy_files.h"
@@ -72,13 +73,19 @@ Result<Plan> make_plan(const std::string &name, std::vector<std::string> &errors
     const policy::LoadedPolicy *loaded = &plan.loaded;
     if (!loaded->policy.governs_processes)
         return plan;
+    if (loaded->policy.containers) {
+        plan.notes.push_back(fmt::format("it applies to each container that keywall-runc starts "
+                                         "with the annotation keywall.policy={}",
+                                         name));
+        return plan;
+    }
     if (loaded->matches.empty())
         return fail("policy {} has no \"match\", so it protects no program", quote(name));
     const auto monitor = service::find_monitor();
     if (!monitor)
         return fail(monitor.error());
 
-    systemd::DropInRequest request{name, *monitor, false, systemd::can_name_mseal()};
+    systemd::DropInRequest request{name, *monitor, false, can_name_mseal()};
     for (const policy::Domain &domain : loaded->policy.domains)
         request.has_sdk_domain |= domain.kind == KW_KIND_SDK;
     for (const policy::Match &match : loaded->matches)

@@ -26,6 +26,7 @@ struct Outcome {
     std::vector<std::string> warnings; // About the keys. Unlike the notes, they outlast a rollback.
     std::vector<std::string> errors;   // Empty on success.
     bool was_rolled_back = false;
+    bool is_change = true; // False if "enable" found nothing to write, reload or restart.
 };
 
 struct EnableOptions {

@@ -15,6 +15,8 @@ struct Switches {
     bool is_disabled = false;
     bool is_audited = false;
     std::map<std::string, std::string> drop_ins; // The text, by unit.
+
+    bool operator==(const Switches &) const = default;
 };
 
 Result<Switches> read_switches(const std::string &policy);

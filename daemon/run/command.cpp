@@ -11,6 +11,7 @@
 #include <map>
 
 #include "daemon/base/files.h"
+#include "daemon/base/loader_variables.h"
 #include "daemon/base/text.h"
 #include "sdk/abi/grant.h"
 
@@ -26,25 +27,6 @@ int executable_error(const std::string &path)
     return S_ISREG(status.st_mode) && ::faccessat(AT_FDCWD, path.c_str(), X_OK, AT_EACCESS) == 0
                ? 0
                : EACCES;
-}
-
-// The monitor comes first, and replaces that of an outer "keywall run".
-std::string loader_modules(const std::string &monitor)
-{
-    std::string list = monitor;
-    const std::string inherited = environment_value("LD_AUDIT");
-    for (const std::string_view entry : split(inherited, ":")) {
-        if (!entry.empty() && base_name(entry) != base_name(monitor))
-            list.append(":").append(entry);
-    }
-    return list;
-}
-
-// A later setting wins, so the caller's own stand last.
-std::string tunables()
-{
-    const std::string inherited = environment_value(KW_ENV_TUNABLES);
-    return KW_STATIC_TLS_TUNABLE + (inherited.empty() ? "" : ":" + inherited);
 }
 
 std::vector<std::string> environment_with(const std::map<std::string, std::string> &changes)
@@ -104,13 +86,14 @@ Result<std::string> find_in_path(const std::string &name)
 
 int execute(const Command &command, const std::string &grant_file, const std::string &runtime_dir)
 {
-    return become(command, environment_with({
-                               {"LD_AUDIT", loader_modules(command.monitor)},
-                               {KW_ENV_TUNABLES, tunables()},
-                               {KW_ENV_GRANT, grant_file},
-                               {KW_ENV_PID, std::to_string(::getpid())},
-                               {KW_ENV_RUNTIME_DIR, runtime_dir},
-                           }));
+    return become(command,
+                  environment_with({
+                      {"LD_AUDIT", auditors_with(command.monitor, environment_value("LD_AUDIT"))},
+                      {KW_ENV_TUNABLES, tunables_with_room(environment_value(KW_ENV_TUNABLES))},
+                      {KW_ENV_GRANT, grant_file},
+                      {KW_ENV_PID, std::to_string(::getpid())},
+                      {KW_ENV_RUNTIME_DIR, runtime_dir},
+                  }));
 }
 
 int execute_unprotected(const Command &command)

@@ -10,14 +10,15 @@ namespace keywall::service {
 namespace {
 
 // A process chooses the numbers in its report, so they are bounded here.
-std::tuple<std::string, unsigned, unsigned> kind_of(const Event &event)
+std::tuple<std::string, std::string, unsigned, unsigned> kind_of(const Event &event)
 {
     constexpr unsigned bound = 32;
     if (event.kernel)
-        return {event.policy, bound + event.kernel->outcome,
+        return {event.policy, "", bound + event.kernel->outcome,
                 event.kernel->returns != 0 ? bound : event.kernel->write};
     const auto bounded = [](unsigned number) { return number < bound ? number : 0; };
-    return {event.policy, bounded(event.report.outcome), bounded(event.report.cause)};
+    return {event.policy, event.container ? event.container->text() : "",
+            bounded(event.report.outcome), bounded(event.report.cause)};
 }
 
 bool is_same_site(const Event &first, const Event &second)
@@ -86,6 +87,15 @@ void EventLog::evict()
     lost_++;
 }
 
+void EventLog::evict_kind()
+{
+    const auto oldest = std::ranges::min_element(kinds_, {}, [](const auto &kind) {
+        return std::pair(!kind.second.latest->container, kind.second.latest->unix_nanos);
+    });
+    if (oldest->second.latest->container)
+        kinds_.erase(oldest);
+}
+
 // The count at a process's exit comes with no address and no detail, so those carry over.
 bool EventLog::take_over_site(Event &event)
 {
@@ -110,6 +120,8 @@ void EventLog::add(Event event)
     const auto shared = std::make_shared<const Event>(std::move(event));
     EventTotals::Kind &kind = kinds_[kind_of(*shared)];
     kind = {shared, kind.count + (is_recount ? 0 : 1)};
+    if (kinds_.size() > most_kinds)
+        evict_kind();
     history_.push_back(shared);
     tallies_[shared->uid].kept++;
     if (history_.size() > capacity)

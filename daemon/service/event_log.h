@@ -13,6 +13,7 @@
 #include <tuple>
 #include <vector>
 
+#include "daemon/service/container_name.h"
 #include "daemon/service/viewer.h"
 #include "kmod/uapi/keywall.h"
 #include "sdk/abi/report.h"
@@ -27,6 +28,7 @@ struct Event {
     kw_event report{}; // As the process or the hooks sent it.
     // Instead of the report. The uid above is then root's, since this shows kernel addresses.
     std::shared_ptr<const kw_kernel_event> kernel = nullptr;
+    std::shared_ptr<const ContainerName> container = nullptr;
 };
 
 using EventPointer = std::shared_ptr<const Event>;
@@ -38,7 +40,7 @@ struct EventBatch {
 
 // Since the daemon started.
 struct EventTotals {
-    struct Kind { // One policy, outcome and cause.
+    struct Kind { // One policy, container, outcome and cause.
         EventPointer latest;
         uint64_t count = 0;
     };
@@ -50,6 +52,8 @@ struct EventTotals {
 class EventLog {
 public:
     static constexpr size_t capacity = 4096;
+    // Containers come and go, so past this many kinds the one of theirs that is oldest is dropped.
+    static constexpr size_t most_kinds = 4096;
 
     // Starts with the history. A slow reader holds up nobody: it loses its oldest events.
     class Reader {
@@ -91,13 +95,14 @@ private:
     };
 
     void evict();
+    void evict_kind();
     bool take_over_site(Event &event);
 
     std::mutex mutex_;
     std::deque<EventPointer> history_;
     std::map<uid_t, Tally> tallies_;
     uint64_t lost_ = 0;
-    std::map<std::tuple<std::string, unsigned, unsigned>, EventTotals::Kind> kinds_;
+    std::map<std::tuple<std::string, std::string, unsigned, unsigned>, EventTotals::Kind> kinds_;
     uint64_t dropped_ = 0;
     std::set<Reader *> followers_;
 };

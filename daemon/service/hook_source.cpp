@@ -8,6 +8,7 @@
 #include "daemon/base/files.h"
 #include "daemon/base/text.h"
 #include "daemon/kernel/hooks_check.h"
+#include "daemon/policy/containers.h"
 #include "daemon/systemd/journal.h"
 #include "sdk/abi/tls.h"
 
@@ -15,7 +16,7 @@ namespace keywall::service {
 namespace {
 
 // TLS keys, and a shared file with a domain's memory, are private without the policy saying so.
-void add_privileges(const policy::Grant &grant, const KeyTracker &tracker, HookPolicy &entry)
+void add_privileges(const policy::Grant &grant, HookPolicy &entry)
 {
     for (const policy::GrantDomain &domain : grant.domains) {
         const std::string name = field_text(domain.record.name);
@@ -24,12 +25,25 @@ void add_privileges(const policy::Grant &grant, const KeyTracker &tracker, HookP
             for (const std::string &path : *paths)
                 entry.private_files.emplace_back(path, name);
         }
-        if (domain.record.kind != KW_KIND_TLS_KEYS)
-            continue;
-        entry.keys = tracker.keys_of(domain);
-        entry.private_files.emplace_back(
-            directory_name(grant.report_socket) + "/" KW_TLS_SECRET_FILE, name);
+        if (domain.record.kind == KW_KIND_TLS_KEYS)
+            entry.private_files.emplace_back(
+                directory_name(grant.report_socket) + "/" KW_TLS_SECRET_FILE, name);
     }
+}
+
+uint32_t flags_of(const policy::Grant &grant)
+{
+    return grant.flags | (grant.min_level == KW_LEVEL_FULL ? KW_RULE_NEEDS_FULL : 0) |
+           (policy::tls_domain_of(grant) != nullptr ? KW_RULE_HAS_KEYS : 0);
+}
+
+// It matches nothing, and only has the hooks attached that its containers will need.
+HookPolicy entry_for_containers(const policy::LoadedPolicy &loaded)
+{
+    HookPolicy entry{loaded.policy.name, loaded.grant.id, loaded.grant.flags, {}, {}};
+    add_privileges(loaded.grant, entry);
+    entry.expects_keys = !std::exchange(entry.private_files, {}).empty();
+    return entry;
 }
 
 // The hooks pair every program of an entry with every unit. With "units" alone each unit has its
@@ -37,6 +51,8 @@ void add_privileges(const policy::Grant &grant, const KeyTracker &tracker, HookP
 void append_entries(const policy::LoadedPolicy &loaded, const KeyTracker &tracker,
                     std::vector<HookPolicy> &entries)
 {
+    if (policy::is_for_containers(loaded.policy))
+        entries.push_back(entry_for_containers(loaded));
     std::map<std::string, std::vector<std::string>> units_by_program;
     for (const policy::Match &match : loaded.matches) {
         auto &units = units_by_program[match.program];
@@ -46,18 +62,28 @@ void append_entries(const policy::LoadedPolicy &loaded, const KeyTracker &tracke
     std::map<std::vector<std::string>, std::vector<std::string>> programs_by_units;
     for (const auto &[program, units] : units_by_program)
         programs_by_units[units].push_back(program);
-    const uint32_t flags = loaded.grant.flags |
-                           (loaded.grant.min_level == KW_LEVEL_FULL ? KW_RULE_NEEDS_FULL : 0) |
-                           (policy::tls_domain_of(loaded.grant) != nullptr ? KW_RULE_HAS_KEYS : 0);
     for (const auto &[units, programs] : programs_by_units) {
-        entries.push_back({loaded.policy.name, loaded.grant.id, flags, programs, units});
+        entries.push_back(
+            {loaded.policy.name, loaded.grant.id, flags_of(loaded.grant), programs, units});
         for (const policy::ResolvedPath &path : loaded.paths) {
             if (path.is_program && std::ranges::binary_search(programs, path.target))
                 entries.back().spellings.push_back(path.name);
         }
     }
-    if (!programs_by_units.empty())
-        add_privileges(loaded.grant, tracker, entries.back());
+    if (programs_by_units.empty())
+        return;
+    add_privileges(loaded.grant, entries.back());
+    if (const policy::GrantDomain *domain = policy::tls_domain_of(loaded.grant))
+        entries.back().keys = tracker.keys_of(*domain);
+}
+
+HookContainer entry_for(const Container &container)
+{
+    const policy::Grant &grant = container.compiled.grant;
+    HookPolicy entry{container.hook_name(), grant.id, flags_of(grant), grant.programs, {}};
+    add_privileges(grant, entry);
+    entry.keys = container.keys;
+    return {container.cgroup_id, std::move(entry), parse_mounts(container.mountinfo)};
 }
 
 } // namespace
@@ -86,6 +112,20 @@ Result<> HookSource::apply(const Policies &policies, KeyTracker keys)
         for (const std::string &warning : hooks_->warnings())
             systemd::log({LOG_WARNING, "hook", warning});
     });
+}
+
+Result<> HookSource::apply(const Containers &containers)
+{
+    std::map<ContainerPointer, HookContainer> entries;
+    std::vector<const HookContainer *> all;
+    for (const ContainerPointer &container : containers) {
+        auto known = containers_.extract(container);
+        const auto entry = known ? entries.insert(std::move(known)).position
+                                 : entries.emplace(container, entry_for(*container)).first;
+        all.push_back(&entry->second);
+    }
+    containers_.swap(entries);
+    return hooks_->apply(all, monitor_);
 }
 
 Result<> HookSource::follow_keys(const Policies &policies)

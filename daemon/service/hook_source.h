@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "daemon/kernel/hooks.h"
+#include "daemon/service/container.h"
 #include "daemon/service/key_tracker.h"
 #include "daemon/service/policies.h"
 #include "daemon/service/source.h"
@@ -18,6 +19,8 @@ public:
 
     // Publish the grants first. On failure the old policies stay.
     Result<> apply(const Policies &policies);
+    // After those. On failure, call it again with the old ones.
+    Result<> apply(const Containers &containers);
     // Makes private the keys that have appeared, or been renewed, since they were applied.
     Result<> follow_keys(const Policies &policies);
     // Whether apply() would take this policy by itself.
@@ -37,7 +40,8 @@ private:
 
     std::unique_ptr<Hooks> hooks_;
     std::string monitor_;
-    KeyTracker keys_;  // As they were last applied.
+    KeyTracker keys_;                                      // As they were last applied.
+    std::map<ContainerPointer, HookContainer> containers_; // Likewise.
     std::mutex mutex_; // Guards the event buffer, and the count below.
     uint64_t lost_seen_ = 0;
 };

@@ -59,9 +59,10 @@ void log_following(const InstalledPolicy &old, const InstalledPolicy &one)
 
 } // namespace
 
-Installer::Installer(State &state, std::string policy_directory, std::string state_directory)
+Installer::Installer(State &state, std::string policy_directory, std::string state_directory,
+                     Serves serves)
     : state_(state), policy_directory_(std::move(policy_directory)),
-      state_directory_(std::move(state_directory))
+      state_directory_(std::move(state_directory)), serves_(serves)
 {
 }
 
@@ -93,7 +94,7 @@ Result<> Installer::install(Policies &policies, Standing standing, Kernel kernel
     const RuntimeDir &directory = state_.directory();
     const std::string snapshot = encode_snapshot(policy_directory_, policies);
     StagedFile matches(directory.matches_file());
-    StagedFile in_force(directory.path() + snapshot_name);
+    StagedFile in_force(directory.snapshot_file());
     auto done = encode_matches(directory, policies)
                     .and_then([&](const std::string &bytes) { return matches.stage(bytes, 0644); })
                     .and_then([&] { return in_force.stage(snapshot, 0600); });
@@ -193,7 +194,7 @@ Result<> Installer::recover(Policies sound, std::vector<std::string> errors)
 Result<> Installer::start(HookSource *hooks)
 {
     hooks_ = hooks;
-    Reading reading = read_policies(policy_directory_, state_.directory());
+    Reading reading = read_policies(policy_directory_, state_.directory(), serves_);
     log_diagnostics(LOG_NOTICE, reading.notes);
     std::vector<std::string> errors = log_diagnostics(LOG_ERR, reading.errors);
     if (errors.empty()) {
@@ -252,7 +253,7 @@ void Installer::follow_paths()
 
 ReloadOutcome Installer::reload()
 {
-    Reading reading = read_policies(policy_directory_, state_.directory());
+    Reading reading = read_policies(policy_directory_, state_.directory(), serves_);
     ReloadOutcome outcome;
     outcome.notes = log_diagnostics(LOG_NOTICE, reading.notes);
     outcome.errors = log_diagnostics(LOG_ERR, reading.errors);

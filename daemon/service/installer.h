@@ -18,7 +18,8 @@ constexpr const char *default_state_dir = "/var/lib/keywall";
 class Installer {
 public:
     // With an empty "state_directory", the last good policies last only as long as the runtime one.
-    Installer(State &state, std::string policy_directory, std::string state_directory);
+    Installer(State &state, std::string policy_directory, std::string state_directory,
+              Serves serves);
 
     // Takes the files if it can, or else as much as is known to be good. Fails, and changes
     // nothing, if that would be nothing, or might be less than an earlier daemon left in force.
@@ -46,6 +47,7 @@ private:
     State &state_;
     std::string policy_directory_;
     std::string state_directory_;
+    Serves serves_;
     HookSource *hooks_ = nullptr;
     bool has_started_ = false;
     // The latest failures to follow, so that a retry doesn't log them again.

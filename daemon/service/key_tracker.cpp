@@ -8,26 +8,20 @@
 #include "daemon/base/glob.h"
 #include "daemon/base/path_walk.h"
 #include "daemon/base/text.h"
+#include "daemon/policy/containers.h"
 #include "daemon/systemd/journal.h"
 
 namespace keywall::service {
 namespace {
 
-// A credential lies where only its own service can read it.
-std::vector<std::string> patterns_of(const policy::GrantDomain &domain)
-{
-    std::vector<std::string> patterns = domain.tls_keys;
-    if (domain.passphrase.starts_with('/'))
-        patterns.push_back(domain.passphrase);
-    return patterns;
-}
-
 std::set<std::string> patterns_of(const Policies &policies)
 {
     std::set<std::string> all;
     for (const InstalledPolicy &one : policies) {
+        if (policy::is_for_containers(one.policy))
+            continue;
         for (const policy::GrantDomain &domain : one.grant.domains) {
-            for (std::string &pattern : patterns_of(domain))
+            for (std::string &pattern : key_patterns_of(domain))
                 all.insert(std::move(pattern));
         }
     }
@@ -63,6 +57,15 @@ Result<> add_file(std::map<std::string, HookKey> &files, const std::string &name
 
 } // namespace
 
+// A credential lies where only its own service can read it.
+std::vector<std::string> key_patterns_of(const policy::GrantDomain &domain)
+{
+    std::vector<std::string> patterns = domain.tls_keys;
+    if (domain.passphrase.starts_with('/'))
+        patterns.push_back(domain.passphrase);
+    return patterns;
+}
+
 bool KeyTracker::look(const Policies &policies)
 {
     std::map<std::string, Files> now;
@@ -93,7 +96,7 @@ bool KeyTracker::look(const Policies &policies)
 std::vector<HookKey> KeyTracker::keys_of(const policy::GrantDomain &domain) const
 {
     std::vector<HookKey> keys;
-    for (const std::string &pattern : patterns_of(domain)) {
+    for (const std::string &pattern : key_patterns_of(domain)) {
         const auto files = files_.find(pattern);
         if (files == files_.end())
             continue;

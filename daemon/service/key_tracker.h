@@ -12,6 +12,9 @@
 
 namespace keywall::service {
 
+// With its passphrase's file.
+std::vector<std::string> key_patterns_of(const policy::GrantDomain &domain);
+
 class KeyTracker {
 public:
     // Returns whether the files have changed since the last look.

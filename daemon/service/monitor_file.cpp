@@ -14,7 +14,7 @@ Result<std::string> find_monitor()
         return real_path(directory_name(directory_name(command)) +
                          "/lib/keywall/keywall-monitor.so");
     });
-    const auto file = path.and_then(read_elf_file);
+    const auto file = path.and_then([](const std::string &name) { return read_elf_file(name); });
     if (!file)
         return fail("the monitor is not usable: {}; reinstall Keywall", file.error().message);
     if (!file->is_native || !file->is_library)

@@ -5,7 +5,6 @@
 
 #include "daemon/base/files.h"
 #include "daemon/base/text.h"
-#include "daemon/policy/kernel.h"
 #include "daemon/policy/policy_files.h"
 #include "daemon/service/claims.h"
 
@@ -73,15 +72,6 @@ InstalledPolicy with_new_programs(const InstalledPolicy &old)
         }
     }
     return one;
-}
-
-policy::KeySet reserved_pkeys(const Policies &policies)
-{
-    for (const InstalledPolicy &one : policies) {
-        if (one.policy.kernel)
-            return one.policy.kernel->rules.reserved_pkeys;
-    }
-    return 0;
 }
 
 } // namespace

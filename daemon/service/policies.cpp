@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "daemon/policy/kernel.h"
+
 namespace keywall::service {
 
 InstalledPolicy to_installed(policy::LoadedPolicy loaded)
@@ -51,6 +53,15 @@ const InstalledPolicy *find_policy(const Policies &policies, std::string_view na
     const auto found = std::find_if(policies.begin(), policies.end(),
                                     [&](const auto &one) { return one.policy.name == name; });
     return found == policies.end() ? nullptr : &*found;
+}
+
+policy::KeySet reserved_pkeys(const Policies &policies)
+{
+    for (const InstalledPolicy &one : policies) {
+        if (one.policy.kernel)
+            return one.policy.kernel->rules.reserved_pkeys;
+    }
+    return 0;
 }
 
 bool mean_the_same(policy::Grant first, policy::Grant second)

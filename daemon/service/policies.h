@@ -28,6 +28,9 @@ void switch_to_audit(InstalledPolicy &one);
 // Null if none has that name.
 const InstalledPolicy *find_policy(const Policies &policies, std::string_view name);
 
+// Those that the kernel section keeps, if there is one.
+policy::KeySet reserved_pkeys(const Policies &policies);
+
 // Whether two grants differ in no more than the lines that their rules stand on.
 bool mean_the_same(policy::Grant first, policy::Grant second);
 

@@ -23,7 +23,7 @@ bool is_compiled_alike(const InstalledPolicy &first, const InstalledPolicy &seco
 
 } // namespace
 
-Reading read_policies(const std::string &directory, const RuntimeDir &runtime)
+Reading read_policies(const std::string &directory, const RuntimeDir &runtime, Serves serves)
 {
     policy::PolicySet set =
         policy::load_directory(directory, {runtime.report_socket(), policy::cpu_has_pku(), ""});
@@ -39,6 +39,14 @@ Reading read_policies(const std::string &directory, const RuntimeDir &runtime)
     reading.sound.reserve(set.policies.size());
     for (policy::LoadedPolicy &loaded : set.policies) {
         const policy::Policy &stated = loaded.policy;
+        if (serves == Serves::containers && !stated.containers &&
+            (stated.governs_processes || stated.kernel)) {
+            reading.errors.push_back({stated.file,
+                                      {},
+                                      "this daemon serves only containers; add "
+                                      "\"containers: true\" to \"match\""});
+            continue;
+        }
         // An error in a profile has that file's name, and leaves the policy without its grant.
         if (faulty.contains(stated.file) || (stated.governs_processes && loaded.grant.id == 0) ||
             (!stated.governs_processes && !stated.kernel))

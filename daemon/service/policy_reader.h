@@ -17,7 +17,10 @@ struct Reading {
     std::vector<policy::Diagnostic> notes;
 };
 
-Reading read_policies(const std::string &directory, const RuntimeDir &runtime);
+// A daemon that runs in a container can't see the host's files, so it serves only containers.
+enum class Serves { all, containers };
+
+Reading read_policies(const std::string &directory, const RuntimeDir &runtime, Serves serves);
 
 // What to start with while the files have errors: the last good policies but the disabled ones, and
 // each sound policy that has a new name and overlaps none of them.

@@ -8,6 +8,7 @@
 #include <charconv>
 #include <climits>
 #include <span>
+#include <sstream>
 
 #include "bpf/map_types.h"
 #include "daemon/base/fd.h"
@@ -96,10 +97,21 @@ std::string_view status_field(std::string_view status, std::string_view name)
     return trim(status.substr(0, status.find('\n')));
 }
 
-bool is_root(std::string_view status)
+// In a user namespace that root has made, the hooks trust the files of that namespace's root too.
+std::string local_root_of(const Fd &directory)
+{
+    std::istringstream map(read_at(directory, "uid_map", 1 << 20).value_or(""));
+    for (std::string inside, outside, count; map >> inside >> outside >> count;) {
+        if (inside == "0")
+            return outside;
+    }
+    return "0";
+}
+
+bool is_root(std::string_view status, const std::string &local_root)
 {
     const auto uids = split(status_field(status, "Uid"), "\t");
-    return std::find(uids.begin(), uids.end(), "0") != uids.end() ||
+    return std::ranges::count(uids, "0") != 0 || std::ranges::count(uids, local_root) != 0 ||
            (leading_number(status_field(status, "CapPrm"), 16) & ~KW_HARMLESS_CAPABILITIES) != 0;
 }
 
@@ -140,7 +152,7 @@ bool observe(Process &process, Viewer viewer)
         return false;
 
     process.uid = leading_number(uids, 10);
-    process.root = is_root(status);
+    process.root = is_root(status, local_root_of(directory));
     if (!viewer.sees(process.uid))
         return false;
     process.program = program_of(directory);

@@ -15,6 +15,8 @@
 
 namespace keywall::service {
 
+struct Container;
+
 using GrantPointer = std::shared_ptr<const policy::Grant>;
 
 struct ProcessRecord {
@@ -33,6 +35,7 @@ struct Process {
     unsigned requested = 0;       // A bit for each sdk domain that it holds.
     bool root = false;        // Has, or can get back, root's uid or a capability that is as good.
     bool is_outdated = false; // Its policy has changed, or gone, since its last exec.
+    std::shared_ptr<const Container> container{};
 };
 
 // Whether the counts and enums in a report are in range.

@@ -33,6 +33,8 @@ public:
     [[nodiscard]] std::string sdk_socket() const { return path_ + "/sdk.sock"; }
     [[nodiscard]] std::string report_socket() const { return path_ + "/report.sock"; }
     [[nodiscard]] std::string matches_file() const { return path_ + "/matches"; }
+    // The policies in force.
+    [[nodiscard]] std::string snapshot_file() const { return path_ + "/last-good"; }
     [[nodiscard]] std::string grant_file(uint64_t id) const;
 
     // Makes the directory, and refuses if another daemon has it. Keep the descriptor open.

@@ -6,12 +6,14 @@
 
 #include <zlib.h>
 
+#include "daemon/policy/containers.h"
 #include "daemon/policy/kernel.h"
 
 namespace keywall::service {
 namespace {
 
-constexpr std::string_view first_line = "keywall-policies-1\n";
+constexpr std::string_view first_line = "keywall-policies-2\n";
+constexpr std::string_view first_line_without_texts = "keywall-policies-1\n";
 constexpr size_t last_line_size = 9;
 
 std::string last_line_for(std::string_view bytes)
@@ -64,12 +66,14 @@ struct Writer {
         number(one.policy.kernel ? KW_KERNEL_VERSION : 0);
         if (one.policy.kernel)
             kernel(*one.policy.kernel);
+        text(policy::is_for_containers(one.policy) ? one.text : "");
     }
 };
 
 // After the first fault, every field reads as empty.
 struct Reader {
     std::string_view rest;
+    bool has_texts;
     bool is_sound = true;
 
     unsigned decimal(std::string_view digits)
@@ -133,6 +137,7 @@ struct Reader {
         is_sound = is_sound && (interface == 0 || interface == KW_KERNEL_VERSION);
         if (interface != 0)
             one.policy.kernel = kernel();
+        one.text = has_texts ? text() : "";
         return one;
     }
 };
@@ -152,7 +157,8 @@ std::string encode_snapshot(const std::string &directory, const Policies &polici
 
 Result<Snapshot> decode_snapshot(std::string_view bytes)
 {
-    if (!bytes.starts_with(first_line))
+    const bool has_texts = bytes.starts_with(first_line);
+    if (!has_texts && !bytes.starts_with(first_line_without_texts))
         return fail("it is damaged, or its format is of another release");
     if (bytes.size() < first_line.size() + last_line_size)
         return fail("it is damaged");
@@ -160,7 +166,7 @@ Result<Snapshot> decode_snapshot(std::string_view bytes)
     if (!bytes.ends_with(last_line_for(body)))
         return fail("it is damaged");
 
-    Reader reader{body.substr(first_line.size())};
+    Reader reader{body.substr(first_line.size()), has_texts};
     Snapshot snapshot{std::string(reader.text()), {}};
     reader.repeat([&] { snapshot.policies.push_back(reader.installed()); });
     if (!reader.is_sound || !reader.rest.empty())

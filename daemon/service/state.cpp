@@ -30,6 +30,31 @@ std::shared_ptr<const Policies> State::policies() const
     return policies_;
 }
 
+void State::set_containers(Containers containers)
+{
+    std::map<uint64_t, ContainerPointer> by_grant;
+    for (const ContainerPointer &container : containers) {
+        for (const auto &[id, grant] : container->grants)
+            by_grant.emplace(id, container);
+    }
+    const std::scoped_lock lock(mutex_);
+    containers_ = std::make_shared<const Containers>(std::move(containers));
+    containers_by_grant_.swap(by_grant);
+}
+
+std::shared_ptr<const Containers> State::containers() const
+{
+    const std::scoped_lock lock(mutex_);
+    return containers_;
+}
+
+ContainerPointer State::find_container(uint64_t grant_id) const
+{
+    const std::scoped_lock lock(mutex_);
+    const auto found = containers_by_grant_.find(grant_id);
+    return found == containers_by_grant_.end() ? nullptr : found->second;
+}
+
 void State::set_standing(Standing standing)
 {
     const std::scoped_lock lock(mutex_);
@@ -50,6 +75,8 @@ ReloadCounts State::reload_counts() const
 
 GrantPointer State::find_grant(uint64_t id) const
 {
+    if (const ContainerPointer container = find_container(id))
+        return {container, &container->grants.at(id)};
     {
         const std::scoped_lock lock(mutex_);
         if (const auto found = grants_.find(id); found != grants_.end())
@@ -65,6 +92,8 @@ void State::catch_up()
     for (Event &event : source_->collect()) {
         if (const GrantPointer grant = find_grant(event.report.header.grant_id))
             event.policy = grant->policy;
+        if (const ContainerPointer container = find_container(event.report.header.grant_id))
+            event.container = std::make_shared<ContainerName>(container->name);
         events_.add(std::move(event));
     }
     const ModuleEvents taken = module_.take_events();
@@ -98,10 +127,14 @@ Result<std::vector<Process>> State::processes(Viewer viewer,
         Process &model = entry->second;
         if (is_new) {
             model.grant = find_grant(id);
-            const auto now = model.grant ? present.find(model.grant->policy) : present.end();
-            model.is_outdated =
-                now == present.end() ||
-                (now->second->id != id && !mean_the_same(*model.grant, *now->second));
+            model.container = find_container(id);
+            const policy::Grant *now = nullptr;
+            if (model.container && model.container->policy_error.empty())
+                now = &model.container->compiled.grant;
+            else if (!model.container && model.grant && present.contains(model.grant->policy))
+                now = present[model.grant->policy];
+            model.is_outdated = now == nullptr || !model.grant ||
+                                (now->id != id && !mean_the_same(*model.grant, *now));
         }
         return model;
     };

@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "daemon/kernel/module.h"
+#include "daemon/service/container.h"
 #include "daemon/service/holdings.h"
 #include "daemon/service/runtime_dir.h"
 #include "daemon/service/source.h"
@@ -32,6 +33,7 @@ public:
 
     void set_source(std::unique_ptr<Source> source) { source_ = std::move(source); }
     void set_policies(Policies policies);
+    void set_containers(Containers containers);
     void set_standing(Standing standing);
 
     [[nodiscard]] const RuntimeDir &directory() const { return directory_; }
@@ -41,11 +43,14 @@ public:
     [[nodiscard]] EventLog &events() { return events_; }
     [[nodiscard]] Holdings &holdings() { return holdings_; }
     [[nodiscard]] std::shared_ptr<const Policies> policies() const;
+    [[nodiscard]] std::shared_ptr<const Containers> containers() const;
     [[nodiscard]] Standing standing() const;
     [[nodiscard]] ReloadCounts reload_counts() const;
 
     // A grant in force, or an older one that is still published. Null if there is neither.
     [[nodiscard]] GrantPointer find_grant(uint64_t id) const;
+    // The one that has had the grant, or null.
+    [[nodiscard]] ContainerPointer find_container(uint64_t grant_id) const;
 
     // Takes in the reports that wait, so that an answer covers all that came before the question.
     void catch_up();
@@ -68,6 +73,8 @@ private:
     mutable std::mutex mutex_;  // Guards all below. Taken last.
     std::shared_ptr<const Policies> policies_;
     std::map<uint64_t, GrantPointer> grants_;
+    std::shared_ptr<const Containers> containers_ = std::make_shared<Containers>();
+    std::map<uint64_t, ContainerPointer> containers_by_grant_;
     Standing standing_;
     ReloadCounts reload_counts_;
 };

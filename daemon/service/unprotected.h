@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "daemon/service/container.h"
 #include "daemon/service/policies.h"
 #include "daemon/service/viewer.h"
 
@@ -22,6 +23,7 @@ struct MatchingProcess {
 
 // Protected or not, sorted by pid, and without the last two fields.
 std::vector<MatchingProcess> find_matching(const Policies &policies);
+std::vector<MatchingProcess> find_matching(const Containers &containers);
 
 // Fills those in. False if the viewer may not see the process, or it no longer runs the program.
 bool observe(MatchingProcess &process, Viewer viewer);

@@ -1,24 +1,19 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "daemon/systemd/drop_in.h"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <optional>
 
 #include "daemon/base/files.h"
 #include "daemon/base/glob.h"
+#include "daemon/base/loader_variables.h"
+#include "daemon/base/system_calls.h"
 #include "daemon/base/text.h"
 #include "sdk/abi/grant.h"
 
 namespace keywall::systemd {
 namespace {
 
-// Beside those that systemd always allows.
-constexpr const char *monitor_calls =
-    "close faccessat fchmod fcntl fstat fstatfs ftruncate getdents64 lseek madvise memfd_create "
-    "mlock newfstatat openat pkey_alloc pkey_free pkey_mprotect prctl pread64 pwrite64 read "
-    "readlink readlinkat rt_sigaction rt_sigprocmask seccomp sendfile sigaltstack tgkill write";
 constexpr const char *sdk_calls = " connect flock ppoll recvfrom sendto setsockopt socket";
 
 constexpr size_t max_environment_file_size = 1 << 20;
@@ -106,19 +101,12 @@ Result<> check_reach(const Settings &unit)
     return {};
 }
 
-// As in "keywall run": the monitor comes first, and the unit's own tunables last, so they win.
 void add_environment(DropIn &drop_in, const Settings &unit, const std::string &monitor)
 {
-    std::string loader_modules = escaped(monitor);
-    const std::string others = variable(unit, "LD_AUDIT");
-    for (const std::string_view entry : split(others, ":")) {
-        if (!entry.empty() && base_name(entry) != base_name(monitor))
-            loader_modules.append(":").append(entry);
-    }
-    const std::string tunables = variable(unit, KW_ENV_TUNABLES);
     drop_in.text +=
-        fmt::format("Environment=\"LD_AUDIT={}\"\nEnvironment=\"{}={}{}{}\"\n", loader_modules,
-                    KW_ENV_TUNABLES, KW_STATIC_TLS_TUNABLE, tunables.empty() ? "" : ":", tunables);
+        fmt::format("Environment=\"LD_AUDIT={}\"\nEnvironment=\"{}={}\"\n",
+                    auditors_with(escaped(monitor), variable(unit, "LD_AUDIT")), KW_ENV_TUNABLES,
+                    tunables_with_room(variable(unit, KW_ENV_TUNABLES)));
     if (const auto overrider = overrider_of(unit, KW_ENV_TUNABLES))
         drop_in.notes.push_back(fmt::format("{} overrides {}, which a program with jemalloc needs "
                                             "to hold {}",
@@ -195,18 +183,6 @@ Result<DropIn> compute_drop_in(const Settings &unit, const DropInRequest &reques
     add_system_calls(drop_in, unit, request);
     add_access(drop_in, unit, request);
     return drop_in;
-}
-
-bool can_name_mseal()
-{
-    void *library = ::dlopen("libseccomp.so.2", RTLD_LAZY);
-    if (library == nullptr)
-        return false;
-    const auto resolve =
-        reinterpret_cast<int (*)(const char *)>(::dlsym(library, "seccomp_syscall_resolve_name"));
-    const bool is_known = resolve != nullptr && resolve("mseal") >= 0;
-    ::dlclose(library);
-    return is_known;
 }
 
 } // namespace keywall::systemd

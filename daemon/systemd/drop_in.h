@@ -24,7 +24,4 @@ struct DropIn {
 // Fails if no drop-in can bring the monitor into such a unit.
 Result<DropIn> compute_drop_in(const Settings &unit, const DropInRequest &request);
 
-// systemd takes the names of system calls from libseccomp.
-bool can_name_mseal();
-
 } // namespace keywall::systemd

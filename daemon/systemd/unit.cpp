@@ -5,8 +5,10 @@
 
 #include <algorithm>
 #include <cctype>
+#include <filesystem>
 #include <set>
 
+#include "daemon/base/cgroups.h"
 #include "daemon/base/files.h"
 #include "daemon/base/proc.h"
 #include "daemon/base/text.h"
@@ -77,14 +79,11 @@ bool unit_matches(const std::string &named, const std::string &unit)
 
 std::string unit_in_cgroups(std::string_view text)
 {
-    for (const std::string_view line : split(text, "\n")) {
-        if (!line.starts_with("0::/"))
-            continue;
-        for (const std::string_view name : split(line.substr(4), "/")) {
-            // systemd puts "_" before a name that could clash with a controller's files.
-            if (!name.ends_with(".slice"))
-                return std::string(name.substr(name.starts_with('_') ? 1 : 0));
-        }
+    const std::string path = cgroups::path_in(text);
+    for (const std::string_view name : split(path, "/")) {
+        // systemd puts "_" before a name that could clash with a controller's files.
+        if (!name.empty() && !name.ends_with(".slice"))
+            return std::string(name.substr(name.starts_with('_') ? 1 : 0));
     }
     return "";
 }
@@ -92,6 +91,17 @@ std::string unit_in_cgroups(std::string_view text)
 std::string unit_of(pid_t pid)
 {
     return unit_in_cgroups(proc::read(pid, "cgroup"));
+}
+
+bool is_in_container(pid_t pid)
+{
+    const auto differs = [&](const char *name) {
+        std::error_code error;
+        return !std::filesystem::equivalent(fmt::format("/proc/{}/{}", pid, name),
+                                            fmt::format("/proc/self/{}", name), error) &&
+               !error;
+    };
+    return differs("root") && (differs("ns/pid") || !unit_of(pid).ends_with(".service"));
 }
 
 void Settings::read(std::string_view text)

@@ -29,6 +29,9 @@ bool unit_matches(const std::string &named, const std::string &unit);
 std::string unit_of(pid_t pid);
 std::string unit_in_cgroups(std::string_view proc_cgroup_text);
 
+// As the hooks judge it: then the host's policies don't match it. A service's chroot is none.
+bool is_in_container(pid_t pid);
+
 // The [Unit] and [Service] sections, whose keys differ.
 class Settings {
 public:

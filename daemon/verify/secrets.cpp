@@ -10,7 +10,6 @@
 #include <memory>
 
 #include "daemon/base/files.h"
-#include "daemon/base/glob.h"
 #include "daemon/base/text.h"
 #include "daemon/keys/key_file.h"
 
@@ -106,9 +105,9 @@ std::string record_key(const std::string &secret)
 } // namespace
 
 Result<Secret> read_private_key(const std::string &path,
-                                const std::vector<std::string> &passphrases)
+                                const std::vector<std::string> &passphrases, const Root &root)
 {
-    const auto file = keys::read_key_file(path, passphrases);
+    const auto file = keys::read_key_file(path, passphrases, root);
     if (!file)
         return fail(file.error(), "can't read the key in {}", path);
     Secret secret{path, {}};
@@ -119,13 +118,13 @@ Result<Secret> read_private_key(const std::string &path,
     return secret;
 }
 
-Result<std::vector<Secret>> read_private_keys(const policy::GrantDomain &domain)
+Result<std::vector<Secret>> read_private_keys(const policy::GrantDomain &domain, const Root &root)
 {
     const std::vector<std::string> &patterns = domain.tls_keys;
-    const std::vector<std::string> passphrases = keys::read_passphrases(domain.passphrase);
+    const std::vector<std::string> passphrases = keys::read_passphrases(domain.passphrase, root);
     std::vector<std::string> paths;
     for (const std::string &pattern : patterns) {
-        const auto found = matching_files(pattern);
+        const auto found = root.matching_files(pattern);
         if (!found)
             return fail("{}; run this as root", found.error().message);
         paths.insert(paths.end(), found->begin(), found->end());
@@ -135,7 +134,7 @@ Result<std::vector<Secret>> read_private_keys(const policy::GrantDomain &domain)
 
     std::vector<Secret> secrets;
     for (const std::string &path : paths) {
-        auto secret = read_private_key(path, passphrases);
+        auto secret = read_private_key(path, passphrases, root);
         // The service can't open such a file, and a wildcard has only happened to match it.
         if (!secret && secret.error().code == ENOTSUP && std::ranges::count(patterns, path) == 0)
             continue;

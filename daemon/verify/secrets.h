@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "daemon/base/result.h"
+#include "daemon/base/root.h"
 #include "daemon/policy/grant.h"
 
 namespace keywall::verify {
@@ -20,10 +20,11 @@ struct Secret {
 
 // It has no needles if the file holds no private key.
 Result<Secret> read_private_key(const std::string &path,
-                                const std::vector<std::string> &passphrases);
+                                const std::vector<std::string> &passphrases, const Root &root = {});
 
 // Those in the files that the domain lists. Fails if there are none.
-Result<std::vector<Secret>> read_private_keys(const policy::GrantDomain &domain);
+Result<std::vector<Secret>> read_private_keys(const policy::GrantDomain &domain,
+                                              const Root &root = {});
 
 // The secrets in a client's key log (SSLKEYLOGFILE), and the TLS 1.3 record keys made from them.
 Result<std::vector<Secret>> read_key_log(const std::string &path);

@@ -5,7 +5,8 @@ if(NOT KEYWALL_SCDOC)
   return()
 endif()
 
-foreach(page keywall.1 keywall.3 keywall-gcc.1 keywall-policy.5 keywall-profile.5 keywalld.8)
+foreach(page keywall.1 keywall.3 keywall-gcc.1 keywall-policy.5 keywall-profile.5
+             keywall-runc.1 keywalld.8)
   string(REGEX MATCH "[0-9]$" section ${page})
   set(folder ${PROJECT_BINARY_DIR}/share/man/man${section})
   file(MAKE_DIRECTORY ${folder})

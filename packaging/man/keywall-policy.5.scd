@@ -49,6 +49,11 @@ list of one. Below, the first of several values is the default.
 		Alone, it means the program of each unit's *ExecStart*. With
 		*programs*, a template stands for all its instances.
 
+	*containers:* false | true
+		The policy applies only in containers that name it, and its paths are
+		theirs; see *keywall-runc*(1). It then needs *programs*, and can't
+		have *units*, *kernel*, *sdk* or *private-files*.
+
 *mode:* enforce | audit
 	*audit* reports each violation once for each place in the code, and lets
 	it through.

@@ -8,7 +8,7 @@ keywalld - Keywall's system daemon
 
 # SYNOPSIS
 
-*keywalld* [*--policies* _DIR_] [*--state-dir* _DIR_] [*--no-hooks* [*--runtime-dir* _DIR_]]
+*keywalld* [*--policies* _DIR_] [*--state-dir* _DIR_] [*--containers-only*] [*--no-hooks* [*--runtime-dir* _DIR_]]
 
 *keywalld* *--unload*
 
@@ -38,6 +38,10 @@ The hooks need x86-64 Linux 6.1 or later with BTF, and *bpf* in the kernel's
 *--no-hooks*
 	Load no BPF. Only programs started by *keywall run* are then protected.
 	Implied on arm64.
+
+*--containers-only*
+	Refuse policies for the host, whose files a daemon in a container can't
+	see. It needs the host's process ids, _/sys_ and _/run/keywall_.
 
 *--runtime-dir* _DIR_
 	Keep sockets and grants here, and not in _/run/keywall_. Needs
@@ -89,6 +93,9 @@ _/run/keywall/admin.sock_, _/run/keywall/sdk.sock_
 
 _/run/keywall/grants_
 	The compiled policies.
+
+_/run/keywall/runtime.sock_, _/run/keywall/containers_
+	For *keywall-runc*(1).
 
 _/sys/fs/bpf/keywall_
 	The hooks and their state.

@@ -12,6 +12,7 @@ groups:
       - alert: KeywallPolicyProtectsNothing
         expr: >-
           keywall_policy_protects_nothing > 0 or keywall_unprotected_processes > 0
+          or keywall_container_errors > 0
           or (keywall_keys_loaded and max_over_time(keywall_keys_loaded[1d]) == 0)
         for: 15m
         labels: {severity: warning}

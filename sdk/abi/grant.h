@@ -69,6 +69,7 @@ enum kw_grant_flag {
     KW_GRANT_SERVICE_CORE = 1 << 7, /* Only with the one before. */
     /* "children: helpers": other programs that could read a TLS key get that domain alone. */
     KW_GRANT_HELPERS = 1 << 8,
+    KW_GRANT_CONTAINERS = 1 << 9, /* "match.containers": see container.h. */
 };
 
 enum kw_grant_domain_flag {

@@ -3,6 +3,7 @@ find_library(KEYWALL_ZYDIS_LIBRARY Zydis REQUIRED)
 execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${KEYWALL_ZYDIS_LIBRARY} OUTPUT_VARIABLE headers)
 string(REGEX MATCH "SONAME +([^\n]+)" headers "${headers}")
 cmake_path(REPLACE_FILENAME KEYWALL_ZYDIS_LIBRARY ${CMAKE_MATCH_1} OUTPUT_VARIABLE zydis_path)
+set(KEYWALL_ZYDIS_PATH ${zydis_path} CACHE INTERNAL "For keywall-runc, which mounts it")
 
 # monitor_layer(NAME SOURCE...): a folder whose code may use only the layers declared before it.
 macro(monitor_layer name)

@@ -102,8 +102,13 @@ def test_enable_shows_its_plan_and_can_leave_the_restart(host, start):
     assert unit["restart_due"] and not unit["restarted"]
     assert host.property("nginx", "InvocationID") == before
     assert host.keywall("status")["unprotected"] and service.copies("nginx") > 0
+    again = "enable --dry-run --no-restart nginx"
+    assert host.keywall(again)["changed"] and not host.keywall("doctor", status=1)["ok"]
     service.start()
     service.assert_protected()
+    assert not host.keywall(again)["changed"] and host.keywall("doctor")["ok"]
+    host.sh(f"sed -i 's/session-keys: false/session-keys: true/' {INSTALLED}/nginx.yaml")
+    assert host.keywall(again)["changed"]
     host.sh("nginx -t")
 
     service.stop()

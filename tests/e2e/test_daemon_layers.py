@@ -9,7 +9,7 @@ from tests.support import ROOT
 # Each may include only those before it.
 LAYERS = (
     *("base", "systemd", "policy", "keys", "verify", "kernel", "service", "api"),
-    *("discover", "rollout", "run", "doctor", "headers", "learn", "cli", "keywalld"),
+    *("discover", "rollout", "run", "doctor", "headers", "learn", "cli", "keywalld", "runc"),
 )
 
 

@@ -9,7 +9,8 @@
 #else
 #define KNOWN_FLAGS                                                                                \
     (KW_GRANT_AUDIT | KW_GRANT_JIT_INSPECT | KW_GRANT_CHILDREN_INHERIT | KW_GRANT_WRITABLE_CODE |  \
-     KW_GRANT_THREADS_SHARE_VIEW | KW_GRANT_SHADOW_RETURNS | KW_GRANT_HELPERS)
+     KW_GRANT_THREADS_SHARE_VIEW | KW_GRANT_SHADOW_RETURNS | KW_GRANT_HELPERS |                    \
+     KW_GRANT_CONTAINERS)
 #endif
 #define KNOWN_DOMAIN_FLAGS                                                                         \
     (KW_DOMAIN_PKEY_FIXED | KW_DOMAIN_SESSION_KEYS | KW_DOMAIN_KEYLESS | KW_DOMAIN_PASSPHRASE |    \

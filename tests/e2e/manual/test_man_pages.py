@@ -36,7 +36,7 @@ def described(text):
 
 
 @pytest.mark.parametrize(
-    "page", ["keywall.1", "keywall.3", "keywall-policy.5", "keywall-profile.5", "keywalld.8"]
+    "page", [source.stem for source in sorted(ROOT.glob("packaging/man/*.scd"))]
 )
 def test_a_page_fits_a_terminal(man, page):
     assert max(map(len, man(page, width=80).splitlines())) <= 80

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 #include "sdk/monitor/core/code/decoder.h"
 
+#include "sdk/abi/container.h"
 #include "sdk/monitor/base/format.h"
+#include "sdk/monitor/base/grant.h"
 #include "sdk/monitor/base/image.h"
 #include "sdk/monitor/base/messages.h"
 #include "sdk/monitor/base/string.h"
@@ -15,6 +17,11 @@
 
 struct kw_zydis kw_decoder;
 static struct kw_range file_pages;
+
+static const char *zydis_path(void)
+{
+    return kw_asked(KW_GRANT_CONTAINERS) ? KW_CONTAINER_ZYDIS : KW_ZYDIS_PATH;
+}
 
 static _Noreturn void failed_check(void)
 {
@@ -43,7 +50,7 @@ static long map_code(const struct kw_source *source, uintptr_t base)
         struct kw_hit hit;
         if (kw_fixed.back_end.guarded &&
             kw_scan(kw_scanner(), source->elf.image + code->offset, code->size, 0, &hit))
-            kw_refuse(KW_ZYDIS_PATH " holds a %s at file offset 0x%lx; use backend: mprotect",
+            kw_refuse("%s holds a %s at file offset 0x%lx; use backend: mprotect", zydis_path(),
                       kw_sequence_name(hit.sequence), code->offset + hit.offset);
         result = kw_map_code((struct kw_range){base + code->address, kw_page_up(code->size)},
                              source->file, code->offset);
@@ -55,7 +62,7 @@ static uintptr_t find(const struct kw_image *image, const char *name)
 {
     uintptr_t address = kw_image_find(image, name);
     if (!address)
-        kw_refuse(KW_ZYDIS_PATH " lacks %s", name);
+        kw_refuse("%s lacks %s", zydis_path(), name);
     return address;
 }
 
@@ -63,12 +70,13 @@ void kw_decoder_start_up(void)
 {
     struct kw_source source;
     struct kw_image image;
-    long file = kw_syscall(SYS_openat, AT_FDCWD, KW_ZYDIS_PATH, O_RDONLY | O_CLOEXEC);
+    const char *path = zydis_path();
+    long file = kw_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
     long result = kw_failed(file) ? file : kw_source_open(&source, file);
     if (kw_failed(result))
-        kw_refuse("can't load " KW_ZYDIS_PATH ": %s", kw_error_text(result));
-    kw_image_describe(&image, &source.elf, kw_loader_map(&source, KW_ZYDIS_PATH));
-    kw_loader_relocate(&image, KW_ZYDIS_PATH, resolve, NULL);
+        kw_refuse("can't load %s: %s", path, kw_error_text(result));
+    kw_image_describe(&image, &source.elf, kw_loader_map(&source, path));
+    kw_loader_relocate(&image, path, resolve, NULL);
     /* It runs with the monitor's rights, and keeps no state. */
     result = kw_mprotect(image.data, PROT_READ);
     if (!kw_failed(result))
@@ -78,7 +86,7 @@ void kw_decoder_start_up(void)
     if (!kw_failed(result))
         result = kw_seal(image.span);
     if (kw_failed(result))
-        kw_refuse("can't map " KW_ZYDIS_PATH ": %s", kw_error_text(result));
+        kw_refuse("can't map %s: %s", path, kw_error_text(result));
     kw_source_close(&source);
     kw_syscall(SYS_close, file);
 
