@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""./dev package: builds the Debian packages from a copy of the tree."""
+"""./dev package: builds the Debian packages and the chart's image from a copy of the tree."""
 
 import os
 import shutil
@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from tests.tools.build import compiler_options
+from tests.tools.node_image import VERSION, write_node_image
 from tests.tools.paths import BUILD, CORES, ROOT, locked, project_files
 
 PACKAGES = BUILD / "packages"
@@ -44,4 +45,5 @@ def package(jobs: int = CORES, destination: Path = PACKAGES) -> list[Path]:
         destination.mkdir()
         for result in WORKSHOP.glob("*keywall*_*"):
             shutil.move(result, destination)
+        write_node_image(tree / "build", destination / f"keywall-image_{VERSION}.tar")
     return sorted(destination.glob("*.deb"))

@@ -25,6 +25,7 @@ CONTENTS = {
         "usr/share/keywall/profiles/libz.so.1.yaml",
     ],
     "keywall-runtime": ["usr/lib/keywall/keywall-monitor.so"],
+    "keywall-runc": ["usr/bin/keywall-runc", "usr/bin/keywall-crun"],
     "libkeywall1": ["usr/lib/x86_64-linux-gnu/libkeywall.so.1"],
     "libkeywall-dev": [
         "usr/include/keywall.h",
@@ -52,6 +53,12 @@ def test_each_package_has_its_files_and_the_version(packages):
         listing = run("dpkg-deb", "--contents", packages[name], check=True).stdout.split()
         assert [file for file in files if f"./{file}" not in listing] == []
         assert run("dpkg-deb", "--field", packages[name], "Version").stdout.strip() == version
+
+
+def test_the_charts_image_has_the_same_version(packages):
+    version = keywall("version", check=True).stdout.split()[1]
+    image = packages["keywall"].with_name(f"keywall-image_{version}.tar")
+    assert f"localhost/keywall:{version}" in run("tar", "xOf", image, "index.json").stdout
 
 
 def test_no_policy_is_installed(unpacked):
