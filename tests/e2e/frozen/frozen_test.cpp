@@ -4,7 +4,9 @@
 #include <gtest/gtest.h>
 
 #include "daemon/base/files.h"
+#include "daemon/policy/containers.h"
 #include "daemon/policy/kernel.h"
+#include "daemon/service/container.h"
 #include "daemon/service/snapshot.h"
 #include "kmod/uapi/keywall_sign.h"
 #include "sdk/abi/hook_calls.h"
@@ -32,6 +34,27 @@ protected:
     InstalledPolicy kernel;
     InstalledPolicy service;
 };
+
+TEST(Containers, TheLastGoodPolicyKeepsItsText)
+{
+    const auto snapshot = read_file("v5/last-good", 1 << 20).and_then(decode_snapshot);
+    ASSERT_TRUE(snapshot) << snapshot.error().message;
+    EXPECT_TRUE(policy::is_for_containers(snapshot->policies.at(0).policy));
+    EXPECT_EQ(snapshot->policies.at(0).text, read_file("v5/containers.d/web.yaml", 4096).value());
+}
+
+TEST(Containers, ARecordOpensWhole)
+{
+    const auto container = read_file("v5/container.record", 1 << 20).and_then(decode_record);
+    ASSERT_TRUE(container) << container.error().message;
+    EXPECT_EQ((Strings{container->policy, container->name.id, container->cgroup}),
+              (Strings{"web", "sample", "/containers/sample"}));
+    EXPECT_NE(container->cgroup_id, 0U);
+    EXPECT_NE(container->mountinfo.find(" /run/keywall/lib "), std::string::npos);
+    EXPECT_EQ(container->compiled.grant.programs, Strings{"/usr/sbin/nginx"});
+    EXPECT_EQ(container->compiled.grant.domains.at(0).libraries.at(0),
+              "/run/keywall/lib/keywall-tls-domain.so");
+}
 
 template <typename Record> Record record_at(const std::string &bytes, size_t offset)
 {

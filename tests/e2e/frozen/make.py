@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Makes the samples of a release from the policies.d and the replies in its folder, such as v5.
+"""Makes the samples of a release from the policies.d and the replies in its folder, such as v6.
 
-    ./dev guest python3 -m tests.e2e.frozen.make v5 | base64 -d | tar xz -C tests/e2e/frozen/v5
+    ./dev guest python3 -m tests.e2e.frozen.make v6 | base64 -d | tar xz -C tests/e2e/frozen/v6
 
 In the guest, Keywall can lie under /usr and use /run/keywall, so the samples are what an installed
 release writes. They name /nonexistent wherever a test could otherwise reach a real file.
@@ -20,6 +20,7 @@ from tests.e2e.frozen.interfaces import LISTS
 from tests.e2e.frozen.replies import printed_json
 from tests.e2e.keep import PROGRAMS, domains
 from tests.e2e.protected import under
+from tests.guest.containers.bundle import Bundle
 from tests.support import BUILD, KEYWALLD, PYTHON, ROOT, background, inside_guest, run
 
 HOME = Path("/nonexistent")
@@ -83,8 +84,9 @@ sdk.kw_domain_entry(b"a", b"keep_transfer")(ctypes.byref(stuck))
 
 
 @contextmanager
-def daemon(*options):
-    command = ("/usr/bin/keywalld", "--no-hooks", "--policies", HOME / "policies.d", *options)
+def daemon(*options, hooks=False):
+    command = ("/usr/bin/keywalld", "--policies", HOME / "policies.d", *options)
+    command += () if hooks else ("--no-hooks",)
     with background(*command, stderr=subprocess.PIPE) as process:
         assert any(": ready;" in line for line in process.stderr)
         yield
@@ -117,6 +119,18 @@ def save_state(sources):
     for name in ("kernel", "service"):
         (HOME / f"policies.d/{name}.yaml").unlink()
     save_grant("db.grant")
+
+
+def save_container(sources):
+    install(sources / "containers.d")
+    bundle = Bundle(HOME / "sample")
+    (HOME / "image").symlink_to(bundle.image)
+    bundle.image = HOME / "image"
+    with daemon("--state-dir", OUTPUT, hooks=True), bundle.mounted():
+        bundle.runtime = [shutil.copy(bundle.runtime[0], "/usr/bin")]
+        bundle.start("web", "/bin/busybox", "sleep", "1000")
+        (record,) = Path("/run/keywall/containers").glob("*.record")
+        shutil.copy(record, OUTPUT / "container.record")
 
 
 def save_shared_file():
@@ -158,6 +172,8 @@ def main():
     if (sources / "confine.d").exists():
         install(sources / "confine.d")
         save_grant("z.grant")
+    if (sources / "containers.d").exists():
+        save_container(sources)
     save_interfaces(sources)
     names = [path.relative_to(OUTPUT) for path in OUTPUT.rglob("*") if path.is_file()]
     archive = run("tar", "cz", "--mode=644", *names, cwd=OUTPUT, text=False, check=True).stdout

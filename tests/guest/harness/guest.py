@@ -74,7 +74,7 @@ def qemu_command(machine: Machine, initramfs: Path) -> list[str]:
     # removed while it patches its text, and the guest dies of int3.
     command = ["qemu-system-x86_64", "-accel", "tcg,thread=single", "-nic", "none"]
     command += ["-nodefaults", "-no-user-config", "-no-reboot", "-display", "none"]
-    command += ["-cpu", ",".join(filter(None, (CPU, machine.cpu))), "-m", "2G"]
+    command += ["-cpu", ",".join(filter(None, (CPU, machine.cpu))), "-m", f"{machine.gibibytes}G"]
     if machine.count_instructions:
         command += ["-smp", "1", "-icount", "shift=0,sleep=off"]
     else:

@@ -17,6 +17,7 @@ class Machine:
     cmdline: str = ""  # added to the kernel's command line, such as "pti=on"
     count_instructions: bool = False  # one CPU, whose TSC advances by one for each instruction
     boot: str = ""  # a name that keeps tests with lasting effects in a boot of their own
+    gibibytes: int = 2
 
     def __str__(self) -> str:
         counting = "icount" if self.count_instructions else ""
