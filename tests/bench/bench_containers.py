@@ -53,7 +53,7 @@ def _cost(bundle: Bundle, policy: str, command: tuple[str, ...]) -> float:
 
 
 def _prepare() -> None:
-    """No container runs on the host, so another start-up is timed there and counted in the guest."""
+    """No container runs on the host, so another start is timed there and counted in the guest."""
     make_images()
     PACE.write_text(str(best_start(PACER, {}, 100)))
 

@@ -36,7 +36,8 @@ def write_image(archive: Path, name: str, layer: bytes, command: list[str]) -> N
         layers=[only],
     )
     names = dict.fromkeys(("org.opencontainers.image.ref.name", "io.containerd.image.name"), name)
-    entry = {**add("manifest.v1+json", manifest), "annotations": names}
+    entry = add("manifest.v1+json", manifest)
+    entry["annotations"] = names
     files["index.json"] = document(schemaVersion=2, manifests=[entry])
 
     partial = archive.with_suffix(".partial")

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Debian's podman and containerd. They are unpacked on the host, and installed only in the guest."""
+"""Debian's podman and containerd. The host unpacks them, and only the guest installs them."""
 
 import subprocess
 import sys

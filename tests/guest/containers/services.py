@@ -39,7 +39,7 @@ def install(daemon, **policies):
 
 
 class Web:
-    """The folders for nginx to have at /etc/web and /etc/tls. The second is laid out as a Secret."""
+    """nginx's folders /etc/web and /etc/tls. The second is laid out as a Secret."""
 
     def __init__(self, directory):
         self.port = free_port()

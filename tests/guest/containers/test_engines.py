@@ -67,7 +67,8 @@ class Containerd:
         options += [f"--runc-binary={BUILD}/bin/keywall-runc"]
         options += ["--annotation", f"keywall.policy={policy}"]
         # This ctr has no option for the user, so Python changes it.
-        drop = f"import os, sys; os.setgid({user}); os.setuid({user}); os.execv('/usr/bin/python3', sys.argv[1:])"
+        drop = f"import os, sys; os.setgid({user}); os.setuid({user}); "
+        drop += "os.execv('/usr/bin/python3', sys.argv[1:])"
         command = command if user == "0" else ("python3", "-c", drop, *command)
         return run("ctr", "run", "-d", *options, name_of(suite), "one", *command)
 

@@ -233,7 +233,7 @@ long hostile_act(int act, uintptr_t a, uintptr_t b)
         return 0;
     case ACT_WAIT:
         count++;
-        while (count)
+        while (!zero)
             syscall(SYS_futex, &zero, 0, 0, NULL);
         return 0;
     case ACT_SPIN:

@@ -210,8 +210,10 @@ static uintptr_t handed_in(const struct kw_spot *spot, const struct kw_rule *rul
     passage->has_effects |= rule->kind >= KW_RULE_STREAM && rule->kind <= KW_RULE_PATH;
     if (rule->kind == KW_RULE_CONTEXT && passage->subject)
         passage->subject->contexts[rule->constant] = value;
-    if (!value && rule->kind != KW_RULE_DESCRIPTOR && !(detail->flags & KW_DETAIL_CURSOR))
-        return 0;
+    if (!value && rule->kind != KW_RULE_DESCRIPTOR)
+        return detail->flags & KW_DETAIL_CURSOR
+                   ? buffer_in(spot, rule, holder, (struct kw_range){0, size})
+                   : 0;
     switch (rule->kind) {
     case KW_RULE_NUMBER:
         return kw_narrowed(passage, rule, value);

@@ -37,7 +37,7 @@ static size_t reach_of(const struct kw_spot *spot, const struct kw_rule *rule, u
                        size_t least)
 {
     const struct kw_domain *domain = spot->values.domain;
-    if (!kw_in_arena(domain, (struct kw_range){pointer, least}))
+    if (!pointer || !kw_in_arena(domain, (struct kw_range){pointer, least}))
         kw_refuse_at(spot, rule,
                      pointer ? "handed out memory that isn't its own"
                              : "handed out a null pointer");
