@@ -188,6 +188,7 @@ add_executable(keywall
   cli/main.cpp
   cli/message_json.cpp
   cli/metrics.cpp
+  cli/open_guards.cpp
   cli/processes.cpp
   cli/profile.cpp
   cli/reload.cpp
@@ -198,6 +199,7 @@ add_executable(keywall
   cli/scan_input.cpp
   cli/status.cpp
   cli/table.cpp
+  cli/terminal.cpp
   cli/verify.cpp
   cli/verify_subject.cpp
   cli/version.cpp

@@ -108,6 +108,15 @@ public:
                      "Otherwise the library has a bug, or its input attacked it. Keep the input, "
                      "and report it."}};
         case v1::CAUSE_CONFINED_CALL:
+            return {{key_ + ".allow-syscalls", key_},
+                    fmt::format("The confined code of {} used a file, a stream or a system call "
+                                "that it was not lent. The program's standard error says which.",
+                                domain_),
+                    {"If its input told it to, that is an attack, and the policy did its job.",
+                     "If it needs one file, lend it that in its profile, in "
+                     "/etc/keywall/profiles.d.",
+                     "As a last resort, add a whole class (files, network or process) to "
+                     "\"allow-syscalls\"."}};
         case v1::CAUSE_SYSCALL:
             return {{key_ + ".allow-syscalls", key_},
                     fmt::format("Code in {} made a system call that the domain is not allowed.",
@@ -266,6 +275,61 @@ Advice advise(const v1::Event &event, const policy::Grant *grant)
     Advice advice = Adviser(event, grant).advice();
     advice.keys.emplace_back("match"); // What no key names follows from being matched at all.
     return advice;
+}
+
+GuardAdvice advise(const v1::OpenGuards &open)
+{
+    // No default, so that the compiler asks for each new cause.
+    switch (open.cause()) {
+    case v1::OPEN_NO_HOOKS:
+        return {"The system daemon's hooks don't watch this process.",
+                "Install the policy, and start the program under the system daemon. See: keywall "
+                "doctor"};
+    case v1::OPEN_NO_KEYS:
+        return {"The process has no protection keys, and uses mprotect.",
+                "Use a CPU that has them, and drop any \"backend: mprotect\". See: keywall doctor"};
+    case v1::OPEN_OLD_KERNEL:
+        return {"This is an old kernel, which lacks mseal or private signal frames.",
+                "Boot Linux 6.12 or later."};
+    case v1::OPEN_FAILED_HOOK:
+        return {"A hook doesn't work on this kernel; keywall status warns of which.",
+                "Boot a kernel that Keywall was tested on, or upgrade Keywall."};
+    case v1::OPEN_APX:
+        return {"This is a CPU with APX, whose instructions and registers Keywall doesn't know.",
+                "Use a CPU without APX, or a virtual machine that hides it."};
+    case v1::OPEN_UNSAFE:
+        return {"The policy has an entry under \"unsafe\".",
+                "Drop the entry, if the program can do without it."};
+    case v1::OPEN_SHARES_LIBC:
+        return {"The domain shares glibc with the program.",
+                "A protect domain stays at basic. For an sdk domain, move the entry points into a "
+                "library, and name that under \"sdk\"."};
+    case v1::OPEN_READS_PROGRAM:
+        return {"The confined library can read the program's memory.",
+                "In the policy, set reads: lent. Its profile needs a \"lent\" section."};
+    case v1::OPEN_INTERFACE:
+        return {"The library's interface leaves something unchecked: " + open.detail(),
+                open.detail() == "allow-syscalls"
+                    ? "Drop that key, and lend the library its files in its profile."
+                    : "Give each of that function's values a rule in the profile's \"lent\" "
+                      "section."};
+    case v1::OPEN_NEIGHBOUR:
+        return {"Another domain shares glibc or memory with the program.",
+                "Take that domain out of the policy or, if it is confined, give it reads: lent."};
+    case v1::OPEN_SHARED_MEMORY:
+        return {"Other processes share the domain's memory.", "Drop \"shared-file\"."};
+    case v1::OPEN_FILTER:
+        return {"The process started under a seccomp filter that could mislead the monitor.",
+                "Start it under no filter but root's, such as a unit's, and let that allow mseal."};
+    case v1::OPEN_ROOT:
+        return {"The process is still root, or has a capability that leads back to root.",
+                "Run it as another user. A master process that only starts workers can stay so."};
+    case v1::OpenCause_INT_MIN_SENTINEL_DO_NOT_USE_:
+    case v1::OpenCause_INT_MAX_SENTINEL_DO_NOT_USE_:
+        break;
+    }
+    return {"The daemon gave a cause that this command doesn't know.",
+            "Use the keywall command of the daemon's release."};
 }
 
 } // namespace keywall::api

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // For each cause of a violation: which rule it breaks, what that means, and the ways out.
+// Likewise for each cause of open guards.
 #pragma once
 
 #include <string>
@@ -18,5 +19,13 @@ struct Advice {
 
 // "grant" is the one that the process ran under, or null if it is gone. Nothing is escaped.
 Advice advise(const v1::Event &event, const policy::Grant *grant);
+
+struct GuardAdvice {
+    std::string cause;
+    std::string remedy;
+};
+
+// Nothing is escaped.
+GuardAdvice advise(const v1::OpenGuards &open);
 
 } // namespace keywall::api

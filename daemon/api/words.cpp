@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "daemon/api/words.h"
 
+#include <pwd.h>
+
 #include <array>
 #include <cctype>
 #include <ctime>
@@ -8,6 +10,7 @@
 
 #include <fmt/core.h>
 
+#include "daemon/base/files.h"
 #include "daemon/base/text.h"
 #include "daemon/service/container_name.h"
 
@@ -62,6 +65,18 @@ std::string describe(const v1::Container &container)
     return service::ContainerName{container.id(), container.name(), container.pod(),
                                   container.namespace_()}
         .text();
+}
+
+std::string role_of(const v1::Process &process)
+{
+    passwd entry{};
+    passwd *found = nullptr;
+    std::array<char, 4096> room{};
+    // The host's names mean nothing in a container.
+    if (!process.has_container())
+        (void)::getpwuid_r(process.uid(), &entry, room.data(), room.size(), &found);
+    return fmt::format("{} as {}", base_name(process.program()),
+                       found != nullptr ? found->pw_name : fmt::format("uid {}", process.uid()));
 }
 
 std::string time_text(int64_t unix_nanos)

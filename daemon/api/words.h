@@ -20,6 +20,9 @@ std::string describe(v1::Origin origin);
 // As "namespace/pod/name", or by its name alone.
 std::string describe(const v1::Container &container);
 
+// Which part a process plays in its service, as "nginx as www-data". Nothing is escaped.
+std::string role_of(const v1::Process &process);
+
 // RFC 3339, in UTC.
 std::string time_of(const v1::Event &event);
 std::string time_text(int64_t unix_nanos);

@@ -3,6 +3,7 @@
 
 #include "daemon/base/architecture.h"
 #include "daemon/base/json.h"
+#include "daemon/cli/terminal.h"
 #include "daemon/cli/verbs.h"
 #include "daemon/doctor/findings.h"
 
@@ -24,6 +25,13 @@ const char *word_for(Verdict verdict)
     default:
         return "unknown";
     }
+}
+
+Tone tone_of(Verdict verdict)
+{
+    if (verdict == Verdict::ok)
+        return Tone::good;
+    return verdict == Verdict::problem ? Tone::bad : Tone::warning;
 }
 
 // The highest level that a domain can reach here and now.
@@ -55,13 +63,15 @@ void print_json(const std::vector<Finding> &findings, bool ok)
 void print_text(const std::vector<Finding> &findings)
 {
     for (const auto &[name, verdict, detail, remedy] : findings) {
-        fmt::print("{:<9}{:<15}{}\n", verdict == Verdict::problem ? "PROBLEM" : word_for(verdict),
-                   name, printable(detail));
+        const std::string_view state = verdict == Verdict::problem ? "PROBLEM" : word_for(verdict);
+        fmt::print("{}{:<{}}{:<15}{}\n", paint(tone_of(verdict), state), "", 9 - state.size(), name,
+                   printable(detail));
         if (!remedy.empty())
             fmt::print("{:<24}-> {}\n", "", printable(remedy));
     }
     if (is_x86)
-        fmt::print("\nThe highest level that a domain can reach here: {}\n", best_level(findings));
+        fmt::print("\nThe highest level that a domain can reach here: {}\n",
+                   paint(tone_of_level(best_level(findings)), best_level(findings)));
     else
         fmt::print("\nOn arm64, Keywall only signs return addresses.\n");
 }

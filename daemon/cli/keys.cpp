@@ -7,6 +7,7 @@
 #include "daemon/base/text.h"
 #include "daemon/cli/processes.h"
 #include "daemon/cli/table.h"
+#include "daemon/cli/terminal.h"
 
 namespace keywall::cli {
 
@@ -29,7 +30,7 @@ void print_keys(const v1::StatusReply &reply)
     fmt::print("\n");
     print_table(std::move(rows));
     for (const std::string &exposure : api::exposures(reply))
-        fmt::print("EXPOSED: {}\n", printable(exposure));
+        fmt::print("{} {}\n", paint(Tone::bad, "EXPOSED:"), printable(exposure));
 }
 
 } // namespace keywall::cli

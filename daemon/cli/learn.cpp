@@ -6,6 +6,7 @@
 #include "daemon/base/json.h"
 #include "daemon/base/text.h"
 #include "daemon/cli/learn_confine.h"
+#include "daemon/cli/terminal.h"
 #include "daemon/cli/verbs.h"
 #include "daemon/learn/draft.h"
 #include "daemon/learn/new_files.h"
@@ -118,9 +119,12 @@ int learn_command(CommandLine &line)
         if (!name.empty())
             names.emplace_back(name);
     }
+    show_progress(fmt::format("running {} in audit mode, until it ends or you press Ctrl-C",
+                              command.words.front()));
     const auto trial = learn::run_trial(command, names);
     if (!trial)
         return report(trial.error());
+    show_progress("estimating what each domain would cost");
     std::vector<Verdict> verdicts;
     for (const learn::Observed &library : trial->libraries)
         verdicts.push_back(learn::judge(library, *trial, !output.empty()));

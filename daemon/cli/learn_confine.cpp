@@ -4,6 +4,7 @@
 #include "daemon/base/files.h"
 #include "daemon/base/json.h"
 #include "daemon/base/text.h"
+#include "daemon/cli/terminal.h"
 #include "daemon/cli/verbs.h"
 #include "daemon/learn/confinement.h"
 #include "daemon/learn/new_files.h"
@@ -42,9 +43,12 @@ int learn_confine(const run::Command &command, const ConfineRequest &request)
     const auto learnt =
         learn::check_new(policy_file)
             .and_then([&] { return learn::check_new(profile_file); })
-            .and_then([&] { return request.headers.draft(*library); })
+            .and_then([&] {
+                show_progress("reading the headers of " + library->soname);
+                return request.headers.draft(*library);
+            })
             .and_then([&](headers::Draft &&draft) {
-                return learn::learn_confinement(command, *library, std::move(draft));
+                return learn::learn_confinement(command, *library, std::move(draft), show_progress);
             });
     if (!learnt)
         return report(learnt.error());

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// The API's messages as the JSON that docs/commands.md describes. A new field needs no code here.
+// The API's messages as the JSON that docs/api.md describes. A new field needs no code here.
 #pragma once
 
 #include <google/protobuf/message.h>

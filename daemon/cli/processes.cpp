@@ -2,12 +2,12 @@
 #include "daemon/cli/processes.h"
 
 #include <algorithm>
-#include <set>
 
 #include <fmt/core.h>
 
 #include "daemon/base/files.h"
 #include "daemon/base/text.h"
+#include "daemon/cli/open_guards.h"
 #include "daemon/cli/table.h"
 
 namespace keywall::cli {
@@ -24,69 +24,6 @@ std::string libraries_of(const v1::Domain &domain)
     if (domain.libraries_loaded() < static_cast<uint32_t>(domain.libraries_size()))
         return fmt::format("{} ({} loaded)", text, domain.libraries_loaded());
     return text;
-}
-
-const char *explain(v1::OpenCause cause)
-{
-    switch (cause) {
-    case v1::OPEN_NO_HOOKS:
-        return "no hooks";
-    case v1::OPEN_NO_KEYS:
-        return "no protection keys";
-    case v1::OPEN_OLD_KERNEL:
-        return "an old kernel";
-    case v1::OPEN_FAILED_HOOK:
-        return "a hook that doesn't work on this kernel";
-    case v1::OPEN_APX:
-        return "a CPU with APX";
-    case v1::OPEN_UNSAFE:
-        return "an unsafe entry in the policy";
-    case v1::OPEN_SHARES_LIBC:
-        return "it shares glibc with the program";
-    case v1::OPEN_READS_PROGRAM:
-        return "it can read the program's memory; set reads: lent";
-    case v1::OPEN_INTERFACE:
-        return "its interface leaves something unchecked: ";
-    case v1::OPEN_NEIGHBOUR:
-        return "another domain shares glibc or memory with the program";
-    case v1::OPEN_SHARED_MEMORY:
-        return "other processes share its memory";
-    case v1::OPEN_FILTER:
-        return "a seccomp filter from before the exec";
-    case v1::OPEN_ROOT:
-        return "still root";
-    default:
-        return "a cause that this command doesn't know";
-    }
-}
-
-// As "1-4, 7".
-std::string ranges_of(const google::protobuf::RepeatedField<uint32_t> &numbers)
-{
-    std::vector<std::string> ranges;
-    for (int first = 0, last = 0; first < numbers.size(); first = ++last) {
-        while (last + 1 < numbers.size() && numbers[last + 1] == numbers[last] + 1)
-            last++;
-        ranges.push_back(first == last ? std::to_string(numbers[first])
-                                       : fmt::format("{}-{}", numbers[first], numbers[last]));
-    }
-    return join(ranges, ", ");
-}
-
-// Most processes of a policy stand alike, so each line appears once.
-void print_open_guards(const Processes &processes)
-{
-    std::set<std::string> lines;
-    for (const v1::Process &process : processes) {
-        for (const v1::Domain &domain : process.domains()) {
-            for (const v1::OpenGuards &open : domain.open_guards())
-                lines.insert(fmt::format("  {}/{}: {}{} ({})", printable(process.policy()),
-                                         printable(domain.name()), explain(open.cause()),
-                                         printable(open.detail()), ranges_of(open.guards())));
-        }
-    }
-    if (!lines.empty())
-        fmt::print("\nOpen guards, by cause:\n{}\n", join({lines.begin(), lines.end()}, "\n"));
 }
 
 void print_returns(const Processes &processes)

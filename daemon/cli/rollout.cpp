@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "daemon/base/json.h"
+#include "daemon/cli/terminal.h"
 #include "daemon/cli/verbs.h"
 #include "daemon/rollout/switches.h"
 
@@ -38,15 +39,25 @@ void print_json(const rollout::Outcome &outcome)
 
 std::string describe(const rollout::UnitOutcome &unit)
 {
-    const size_t count = unit.protection.pids.size();
     if (unit.is_due)
         return "running; the change applies once it is restarted";
     if (!unit.was_restarted)
         return "not running; the change applies from its next start";
-    if (count == 0)
+    if (unit.protection.pids.empty())
         return "restarted; none of its processes is under the policy";
-    return fmt::format("restarted; {} {} under the policy, lowest level {}", count,
-                       count == 1 ? "process" : "processes", unit.protection.level);
+    return "restarted under the policy";
+}
+
+void print_unit(const rollout::UnitOutcome &unit)
+{
+    fmt::print("{}: {}\n", printable(unit.unit), describe(unit));
+    for (const auto &[role_and_level, count] : unit.protection.roles) {
+        const auto &[role, level] = role_and_level;
+        fmt::print("  {}: {} {} at level {}\n", printable(role), count,
+                   count == 1 ? "process" : "processes", paint(tone_of_level(level), level));
+    }
+    for (const std::string &key : unit.protection.keys)
+        fmt::print("  {} is in its domain\n", printable(key));
 }
 
 void log_remarks(const rollout::Outcome &outcome)
@@ -68,11 +79,8 @@ int conclude(const rollout::Outcome &outcome, bool json, const char *state)
         log_line(error);
     if (!outcome.installed.empty())
         fmt::print("Installed the ready policy as {}\n", outcome.installed);
-    for (const rollout::UnitOutcome &unit : outcome.units) {
-        fmt::print("{}: {}\n", printable(unit.unit), describe(unit));
-        for (const std::string &key : unit.protection.keys)
-            fmt::print("{}: {} is in its domain\n", printable(unit.unit), printable(key));
-    }
+    for (const rollout::UnitOutcome &unit : outcome.units)
+        print_unit(unit);
     if (!outcome.errors.empty())
         return exit_failure;
     for (const std::string &policy : outcome.policies)
@@ -99,7 +107,7 @@ void print_preview(const rollout::Outcome &outcome, bool restarts)
 int enable(CommandLine &line)
 {
     bool json = false;
-    rollout::EnableOptions options;
+    rollout::EnableOptions options{.progress = show_progress};
     std::string name;
     line.flag("--json", json, "Write JSON");
     line.flag("--audit", options.audit, "Report violations, and stop none");

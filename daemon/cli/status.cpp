@@ -4,6 +4,7 @@
 #include "daemon/cli/processes.h"
 #include "daemon/cli/query.h"
 #include "daemon/cli/table.h"
+#include "daemon/cli/terminal.h"
 
 namespace keywall::cli {
 namespace {
@@ -12,7 +13,8 @@ void print_unprotected(const v1::StatusReply &reply)
 {
     if (reply.unprotected().empty())
         return;
-    fmt::print("\nThese match a policy, but are NOT under it until they restart:\n");
+    fmt::print("\n{}\n",
+               paint(Tone::bad, "These match a policy, but are NOT under it until they restart:"));
     std::vector<Row> rows{{"PID", "PROGRAM", "POLICY", "STATE"}};
     for (const v1::UnprotectedProcess &process : reply.unprotected())
         rows.push_back({std::to_string(process.pid()), process.program(), process.policy(),
@@ -31,8 +33,8 @@ void print_containers(const v1::StatusReply &reply)
     print_table(std::move(rows));
     for (const v1::ProtectedContainer &one : reply.containers()) {
         for (const std::string &error : one.errors())
-            fmt::print("WARNING: {}: {}\n", printable(api::describe(one.container())),
-                       printable(error));
+            fmt::print("{} {}: {}\n", paint(Tone::warning, "WARNING:"),
+                       printable(api::describe(one.container())), printable(error));
     }
     fmt::print("\n");
 }
@@ -44,9 +46,9 @@ void print_warnings(const v1::StatusReply &reply)
     if (const uint32_t more = reply.error_count() - reply.errors_size(); more != 0)
         fmt::print("  Errors that only the daemon's log shows: {}\n", more);
     if (!reply.store_error().empty())
-        fmt::print("WARNING: {}\n", printable(reply.store_error()));
+        fmt::print("{} {}\n", paint(Tone::warning, "WARNING:"), printable(reply.store_error()));
     for (const std::string &failure : reply.hook_failures())
-        fmt::print("WARNING: {}\n", printable(failure));
+        fmt::print("{} {}\n", paint(Tone::warning, "WARNING:"), printable(failure));
 }
 
 void print_text(const v1::StatusReply &reply)

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "daemon/base/text.h"
+#include "daemon/cli/terminal.h"
 
 namespace keywall::cli {
 
@@ -21,8 +22,11 @@ void print_table(std::vector<Row> rows)
     }
     for (const Row &row : rows) {
         std::string line;
-        for (size_t i = 0; i < row.size(); i++)
-            line += fmt::format("{:<{}}  ", row[i], widths[i]);
+        for (size_t i = 0; i < row.size(); i++) {
+            const bool is_level = i < rows.front().size() && rows.front()[i] == "LEVEL";
+            line += is_level ? paint(tone_of_level(row[i]), row[i]) : row[i];
+            line.append(widths[i] - row[i].size() + 2, ' ');
+        }
         fmt::print("{}\n", trim(line));
     }
 }

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <algorithm>
 #include <charconv>
+#include <chrono>
 #include <numeric>
 
 #include "daemon/api/client.h"
 #include "daemon/api/words.h"
 #include "daemon/base/json.h"
 #include "daemon/base/proc.h"
+#include "daemon/cli/terminal.h"
 #include "daemon/cli/verbs.h"
 #include "daemon/cli/verify_subject.h"
 #include "daemon/service/monitor_file.h"
@@ -75,8 +77,16 @@ Result<std::vector<Finding>> search(const Subject &subject, const std::vector<st
         return fail(processes.error());
     std::vector<Finding> findings;
     std::string unmonitored;
+    size_t place = 0;
+    auto next_word = std::chrono::steady_clock::now();
     for (const auto &[process, must_have_monitor] : *processes) {
         const std::string program(trim(proc::read(process, "comm")));
+        place++;
+        if (const auto now = std::chrono::steady_clock::now(); now >= next_word) {
+            show_progress(fmt::format("searching {}[{}], process {} of {}", program, process, place,
+                                      processes->size()));
+            next_word = now + std::chrono::seconds(1);
+        }
         auto copies = keywall::verify::count_copies(process, secrets);
         if (!copies && (copies.error().code != ESRCH || !given.empty()))
             return fail(copies.error());
@@ -125,7 +135,7 @@ void print_text(const std::vector<Finding> &findings, const std::vector<Secret> 
                 size_t total, const std::vector<std::string> &exposed)
 {
     for (const std::string &exposure : exposed)
-        fmt::print("EXPOSED: {}\n", printable(exposure));
+        fmt::print("{} {}\n", paint(Tone::bad, "EXPOSED:"), printable(exposure));
     for (const Finding &finding : findings) {
         const std::string who = fmt::format("{}[{}]", printable(finding.program), finding.process);
         if (finding.total() == 0)
@@ -136,7 +146,8 @@ void print_text(const std::vector<Finding> &findings, const std::vector<Secret> 
                            printable(secrets[i].name));
         }
     }
-    fmt::print("{} of {} outside the domain, in {}\n", counted(total, "copy", "copies"),
+    fmt::print("{} of {} outside the domain, in {}\n",
+               paint(total == 0 ? Tone::good : Tone::bad, counted(total, "copy", "copies")),
                counted(secrets.size(), "secret", "secrets"),
                counted(findings.size(), "process", "processes"));
 }

@@ -17,6 +17,8 @@ const char *ending_of(const v1::Event &event)
         return "The kernel killed the process.";
     case v1::OUTCOME_AUDIT:
         return "It was let through, because the policy is in audit mode.";
+    case v1::OUTCOME_EXPOSURE:
+        return "Nothing could stop it, because the process is root's.";
     default:
         return "Unknown.";
     }

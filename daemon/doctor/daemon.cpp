@@ -26,7 +26,8 @@ Finding monitor()
 {
     const auto path = service::find_monitor();
     if (!path)
-        return {"monitor", Verdict::problem, path.error().message};
+        return {"monitor", Verdict::problem, path.error().message,
+                "install keywall-runtime again, or Keywall as a whole"};
     return {"monitor", Verdict::ok, *path};
 }
 

@@ -212,15 +212,22 @@ private:
 } // namespace
 
 Result<Confinement> learn_confinement(const run::Command &command, const policy::Library &library,
-                                      headers::Draft draft)
+                                      headers::Draft draft, void (*progress)(std::string_view step))
 {
     run::TemporaryDirectory directory;
     if (const auto made = directory.make(); !made)
         return fail(made.error());
     Learner learner(command, library, draft, directory.path());
-    return learner.run_plainly().and_then([&] { return learner.audit(); }).and_then([&] {
-        return learner.prove();
-    });
+    progress("running the command without Keywall");
+    return learner.run_plainly()
+        .and_then([&] {
+            progress("running it in audit mode");
+            return learner.audit();
+        })
+        .and_then([&] {
+            progress("running it confined, to prove the draft");
+            return learner.prove();
+        });
 }
 
 } // namespace keywall::learn

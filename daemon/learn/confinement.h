@@ -19,6 +19,7 @@ struct Confinement {
 // Runs the command twice plainly, in audit mode until it shows nothing new, and then enforced.
 // Says on standard error how far it is.
 Result<Confinement> learn_confinement(const run::Command &command, const policy::Library &library,
-                                      headers::Draft draft);
+                                      headers::Draft draft,
+                                      void (*progress)(std::string_view step));
 
 } // namespace keywall::learn

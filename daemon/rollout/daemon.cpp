@@ -141,6 +141,7 @@ Result<Protection> protection_of(const std::string &policy, const std::string &u
             continue;
         protection.pids.push_back(process.pid());
         protection.users.insert(process.uid());
+        protection.roles[{api::role_of(process), api::word_for(Level_Name(process.level()))}]++;
         lowest = std::min(lowest, process.level());
         protection.level = api::word_for(Level_Name(lowest));
     }

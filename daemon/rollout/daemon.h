@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include <ctime>
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -25,7 +26,8 @@ std::vector<std::string> policies_with_units();
 
 struct Protection {
     std::vector<pid_t> pids;
-    std::string level; // The lowest among them.
+    std::string level;                                           // The lowest among them.
+    std::map<std::pair<std::string, std::string>, size_t> roles; // How many, by role and level.
     std::set<uid_t> users;
     std::set<std::string> keys; // The TLS keys that were seen to load into a domain.
 };

@@ -58,15 +58,16 @@ Result<> list_due(const std::string &unit, Outcome &outcome)
 
 class Enabling {
 public:
-    Enabling(std::string name, Plan plan, Switches before, Outcome &outcome)
+    Enabling(std::string name, Plan plan, Switches before, EnableOptions options, Outcome &outcome)
         : name_(std::move(name)), plan_(std::move(plan)), before_(std::move(before)),
-          outcome_(outcome)
+          options_(options), outcome_(outcome)
     {
     }
 
-    Result<> run(EnableOptions options)
+    Result<> run()
     {
-        const Switches wanted{false, options.audit, plan_.drop_ins};
+        options_.progress(fmt::format("putting policy {} in force", quote(name_)));
+        const Switches wanted{false, options_.audit, plan_.drop_ins};
         auto done =
             write_switches(name_, wanted)
                 .and_then([&] { return install(); })
@@ -77,7 +78,7 @@ public:
         is_in_force_ = true;
         for (const auto &[unit, text] : plan_.drop_ins) {
             outcome_.drop_ins.push_back(drop_in_file(name_, unit));
-            if (auto restarted = options.no_restart ? list_due(unit, outcome_) : restart_all(unit);
+            if (auto restarted = options_.no_restart ? list_due(unit, outcome_) : restart_all(unit);
                 !restarted)
                 return restarted;
         }
@@ -96,6 +97,7 @@ public:
     // The services come back: under the policy if it was enabled and they can, or else without.
     void roll_back()
     {
+        options_.progress("that failed; rolling back");
         outcome_.was_rolled_back = true;
         outcome_.drop_ins.clear();
         outcome_.units.clear();
@@ -161,9 +163,12 @@ private:
 
     Result<Protection> restart_protected(const std::string &unit, std::timespec since) const
     {
+        options_.progress("restarting " + unit);
         const auto state = restart_and_settle(unit);
         if (!state)
             return fail(state.error());
+        if (wants_keys())
+            options_.progress(fmt::format("waiting for {} to load a key into its domain", unit));
         const auto keys = wants_keys() ? await_keys(name_, unit, since) : std::set<std::string>();
         auto protection = protection_of(name_, unit);
         if (!protection)
@@ -226,6 +231,7 @@ private:
     const std::string name_;
     const Plan plan_;
     const Switches before_;
+    const EnableOptions options_;
     Outcome &outcome_;
     bool is_in_force_ = false;
     std::vector<std::string> restarted_;
@@ -307,8 +313,8 @@ Result<> try_to_enable(const std::string &name, EnableOptions options, Outcome &
         outcome.installed = fmt::format("{}/{}.yaml", policy::default_directory, name);
     if (options.dry_run)
         return {};
-    Enabling enabling(name, std::move(*plan), std::move(*before), outcome);
-    if (const auto done = enabling.run(options); !done) {
+    Enabling enabling(name, std::move(*plan), std::move(*before), options, outcome);
+    if (const auto done = enabling.run(); !done) {
         outcome.errors.push_back(done.error().message);
         enabling.roll_back();
     }

@@ -4,6 +4,7 @@
 
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "daemon/rollout/daemon.h"
@@ -33,6 +34,7 @@ struct EnableOptions {
     bool audit = false;
     bool dry_run = false;    // Change nothing, and say what would be done.
     bool no_restart = false; // So nothing is checked, and the units go on as they were.
+    void (*progress)(std::string_view step) = [](std::string_view) {}; // Before each slow step.
 };
 
 // Either every running unit of the policy is up and protected, or the change is rolled back.

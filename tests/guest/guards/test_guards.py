@@ -163,7 +163,7 @@ def test_the_level_follows_the_kernel(rig):
         assert (domain["level"], open_guards(domain)) == ("full", {})
     else:
         assert (domain["level"], open_guards(domain)) == ("basic", {"old-kernel": [8, 10, 15, 16]})
-        assert "policy/vault: an old kernel (8, 10, 15-16)" in status
+        assert "Open guards: domain-pages, new-pages, signal-return, signal-delivery\n" in status
 
 
 def test_root_is_only_basic(rig):
