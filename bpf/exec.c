@@ -1,5 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Which grant a task is under: decided at each exec, and handed on to threads and forks. */
+/*
+ * Which grant a task is under: decided at each exec, and handed on to threads and forks.
+ *
+ * The first of these wins: the path of the program, or of a script's interpreter, matches; the exec
+ * was given a path that a policy lists; it runs the matching file again, even renamed; the policy
+ * says "children: inherit"; it is a helper. A path has its symlinks resolved and at most 255 bytes,
+ * and a deleted file keeps its last. The unit is the first cgroup from the top that is not a slice.
+ *
+ * In a container with a policy, only that policy's programs match. Any other process with a root of
+ * its own matches nothing, unless it is in a service and shares the host's process ids.
+ */
 #include <linux/sched.h>
 
 #include "bpf/events.h"

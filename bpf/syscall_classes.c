@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* allow-syscalls: a call of a class goes ahead only outside every domain that is denied it. */
+/*
+ * allow-syscalls: a call of a class goes ahead only outside every domain that is denied it.
+ *
+ * That takes proof that the caller is outside. The hooks of mkdir, link, removexattr, ACLs, reads,
+ * writes and signals get none from the kernel, and rely on the witness being resident, which it
+ * stays unless someone discards it with madvise, as a kernel without mseal allows.
+ */
 #include <linux/sched.h>
 
 #include "bpf/events.h"

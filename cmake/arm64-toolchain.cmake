@@ -1,5 +1,8 @@
 # Cross-builds for arm64 with Debian's compilers. The commands also need -DCMAKE_SYSROOT=DIR, a
 # folder with the arm64 development packages unpacked in it. See docs/arm64.md.
+#
+# Name a folder with the target's kernel headers in KEYWALL_KERNEL_DIRS, and install with DESTDIR.
+# -DKEYWALL_COMMANDS=OFF builds only the monitor and the module, which need no sysroot.
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR aarch64)
 set(CMAKE_C_COMPILER aarch64-linux-gnu-gcc)

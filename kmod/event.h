@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The same task faulting at the same instruction and page gives one event a second. Up to 256
+ * events wait while no daemon runs.
+ */
 #ifndef KEYWALL_EVENT_H
 #define KEYWALL_EVENT_H
 

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 // The directory in the BPF file system that keeps the hooks and their maps alive.
+//
+// A new daemon reuses the maps, attaches its hooks, swaps its links in with one rename, and only
+// then drops the old. Pins of a layout that it doesn't know, as after a downgrade, go once its own
+// rules are in force; running processes then lose their guards.
 #pragma once
 
 #include <map>

@@ -2,6 +2,12 @@
 // Shows that attached hooks work. A child process poses as a protected one and makes the calls that
 // they exist to stop. For that process alone, they count their objections and let the calls
 // through.
+//
+// First, a hook whose parameters don't fit the kernel's types is left out. A hook that reads a
+// call's arguments must also let a harmless call pass. Where the kernel lacks a route, its guard is
+// closed, but a seccomp filter's ENOSYS doesn't count. So a filter on the daemon must allow the
+// trials' calls by every ABI; the daemon takes the risky ones away itself before it serves a
+// client.
 #pragma once
 
 #include <cstdint>

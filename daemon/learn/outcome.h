@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 // Runs a command again and again on the same input, and keeps what each run did.
+//
+// Each run gets the same standard input if that is a file, and otherwise none. Written files are
+// looked for in the current folder, and in the files and folders that the command names. What
+// differs between two plain runs, such as a line with a time, is left out of the proof.
 #pragma once
 
 #include <map>

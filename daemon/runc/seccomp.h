@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 // Makes room for the monitor in a container's seccomp profile.
+//
+// Debian 12's libseccomp doesn't know mseal. There the profile is restated as a list of what it
+// denies, with a filter that gives ENOSYS for every other call that has no name.
 #pragma once
 
 #include <nlohmann/json.hpp>

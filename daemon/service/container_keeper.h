@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 // Puts containers under their policies, and keeps them there until their cgroups are gone.
+//
+// At "create", keywall-runc adds three read-only mounts under /run/keywall, and no socket. While
+// runc waits, the daemon compiles the policy against the container's files, and gives the hooks the
+// result under the id of its cgroup. It follows each link as if the container's root were the only
+// one, and opens only regular files. A key's link may not lead to another mount, or an image could
+// have any file closed that the host lends it.
 #pragma once
 
 #include "daemon/service/hook_source.h"

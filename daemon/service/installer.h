@@ -1,5 +1,14 @@
 // SPDX-License-Identifier: Apache-2.0
 // Puts a directory's policies in force, all or nothing, and keeps the last good ones.
+//
+// At start, the first of these that is possible wins: the files; all but their kernel section, if
+// keywall.ko isn't loaded; the last good set, less disabled policies, plus each good new file that
+// overlaps none of it; an earlier daemon's policies, and this one exits; the good files alone. With
+// no good file it exits.
+//
+// If the daemon is killed, programs match the old set or the new. The kernel section and the
+// private files switch just before the matches, so they may be ahead until the next start. A full
+// /run refuses a reload; a full /var only keeps the saved set older.
 #pragma once
 
 #include <optional>

@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 // An upgrade can point a symlink elsewhere, and the policies in force must follow it.
+//
+// Profiles and unit files are read again, but not the policy's text. A policy that can't follow is
+// tried again every ten seconds; if the new program is unfit, it matches that too, so that the
+// hooks stop it or it runs with the old grant. After a start with the last good policies, one
+// follows only if its file still compiles to the same, and has no kernel section.
 #pragma once
 
 #include <functional>

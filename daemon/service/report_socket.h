@@ -3,6 +3,8 @@
 //
 // Any local user can send anything here. The kernel names the sender, so a process can speak only
 // of itself, and only under a grant that this daemon knows.
+//
+// A report is dropped uncounted if the socket's queue (net.unix.max_dgram_qlen) is full.
 #pragma once
 
 #include <functional>

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 // What a unit must add to its settings, so that its programs start with the monitor.
+//
+// It names the monitor in LD_AUDIT before the unit's own auditors, adds to GLIBC_TUNABLES, and
+// orders the unit after keywalld. It allows the monitor's calls in a SystemCallFilter, opens its
+// directories under NoExecPaths and TemporaryFileSystem, and allows AF_UNIX for an sdk domain.
 #pragma once
 
 #include <string>

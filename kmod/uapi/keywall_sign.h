@@ -3,6 +3,11 @@
  * The interface of keywall.ko on arm64. A call is a UDF instruction with one of these numbers,
  * which is also the instruction's encoding. It needs no device and no privilege, and no seccomp
  * filter sees it. Without the module, or before KW_SIGN_START, it raises SIGILL as usual.
+ *
+ * A signature is the top 16 bits of the address: SipHash of the address and the stack pointer, and
+ * never zero. The key is 128 random bits that never leave the kernel; threads and forks share it,
+ * and exec voids it. The kernel also holds the choice between enforcing and auditing from start-up,
+ * so no write to the monitor's data makes an enforcing process go on.
  */
 #ifndef KEYWALL_UAPI_KEYWALL_SIGN_H
 #define KEYWALL_UAPI_KEYWALL_SIGN_H

@@ -40,9 +40,14 @@ and its libraries may be ordinary ones. With *-flto*, link this way too.
 *--keywall-strict*
 	Pass the return address of a direct call in a register, and return by a
 	jump. No other thread can then change it between the check and its use.
+	A call through a pointer, the PLT or an alias, or to a weak, inline or
+	exported function, keeps a gap of one instruction. The jumps defeat return
+	prediction and hardware shadow stacks, and direct calls pass by *ld --wrap*.
 
 Every other option goes to the compiler. The function attribute
-*no_shadow_stack* exempts one function.
+*no_shadow_stack* exempts one function. Those that are *naked*, *interrupt* or
+*no_caller_saved_registers* are never covered. Files of different scopes link
+together.
 
 # FILES
 

@@ -47,7 +47,8 @@ list of one. Below, the first of several values is the default.
 
 	*units:* _services or scopes_
 		Alone, it means the program of each unit's *ExecStart*. With
-		*programs*, a template stands for all its instances.
+		*programs*, a template stands for all its instances. Reload after a
+		unit's alias or its *ExecStart* changes.
 
 	*containers:* false | true
 		The policy applies only in containers that name it, and its paths are
@@ -60,7 +61,8 @@ list of one. Below, the first of several values is the default.
 
 *backend:* auto | pku | mprotect
 	*auto* takes *pku* where the CPU has protection keys. *mprotect* has one
-	view for all threads, and so refuses a second thread.
+	view for all threads, and so refuses a second thread. If a seccomp filter
+	denies *pkey_alloc*, *auto* says so and takes *mprotect*.
 
 *min-level:* basic | full
 	*basic* holds against memory bugs, and *full* against code that someone
@@ -87,7 +89,8 @@ list of one. Below, the first of several values is the default.
 	caps the level at *basic*.
 
 *domains:*
-	Up to 13 domains, by name.
+	Up to 13 domains, by name. *confine*, *return-addresses: shadow* and each
+	of *reserved-pkeys* take one of those places.
 
 *kernel:*
 	See *KERNEL*.
@@ -99,6 +102,8 @@ list of one. Below, the first of several values is the default.
 
 A domain has exactly one of the first four keys. A library is a soname or an
 absolute path, and is in one domain. libc, ld.so and the vdso can't be in any.
+A soname is looked for in the program's *RUNPATH*, _/etc/ld.so.cache_ and the
+default directories.
 
 *protect:* _libraries_
 	Their heap, data and stacks are closed to the rest of the process.
@@ -126,6 +131,7 @@ absolute path, and is in one domain. libc, ld.so and the vdso can't be in any.
 
 *max-size:* _64KiB to 1TiB_
 	The limit of the domain's heap: a whole number and B, KiB, MiB, GiB or TiB.
+	By default it is 16GiB, or 1GiB for *sdk* on *mprotect*.
 
 *private-files:* _absolute paths_
 	Files and directories that only this domain, and root outside any policy,
@@ -133,7 +139,8 @@ absolute path, and is in one domain. libc, ld.so and the vdso can't be in any.
 
 *allow-syscalls:* _some of_ files, network, process
 	The classes of system call that the domain keeps: by default all, but none
-	with *confine*. Needs the hooks, except with *confine*.
+	with *confine*. Needs the hooks, except with *confine*. *private-files*
+	needs *files*.
 
 *callable:* true | false
 	With *confine*: *false* bars even the functions that a profile lists.
@@ -163,7 +170,7 @@ absolute path, and is in one domain. libc, ld.so and the vdso can't be in any.
 # KERNEL
 
 One installed policy may have this section. It needs _keywall.ko_, and obeys
-the policy's *mode*.
+the policy's *mode*. It may name 64 symbols and modules in all.
 
 ```
 version: 1
@@ -210,15 +217,24 @@ to it, must belong to root, and be writable by nobody else.
 
 UTF-8, UTF-16, byte order marks, CRLF, document markers, anchors and merge keys
 all mean the same as plain YAML. Duplicate keys, empty values, tags, a second
-document, tabs in indentation and invisible characters are errors.
+document, tabs in indentation and invisible characters are errors. So are
+*yes*, *on*, *010* and *64MB*, since readers differ on what they mean.
 
 _/usr/share/keywall/policy.schema.json_ is a JSON Schema of the language, for
-editors.
+editors. Name it in *$schema*, or for the YAML language server in a first line:
+
+```
+# yaml-language-server: $schema=/usr/share/keywall/policy.schema.json
+```
+
+The schema takes every policy that *keywall check* takes, but doesn't see the
+host, or one value against another. *keywall check* in turn doesn't judge the
+CPU or the kernel: *keywall reload* and *keywall run* do.
 
 # LIMITS
 
-A file has at most 1 MiB, 32 levels, and 100,000 nodes with its aliases
-expanded. A list has at most 256 entries, and a name 63 letters, digits and
+A file has at most 1 MiB, 32 levels, and 100,000 nodes and 4 MiB of text with
+its aliases expanded. A list has at most 256 entries, and a name 63 letters, digits and
 "\_.@+-". There are at most 10,000 policies.
 
 # SEE ALSO

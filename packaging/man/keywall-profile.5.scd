@@ -77,7 +77,7 @@ functions:
 
 *reads-files:* _patterns_, *writes-files:* _patterns_
 	Absolute paths that it may always read, or also change. A "\*" matches
-	within one name, and a "/" at the end matches all below.
+	within one name, and a "/" at the end matches all below. "~/" is *HOME*.
 
 *path-suffixes:* _endings_
 	With a lent path, it may also use that path with one of these at its end.
@@ -126,7 +126,8 @@ loan. Between brackets, put a rule in quotes if it holds a comma or a colon.
 	A pointer to a pointer that has the rule, and that the library may change.
 
 *callback* [_NAME_]
-	A function of the program's, which runs outside the domain.
+	A function of the program's, which runs outside the domain. If a field holds
+	one of the library's, the program's calls to it follow _NAME_'s rules.
 
 *hook*
 	An allocator of the program's. The library gets null, and uses its own heap.
@@ -151,6 +152,9 @@ loan. Between brackets, put a rule in quotes if it holds a comma or a colon.
 	The result is the library's memory that only the program uses. The program
 	gets memory of its own instead.
 
+*returns: callback*
+	Of a callback: its result is another function of the program's.
+
 These may follow a rule, in any order.
 
 *when* _SIZE_
@@ -158,7 +162,8 @@ These may follow a rule, in any order.
 
 *kept* [*by* _SIZE_]
 	The library uses the buffer, struct or path after the call: for good, or
-	until a function *ends* that value.
+	until a function *ends* that value. A kept path lasts while the library has
+	it open, and at least until 64 more are lent.
 
 *from* _SIZE_
 	The library writes nothing before this offset.
@@ -169,7 +174,8 @@ These may follow a rule, in any order.
 
 *upto* _SIZE_, *whole*
 	With *unchecked*: exactly the bytes up to this offset go back, as it is
-	after the call; or all do.
+	after the call; or all do. With *upto*, as with an unchecked *cursor*, the
+	library mustn't read what the buffer held.
 
 # SIZES
 
@@ -195,6 +201,9 @@ _TYPE_*(*_SIZE_*)*
 
 *parameter(*_N_*)*
 	The call's parameter _N_, from 1. It serves a field's rule.
+
+A size that the library supplies is only as right as the library. Prefer
+*remember* at the moment when the program learns it.
 
 # STRUCTS
 
@@ -224,7 +233,23 @@ _TYPE_*(*_SIZE_*)*
 Under *reads: lent* nothing crosses without a rule, and only this section's
 *functions* can be called. It has its own *callbacks* and *structs*. A prototype
 lists every parameter and has *returns*. Every byte of a struct, but for
-padding, is in a field. The manual's page _lent.md_ says what each rule means.
+padding, is in a field. Fields may overlap only if each has a *when*. A parameter
+that is left out reaches the library as zero.
+
+```
+version: 2
+lent:
+  functions:
+    picture_open: {returns: handle}
+    picture_decode:
+      decoder: handle
+      file: in size
+      size: u64
+      pixels: "out room upto result < 0 ? 0 : result"
+      room: u64
+      returns: i64 fails -1
+    picture_close: {decoder: handle ends, returns: void fails 0}
+```
 
 [[ *Where*
 :[ *Rules*
@@ -241,9 +266,147 @@ padding, is in a field. The manual's page _lent.md_ says what each rule means.
 |  A callback's result
 :  \_, a number, void
 
-The words that may follow a rule are *when*, *expect*, *fails*, *ends*, *fills*,
-*nullable*, *fixed*, *blank*, *anew*, *cursor*, *from*, *upto*, *times*, *list*,
-*only*, *without* and *written*. The rule *\_* keeps the domain at *basic*.
+## Rules
+
+*u8* to *u64*, *i8* to *i64*, *f32*, *f64*, *bytes N*, *void*
+	Plain data of that width. A number that comes back may not be an address in
+	the library's heap, unless it has an *expect*.
+
+*\_*
+	Weakens a promise. The word crosses unchecked, and the level is *basic*.
+
+*in SIZE*, *string*
+	Bytes that the receiver reads. It gets a copy. The copy of a result lasts
+	until that function is next called on the same handle, or for good if there
+	is no handle.
+
+*out SIZE*
+	Bytes that the receiver writes. Those that the library changed go back.
+
+*in TYPE*, *out TYPE*, *in STRUCT*, *out STRUCT*
+	The same for one number, or for a struct by the rules of its fields.
+
+*pointer to RULE*
+	A pointer to one pointer, which has that rule.
+
+*strings [N]*
+	A callback's array of strings that ends in null. Their number is a multiple
+	of N.
+
+*handle*
+	An opaque object of the library's. The program gets a token for it.
+
+*held*
+	A field with the library's own state. The struct keeps its address inside
+	until all such fields are null.
+
+*private N*
+	N bytes of a struct that never cross.
+
+*hook*, *zero*
+	An allocator, for which the library gets null; a pointer that the program
+	must leave null.
+
+*callback NAME*
+	A function of the program's. The library may call it during this call, or
+	in later calls on the same handle.
+
+*context [2]*
+	The program's pointer for its callbacks. The library gets a token, and a
+	callback gets the real pointer. A handle keeps two.
+
+*same*
+	A result or a callback's parameter that must be the call's first *out*
+	buffer or struct.
+
+*own SIZE*, *own STRUCT*
+	A block that changes hands. The program's copy comes from its own *malloc*.
+
+*new SIZE*, *frees*
+	The result is a zeroed block for the program; the call frees such a block,
+	or an *own* one.
+
+*room SIZE*
+	The result is a buffer for the program to fill. A later *handle fills SIZE*
+	copies it in.
+
+*clears SIZE*
+	The call only zeroes these bytes.
+
+*stream*, *descriptor*, *path [written]*
+	An open file or a name, as under RULES.
+
+These may follow a rule, in any order.
+
+*when SIZE*
+	The rule applies only if this isn't 0.
+
+*expect SIZE*
+	After the call, this must not be 0. Use it for every number that the
+	program takes as a size or an index.
+
+*fails SIZE*
+	The result under *on-violation: fail*. A pointer or a handle needs none: it
+	is null, or for a *string* a short message.
+
+*ends*
+	The call frees this handle, or this struct's state.
+
+*nullable*
+	The library may hand out null here.
+
+*fixed*, *blank*
+	The library's change to this field is dropped; the library doesn't see what
+	was there.
+
+*anew*
+	The call sets this struct up, so its old fields mean nothing.
+
+*cursor*
+	The library advances this pointer, and must lower its size by as much.
+
+*from SIZE*, *upto SIZE*
+	Only the bytes from this offset cross; exactly those up to this one go
+	back, and none go in.
+
+*from NAME*
+	The call makes this struct a copy of that parameter.
+
+*times SIZE*, *list*
+	An array of structs: so many, or up to the one for which the struct's
+	*last* holds.
+
+*only FIELD...*, *without FIELD...*
+	The fields that are set in this call.
+
+A _SIZE_ can't call the library, and a callback's can't follow a pointer. In a
+field's *expect*, *before(*_FIELD_*)* is that field before the call. *strings()*
+is the number of strings that the running callback was given. A struct has the
+keys *size*, *fields*, *cleanup* and *last*.
+
+A version 1 profile serves *reads: lent* at the level *basic*, if its only rules
+are *in*, *out* and *hook* at arguments.
+
+## Limits
+
+Buffers and structs in a call
+	24, of up to 8 GiB each.
+
+Callbacks, and blocks that change hands, in a call
+	8 of each.
+
+Structs in an array that is lent
+	256.
+
+What one pointer from the library leads to
+	256 MiB, 64 deep.
+
+Results that last for good
+	1,024 in a domain, of 16 KiB each. After those, a new string reads as a
+	fixed notice.
+
+Handles and held structs
+	A million in a process.
 
 # VERSION 1
 
@@ -274,7 +437,8 @@ functions:
 	at those under the next three keys.
 
 *allocators:* _functions_
-	Under *protect*, what they allocate comes from the program's heap.
+	Under *protect*, what they allocate comes from the program's heap. "\*"
+	stands for every call that the program makes into the domain.
 
 *optional:* _functions_
 	Only some versions of the library export them. Each counts as an entry,
@@ -306,6 +470,11 @@ A null pointer always stays null. A call has at most 16 buffers and hooks.
 	At an argument or a field: an allocator hook. For the call it is null, or
 	the default that the library once put there, so that the library uses its
 	domain's heap. Name it in every call that allocates or frees.
+
+*hook alloc*, *hook free*, *hook context*
+	At three fields of an *out* struct: hooks like zlib's. Under *protect*, they
+	keep a struct that the program drops from growing the domain. With a plain
+	*hook*, its blocks stay there.
 
 *in* _SIZE_
 	The receiver only reads it.
@@ -359,6 +528,9 @@ _FUNCTION_*()*
 	The 32-bit result of that function on the same arguments. Only in
 	*returns: in*, or in an *own* argument, which bars the function under
 	*confine*.
+
+A process has room for 16,384 described functions, callbacks and confined
+functions.
 
 # FILES
 

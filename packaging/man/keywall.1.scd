@@ -39,11 +39,14 @@ A _NAME_ is that of a file in _/etc/keywall/policies.d_, without its ending.
 
 Runs _CMD_ under the installed policy that matches it, also while the daemon is
 down. _CMD_ keeps the caller's streams and gets its signals, and *run* ends as
-_CMD_ did. Static and set-user-ID programs are refused.
+_CMD_ did. Static, set-user-ID and Go programs are refused, and so are those
+with file capabilities. For a script it judges the interpreter.
 
 *--policy* _FILE_
 	Use this policy, whatever its *match* says, and a private daemon. This
-	needs no privilege and loads no hooks.
+	needs no privilege and loads no hooks. The policy goes when _CMD_ ends, so
+	give a service that forks into the background an installed one. A signal
+	that is sent to the whole process group can reach _CMD_ twice.
 
 ## keywall check [--json] [FILE...]
 
@@ -56,7 +59,8 @@ program whose TLS library *tls-keys* doesn't cover.
 
 Shows whether the hooks run, the policies, and the protected processes with
 their levels. Also lists the processes that match a policy but run unprotected,
-or under an older one. For each TLS key, shows which processes have loaded it
+or under an older one. Below the level *full*, gives each cause with its open
+guards and its remedy. For each TLS key, shows which processes have loaded it
 into their domain, and which programs have read its file.
 
 ## keywall domains [--json] [PID]
@@ -80,6 +84,7 @@ rule's file and line, and a remedy.
 
 Lists the running processes that hold a private key, or have loaded a library
 with a profile: whether each is protected, and the policy to use. Run it as root.
+It searches the first 64 MiB of each mapping.
 
 *--keys* _DIR_
 	Look for keys here too, besides _/etc_, _/usr/local/etc_ and _/var/lib_.
@@ -132,7 +137,13 @@ Writes the daemon's counters in the Prometheus text form. Only for root.
 
 Counts the copies of the policy's TLS keys outside their domain, in the given
 processes, or else in all that the policy matches, all that those have started
-and all in their units. _NAME_ may also be a policy's file. Needs the right to read the keys and the processes, and prints no secret.
+and all in their units. _NAME_ may also be a policy's file. Needs the right to
+read the keys and the processes, and prints no secret.
+
+It looks for 24 bytes of each private number, in both byte orders and as PEM
+text; an RSA key counts as three secrets. It skips memory that the program has
+made unreadable. It knows only the keys that are on disk now, so if a matching
+process runs without Keywall, finding no copy is an error.
 
 *--key-log* _FILE_
 	Also look for the secrets in a client's *SSLKEYLOGFILE*.
@@ -140,17 +151,20 @@ and all in their units. _NAME_ may also be a policy's file. Needs the right to r
 ## keywall learn [--json] [--libraries LIST | --confine LIBRARY [--header FILE]... [--include DIR]... [--define MACRO]...] [--output DIR] -- CMD [ARG...]
 
 Runs _CMD_ once in audit mode, and drafts a policy on standard output. The
-output of _CMD_ goes to standard error.
+output of _CMD_ goes to standard error. Ctrl-C ends a server, and the draft
+still comes. It exits 1 if _CMD_ fails or no library fits. The cost that it
+expects on *pku* assumes 50 ns a call; that on *mprotect* is timed on this host.
 
 *--libraries* _LIST_
-	Try these sonames, separated by commas, and not those that the program
-	links.
+	Try these sonames, separated by commas, and not the first 13 that the
+	program links.
 
 *--confine* _LIBRARY_
 	Draft a policy that confines this library, and a profile from its headers
 	and from runs in audit mode. Then run _CMD_ under them, and exit 1 unless it
 	does what a plain run does. _CMD_ runs several times, and its output is not
-	shown. The drafts are written to _DIR_, by default the current directory.
+	shown. The drafts are written to _DIR_, by default the current directory,
+	and never replace a file.
 
 *--header* _FILE_, *-I*, *--include* _DIR_, *-D*, *--define* _MACRO_
 	With *--confine*: as for *keywall profile*.
@@ -177,12 +191,15 @@ headers didn't settle. It needs the package libclang-dev.
 ## keywall scan [--json] FILE...
 
 Lists the byte sequences in x86-64 ELF files that could change a thread's
-rights: *wrpkru*, *xrstor* and *wrfsbase*. Finding some is not a failure.
+rights: *wrpkru*, *xrstor* and *wrfsbase*. Finding some is not a failure. A
+site is the *real* instruction, lies *inside* a longer one, is *spanning* two,
+or is *data* or *unknown*.
 
 ## keywall rewrite [--json] IN --output OUT
 
 Writes an equivalent ELF file without those sequences, or lists what it can't
-remove and writes nothing.
+remove and writes nothing. Strip a file before you rewrite it, not after. The
+copy loses its set-user-ID and set-group-ID bits.
 
 *-o*, *--output* _OUT_
 	The file to write.
@@ -208,6 +225,11 @@ Shows the version.
 *KEYWALL_RUNTIME_DIR*
 	Where to find the daemon, by default _/run/keywall_. *run* sets it, so
 	that inside *run --policy* the other verbs reach the private daemon.
+
+*NO_COLOR*
+	If this is not empty, or *TERM* is *dumb*, a terminal gets no colour. A pipe
+	or a file never does. *enable*, *learn* and *verify* show their progress on
+	standard error if that is a terminal.
 
 *LD_LIBRARY_PATH*
 	Where *run --policy* looks first for a policy's libraries.

@@ -37,7 +37,8 @@ The hooks need x86-64 Linux 6.1 or later with BTF, and *bpf* in the kernel's
 
 *--no-hooks*
 	Load no BPF. Only programs started by *keywall run* are then protected.
-	Implied on arm64.
+	The list of processes then starts empty after each restart. Refused in
+	_/run/keywall_ while hooks are pinned. Implied on arm64.
 
 *--containers-only*
 	Refuse policies for the host, whose files a daemon in a container can't
@@ -45,7 +46,7 @@ The hooks need x86-64 Linux 6.1 or later with BTF, and *bpf* in the kernel's
 
 *--runtime-dir* _DIR_
 	Keep sockets and grants here, and not in _/run/keywall_. Needs
-	*--no-hooks*.
+	*--no-hooks*. Such a daemon refuses a *kernel* section.
 
 *--state-dir* _DIR_
 	Keep the last good policies here, and not in _/var/lib/keywall_. With
@@ -92,7 +93,14 @@ _/run/keywall/admin.sock_, _/run/keywall/sdk.sock_
 	The gRPC API, *keywall.v1*. Rights go by the caller's user.
 
 _/run/keywall/grants_
-	The compiled policies.
+	The compiled policies. A reload removes those that nothing has needed for
+	ten minutes.
+
+_/run/keywall/in-force/NAME_
+	Exists while the policy is in force. Its units don't start without it.
+
+_/run/keywall/stub-secret_
+	What the domains encrypt the stubs of TLS keys under. For root alone.
 
 _/run/keywall/runtime.sock_, _/run/keywall/containers_
 	For *keywall-runc*(1).

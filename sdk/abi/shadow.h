@@ -5,6 +5,11 @@
  * The shadow of a stack word lies at the word's address XOR link.mask. A function keeps its return
  * address in the shadow of that address's own slot, and its caller's rbp in the word below. Or it
  * keeps the address in r11, and during a call in the shadow of the word at rsp.
+ *
+ * There is no shadow pointer, so threads, signal stacks, makecontext, longjmp and exceptions need
+ * no help. The monitor maps 64 KiB at a time, on first use. A function switches the key only if the
+ * shadow doesn't hold its values already. Without the policy the link stays zero, which makes each
+ * word its own shadow.
  */
 #ifndef KEYWALL_ABI_SHADOW_H
 #define KEYWALL_ABI_SHADOW_H

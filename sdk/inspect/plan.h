@@ -11,6 +11,15 @@
  *
  * Addresses are link-time addresses: subtract the load bias, modulo 2^64, from a run-time one.
  * Nothing in the result depends on the bias. The planner uses under 64 KiB of stack.
+ *
+ * Bytes are code only inside a function that unwind data, symbols or Go's table declare, and only
+ * if direct branches reach them or the whole function decodes well. A page that is taken for data
+ * loses execute permission, so a wrong guess faults and opens no hole.
+ *
+ * A rewrite keeps registers, flags, the red zone and return addresses. A short instruction's jump
+ * uses the padding after its function, or else moves neighbours that nothing leads between. Each
+ * result is scanned again. Trampolines have no unwind data, and don't support hardware shadow
+ * stacks. Diverting system calls keeps ordinary programs working, and is no defence.
  */
 #ifndef KEYWALL_INSPECT_PLAN_H
 #define KEYWALL_INSPECT_PLAN_H

@@ -22,7 +22,7 @@ macro(monitor_layer name)
   list(APPEND objects $<TARGET_OBJECTS:monitor_${name}>)
 endmacro()
 
-# docs/architecture.md says whose rights each layer runs with.
+# docs/development.md says whose rights each layer runs with.
 monitor_layer(base
   cpu.c environment.c format.c frame.c grant.c image.c lock.c messages.c pattern.c profile.c state.c
   string.c)

@@ -3,6 +3,15 @@
  * Everything that the provider can ask of the domain. Each call takes one request, and returns a
  * size or a handle, or else a negative errno or kw_tls_error. None returns a private key; for
  * session secrets, see Limits in docs/tls.md.
+ *
+ * A stub carries its key, encrypted under a secret that only domains hold. So the key still loads
+ * in a chroot or without root, and in another of the service's programs, if both started as root
+ * and so could read that secret. Otherwise the second reads the key's file again.
+ *
+ * A stand-in is a secret that the domain has encrypted, to the same length, under a random key of
+ * its own. libssl passes it on as if it were the secret, so the domain keeps nothing for a finished
+ * connection, and forked workers understand one another's sessions. Only libssl's library context
+ * has the algorithms that take stand-ins.
  */
 #ifndef KEYWALL_OPENSSL_CALLS_H
 #define KEYWALL_OPENSSL_CALLS_H

@@ -2,6 +2,10 @@
 /*
  * The one place where an object's dynamic symbols are edited, before ld.so has bound any. Every way
  * of binding a name (PLT, GOT, data pointers, dlsym, a later dlopen) then finds the edited value.
+ *
+ * Keys don't govern execution, so a library's own function pointers must lead to gates too. Each
+ * lea and each word of data that leads to a function of its unwind index gets a stub, which jumps
+ * straight on if the thread is inside. The changed pages are copies, and are inspected again.
  */
 #ifndef KEYWALL_MONITOR_CORE_REBIND_H
 #define KEYWALL_MONITOR_CORE_REBIND_H

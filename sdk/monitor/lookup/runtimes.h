@@ -5,6 +5,10 @@
  * the program's threads, and a gate switches the thread pointer with the rights.
  *
  * All of this is the program's memory, which the library can at most read.
+ *
+ * The program's ld.so keeps a facade: a mapping of the same file that is never relocated or run,
+ * and whose symbols lead to gates. A thread that the library starts is carried by a new one of the
+ * program's, with signals blocked. A lent FILE stays the program's: stdio calls out for it.
  */
 #ifndef KEYWALL_MONITOR_LOOKUP_RUNTIMES_H
 #define KEYWALL_MONITOR_LOOKUP_RUNTIMES_H

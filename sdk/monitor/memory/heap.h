@@ -6,6 +6,10 @@
  * in a span (spans.h); a larger one is a run of units (runs.h). The stack slot that frees a block
  * caches it (cache.h), so the usual call takes no lock. The others go to the depot (depot.h), which
  * holds off signals, and gives memory back to the kernel when too much is free (allowance.h).
+ *
+ * No timer runs, so an idle process keeps what it had. On mprotect, a heap past its first 2 MiB or
+ * so is of huge pages, and one goes back only when all of it is free. A second free of a block ends
+ * the process: always above 16 KiB, and usually below, unless it has been allocated again.
  */
 #ifndef KEYWALL_MONITOR_MEMORY_HEAP_H
 #define KEYWALL_MONITOR_MEMORY_HEAP_H

@@ -5,6 +5,10 @@
  * on address space or commitment sees the rest. Where the kernel can seal, usable pages are sealed
  * and the hooks let only the monitor map there, so no other thread can put a page of its own where
  * one of ours is due.
+ *
+ * When the program installs a seccomp filter, each domain on pku gets a stack and its whole heap.
+ * The heaps take at most a quarter of a limit on address space or data, and 64 MiB each after
+ * mlockall or if the kernel refuses more.
  */
 #ifndef KEYWALL_MONITOR_MEMORY_ZONE_H
 #define KEYWALL_MONITOR_MEMORY_ZONE_H

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* What the program gets in place of libc's functions that open files, under tls-keys. */
+/*
+ * What the program gets in place of libc's functions that open files, under tls-keys.
+ *
+ * Each open takes about 6 KiB more stack, and freopen of a key needs /proc.
+ */
 #ifndef KEYWALL_MONITOR_OUTSIDE_OPENS_H
 #define KEYWALL_MONITOR_OUTSIDE_OPENS_H
 

@@ -3,6 +3,10 @@
  * "jit: inspect" for memory that the program wants writable and executable at once. Each page is
  * really one or the other, and a fault turns it: it is inspected whenever it becomes executable.
  * The program could make the same changes by mprotect, so nothing here is trusted.
+ *
+ * A system call can't turn a page, so one that writes to an executable page gives EFAULT.
+ * Inspection needs one free descriptor. After mprotect has given generated code other rights,
+ * MADV_DONTNEED brings back its last inspected bytes, and not zeros.
  */
 #ifndef KEYWALL_MONITOR_OUTSIDE_WRITABLE_CODE_H
 #define KEYWALL_MONITOR_OUTSIDE_WRITABLE_CODE_H

@@ -4,6 +4,9 @@
  *
  * A stub pushes x16 and x30, calls the routine for its kind, pops them and branches back. So a
  * routine may use x16, finds the function's x30 at [sp, 8], and must keep everything else.
+ *
+ * A word is changed only inside a function of the unwind tables, and never if the function loads it
+ * as a literal. The unwinders' AUTIA1716 and XPACLRI are patched too.
  */
 #ifndef KEYWALL_RETURNS_PATCH_H
 #define KEYWALL_RETURNS_PATCH_H

@@ -5,6 +5,12 @@
 
 In the guest, Keywall can lie under /usr and use /run/keywall, so the samples are what an installed
 release writes. They name /nonexistent wherever a test could otherwise reach a real file.
+
+Write policies.d, confine.d or containers.d, and replies/*.txtpb, first. keywalld makes last-good,
+the grants and the record from those folders; each reply's .json is what "keywall VERB --json"
+printed for it; the .s files come from gcc -S and keywall-gcc -S; shared-file.gz is from a program
+that was killed in its sixth transaction; and interfaces.py makes the .txt files. A folder with no
+such sources gets only the replies and the .txt files.
 """
 
 import base64

@@ -1,5 +1,10 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* Memory that a domain shares with its namesakes in other processes, through a file. */
+/*
+ * Memory that a domain shares with its namesakes in other processes, through a file.
+ *
+ * An unrelated task that gets a dead holder's thread id before anyone has tried the lock keeps the
+ * others waiting. The PID namespace is checked at start, but not at fork.
+ */
 #ifndef KEYWALL_MONITOR_INSIDE_STRICT_SHARED_H
 #define KEYWALL_MONITOR_INSIDE_STRICT_SHARED_H
 

@@ -3,6 +3,10 @@
  * Under "on-violation: fail" a violation ends only the runtime's present instance. A thread holds
  * the instance while it is inside or uses its memory, but not during a callback. Once the instance
  * has failed nobody gets a new hold, and recovery.h replaces it when the last has gone.
+ *
+ * The runtime's written pages are copied once the library has loaded, and a recovery puts them
+ * back, so no constructor runs again. A call that used no object of the old instance, and had not
+ * yet called back, is made again. A lent descriptor stays open.
  */
 #ifndef KEYWALL_MONITOR_OUTSIDE_CONFINED_INSTANCE_H
 #define KEYWALL_MONITOR_OUTSIDE_CONFINED_INSTANCE_H

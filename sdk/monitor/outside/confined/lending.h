@@ -3,6 +3,11 @@
  * What one call lends a confined library, by the rules of its profile. Bytes that the library may
  * write are lent in place (in_place.h), or as copies: of buffers (copies.h) and of structs
  * (twins.h). Copies go back before each callback, and are brought up to date after it.
+ *
+ * A buffer that is small, very large or kept is lent in place: a write to a page that it shares
+ * faults, is checked against the loans, and runs alone. Buffers that overlap share one copy, and a
+ * pointer into a copy that comes back leads to the program's own buffer. An unchecked copy stays
+ * open after the call, and has only 16 guarded bytes at each end.
  */
 #ifndef KEYWALL_MONITOR_OUTSIDE_CONFINED_LENDING_H
 #define KEYWALL_MONITOR_OUTSIDE_CONFINED_LENDING_H
