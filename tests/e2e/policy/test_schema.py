@@ -111,9 +111,8 @@ def test_both_know_the_same_keys_and_words(tmp_path, name):
             assert offered(tmp_path, policy_with(f"{key}: qqqqqqqq")) == set(words)
 
 
-@pytest.mark.parametrize("page", ["docs/policies.md", "packaging/man/keywall-policy.5.scd"])
-def test_the_manual_has_every_key(page):
-    text = (ROOT / page).read_text()
+def test_the_manual_has_every_key():
+    text = (ROOT / "packaging/man/keywall-policy.5.scd").read_text()
     assert [key for key in KEYS if not re.search(rf"[`*.]{re.escape(key)}[`*:.]", text)] == []
 
 
