@@ -138,6 +138,11 @@ def test_a_handler_runs_outside_the_domain_that_it_interrupts(protected):
     assert_unchanged_until_the_secret(protected, USER, "signal_inside", "heap")
 
 
+def test_a_child_forked_in_a_handler_returns_into_the_domain(protected):
+    result = protected(USER, "fork_in_a_second_threads_handler", threads=True)
+    assert result.stdout == "intact 1, and in the child 1\n"
+
+
 @pytest.mark.parametrize("threads", [0, 8])
 def test_calls_under_timer_signals_and_forks(protected, threads):
     assert_unchanged(protected, USER, "storm", threads, threads=bool(threads))

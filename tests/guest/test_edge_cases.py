@@ -24,6 +24,8 @@ def daemon(module_daemon):
         "bad_signal_pointers",
         "bad_process_arguments",
         "closed_altstack caught",
+        "signals_back_to_back",
+        "state_after_a_handler",
         "spawn_with_variables 10000",
     ],
 )

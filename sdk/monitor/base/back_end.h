@@ -29,6 +29,7 @@ struct kw_back_end {
     const uintptr_t *strict_gates;
     const uintptr_t *callouts;
     const char *signal_entry;
+    const char *outside_return; /* Of a handler that interrupted no domain. */
 
     long (*call_monitor)(long operation, long a, long b, long c, long d, long e);
     kw_visit *visit;

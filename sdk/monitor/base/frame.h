@@ -51,11 +51,13 @@ static inline void kw_set_register(struct kw_frame *frame, int name, uintptr_t v
     frame->context.registers[name] = (greg_t)value;
 }
 
+bool kw_is_xsave(const struct kw_fp_state *fp);
 size_t kw_fp_size(const struct kw_fp_state *fp);
 /* Loads the registers of "from", and keeps the kernel's notes. Sizes are kw_fp_size(to). */
 void kw_fp_load(struct kw_fp_state *to, const struct kw_fp_state *from);
-/* Every register as at exec. */
+/* Every register as at exec. Only the second leaves none of their old values in the frame. */
 void kw_fp_reset(struct kw_fp_state *fp);
+void kw_fp_erase(struct kw_fp_state *fp);
 
 /* pku only. */
 uint32_t kw_fp_rights(const struct kw_fp_state *fp);
@@ -66,7 +68,7 @@ void kw_fp_set_rights(struct kw_fp_state *fp, uint32_t rights);
 #define KW_FAULT_FETCH 0x10
 
 /* The bytes below rsp that a function may use. */
-#define KW_RED_ZONE 128
+#define KW_TRAP_FLAG 0x100UL
 
 static inline bool kw_runs_between(const struct kw_frame *frame, const char *start, const char *end)
 {

@@ -122,6 +122,9 @@
 /* Of a thread's signal stack, and of its record. */
 #define KW_THREAD_SIZE 0x10000
 
+/* Code may use so many bytes below its stack pointer. */
+#define KW_RED_ZONE 128
+
 /* A stack word and its shadow differ in this bit of their addresses. */
 #define KW_SHADOW_BIT 46
 

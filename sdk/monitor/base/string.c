@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 #include "sdk/monitor/base/string.h"
 
-/* "rep" takes tens of cycles to start, more than a loop needs for this many bytes. */
+/*
+ * "rep" takes tens of cycles to start, more than a loop needs for this many bytes. By words it is
+ * fast also on CPUs without ERMS.
+ */
 #define SHORT 64
 
 typedef uint64_t __attribute__((may_alias, aligned(1))) word;
@@ -12,8 +15,9 @@ void *memcpy(void *to, const void *from, size_t size)
     const char *in = from;
 #if defined(__x86_64__)
     if (size > SHORT) {
-        __asm__ volatile("rep movsb" : "+D"(out), "+S"(in), "+c"(size) : : "memory");
-        return to;
+        size_t words = size / sizeof(word);
+        __asm__ volatile("rep movsq" : "+D"(out), "+S"(in), "+c"(words) : : "memory");
+        size %= sizeof(word);
     }
 #endif
     for (; size >= sizeof(word); size -= sizeof(word), out += sizeof(word), in += sizeof(word))
@@ -35,14 +39,16 @@ void *memmove(void *to, const void *from, size_t size)
 void *memset(void *to, int byte, size_t size)
 {
     char *out = to;
+    uint64_t bytes = (uint8_t)byte * 0x0101010101010101UL;
 #if defined(__x86_64__)
     if (size > SHORT) {
-        __asm__ volatile("rep stosb" : "+D"(out), "+c"(size) : "a"(byte) : "memory");
-        return to;
+        size_t words = size / sizeof(word);
+        __asm__ volatile("rep stosq" : "+D"(out), "+c"(words) : "a"(bytes) : "memory");
+        size %= sizeof(word);
     }
 #endif
     for (; size >= sizeof(word); size -= sizeof(word), out += sizeof(word))
-        *(word *)out = (uint8_t)byte * 0x0101010101010101UL;
+        *(word *)out = bytes;
     while (size--)
         *out++ = (char)byte;
     return to;

@@ -4,6 +4,7 @@
 #include "sdk/monitor/base/domain.h"
 #include "sdk/monitor/core/enrol.h"
 #include "sdk/monitor/core/operations.h"
+#include "sdk/monitor/core/threads.h"
 #include "sdk/monitor/core/visits.h"
 #include "sdk/monitor/gates/operations.h"
 
@@ -27,6 +28,7 @@ static void lock_heaps(bool locked)
 long kw_serve_before_fork(const struct kw_before_fork_request *request)
 {
     (void)request;
+    kw_threads_at_fork(true);
     lock_heaps(true);
     kw_fixed.back_end.before_fork();
     heaps_locked = true;
@@ -43,6 +45,7 @@ long kw_serve_after_fork(const struct kw_after_fork_request *request)
     if (heaps_locked) {
         kw_fixed.back_end.after_fork(child);
         lock_heaps(false);
+        kw_threads_at_fork(false);
         heaps_locked = false;
     }
     /* The hooks follow a fork by themselves. */

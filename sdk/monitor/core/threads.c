@@ -41,6 +41,11 @@ static struct kw_thread *make_record(long *error)
     mapped = kw_failed(*error) ? NULL : thread;
     if (!kw_failed(*error))
         *error = kw_commit_pages(stack, kw_signal_stack_key(kw_fixed.private_frames));
+    /* Or each fork would copy the page tables of all the threads that there have ever been. */
+    if (!kw_failed(*error) && kw_threads_made) {
+        kw_syscall(SYS_madvise, record.start, record.size, MADV_WIPEONFORK);
+        kw_syscall(SYS_madvise, stack.start, stack.size, MADV_WIPEONFORK);
+    }
     kw_threads_made += !kw_failed(*error);
     return kw_failed(*error) ? NULL : thread;
 }
@@ -50,6 +55,13 @@ static struct kw_thread *own_record(void)
     stack_t stack = {0};
     kw_syscall(SYS_sigaltstack, 0, &stack);
     return kw_thread_at((uintptr_t)stack.ss_sp);
+}
+
+void kw_threads_at_fork(bool is_before)
+{
+    const struct kw_thread *own = kw_threads_made > 1 ? own_record() : NULL;
+    if (own && own != kw_thread_number(0) && own->parkings)
+        kw_syscall(SYS_madvise, own, KW_THREAD_SIZE, is_before ? MADV_KEEPONFORK : MADV_WIPEONFORK);
 }
 
 /* Nothing tells the monitor that a thread has ended, so it asks when it needs a record. */

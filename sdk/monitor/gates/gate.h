@@ -48,6 +48,7 @@ long kw_clone_to(unsigned long flags, struct kw_cradle *cradle, uintptr_t parent
 
 /* The labels of signals.S, and the way into it on pku. */
 extern char kw_signal_entry[], kw_pku_signal_entry[], kw_fresh_frame[], kw_signal_return[];
+extern char kw_own_return[], kw_own_return_unmasked[], kw_own_return_last[];
 extern char kw_probe_delivered[], kw_probe_refused[];
 uintptr_t kw_probe_signal(long pid, long tid, long signal);
 

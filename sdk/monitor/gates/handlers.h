@@ -24,6 +24,12 @@ enum kw_disposal kw_syscall_diverted(struct kw_syscall_frame *frame);
 void kw_report_closed_buffer(const struct kw_syscall_frame *frame);
 void kw_thread_begin(const struct kw_birth *birth);
 
+/* Outside, when a handler has returned to kw_own_return. */
+struct kw_departure {
+    uint64_t mask;
+    int64_t rights; /* Negative, with nothing done, if only the monitor can finish this return. */
+} kw_leave_handler(const struct kw_context *context);
+
 /* With a strict domain's rights. The number is one of kw_absent_imports. */
 uintptr_t kw_absent_called(const void *first_argument, size_t number);
 

@@ -10,7 +10,6 @@
 #include "sdk/monitor/gates/hold.h"
 #include "sdk/monitor/gates/pku.h"
 
-#define RED_ZONE 128
 
 /* Turns a domain's number in r11d into its kw_lowering. Changes rcx. */
 .macro FIND_LOWERING
@@ -201,7 +200,7 @@ FUNCTION kw_runtime_service
 /* Acts like a "syscall" instruction that returns to rcx. The fence sends each one here. */
 LABEL kw_runtime_syscall
     mov %rsp, %r11
-    lea -RED_ZONE(%rsp), %rsp
+    lea -KW_RED_ZONE(%rsp), %rsp
     SAVE r11, rcx, r9, r8, r10, rdx, rsi, rdi, rax
     mov %rsp, %rdi
     mov $KW_LEFT_FOR_SYSCALL, %esi

@@ -4,7 +4,6 @@
 
 #include <asm/errno.h>
 
-#define RED_ZONE 128
 #define CALL_SIZE 56 /* The number and the arguments. */
 
 /* rsp is at a struct kw_syscall_frame. Pops its registers, and leaves the C result in r11. */
@@ -28,10 +27,10 @@ FUNCTION kw_syscall_entry
     .cfi_def_cfa rsp, 0
     .cfi_register rip, rcx
     mov %rsp, %r11
-    lea -RED_ZONE(%rsp), %rsp
-    .cfi_adjust_cfa_offset RED_ZONE
+    lea -KW_RED_ZONE(%rsp), %rsp
+    .cfi_adjust_cfa_offset KW_RED_ZONE
     SAVE r11, rcx
-    .cfi_offset rip, -RED_ZONE - 16
+    .cfi_offset rip, -KW_RED_ZONE - 16
     SAVE r9, r8, r10, rdx, rsi, rdi, rax
     CALL_WITH_FRAME kw_syscall_diverted
     test %r11d, %r11d

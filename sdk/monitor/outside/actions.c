@@ -4,6 +4,7 @@
 #include "sdk/monitor/base/frame.h"
 #include "sdk/monitor/base/lock.h"
 #include "sdk/monitor/gates/gate.h"
+#include "sdk/monitor/gates/handlers.h"
 #include "sdk/monitor/gates/syscalls.h"
 
 #define SEGV_BIT KW_SIGNAL_BIT(SIGSEGV)
@@ -125,6 +126,36 @@ uint64_t kw_adopt_mask(struct kw_local *local, uint64_t mask)
         kw_syscall(SYS_tgkill, kw_syscall(SYS_getpid), kw_syscall(SYS_gettid), SIGSEGV);
     }
     return mask & ~SEGV_BIT & ~kw_borrowed_signals();
+}
+
+KW_PLAIN bool kw_has_own_filter;
+
+static bool keeps_altstack(const struct kw_context *context)
+{
+    stack_t stack = kw_altstack_at(&kw_local, (uintptr_t)context->registers[REG_RSP]);
+    return context->altstack.ss_sp == stack.ss_sp && context->altstack.ss_size == stack.ss_size &&
+           context->altstack.ss_flags == stack.ss_flags &&
+           !((unsigned)stack.ss_flags & KW_SS_AUTODISARM);
+}
+
+/* Whether the frame lies right below the red zone of the stack that it returns to. */
+static bool tops_its_stack(const struct kw_context *context)
+{
+    uintptr_t end = (uintptr_t)context->fp + kw_fp_size(context->fp);
+    return (uintptr_t)context->registers[REG_RSP] - KW_RED_ZONE - end < 64;
+}
+
+struct kw_departure kw_leave_handler(const struct kw_context *context)
+{
+    const struct kw_departure by_monitor = {0, -1};
+    if (kw_has_own_filter || kw_local.segv_pending || !context->fp || !kw_is_xsave(context->fp) ||
+        !tops_its_stack(context) || !keeps_altstack(context) ||
+        (context->registers[REG_EFL] & KW_TRAP_FLAG))
+        return by_monitor;
+    uint32_t rights = kw_fp_rights(context->fp);
+    if (rights & KW_NO_RIGHTS(0))
+        return by_monitor;
+    return (struct kw_departure){kw_adopt_mask(&kw_local, context->mask), rights};
 }
 
 long kw_sigprocmask(long how, const uint64_t *set, uint64_t *old, long size)

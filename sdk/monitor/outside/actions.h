@@ -23,6 +23,9 @@ struct kw_action {
 /* By signal number. Only SIGSEGV's holds SIG_DFL or SIG_IGN; the kernel keeps those of others. */
 extern struct kw_action kw_actions[KW_SIGNALS + 1];
 
+/* The program's seccomp filter need not allow rt_sigprocmask, which kw_own_return uses. */
+extern bool kw_has_own_filter;
+
 void kw_actions_start_up(void);
 /* What the kernel is given for a handler with these flags. The hooks accept nothing else. */
 struct kw_action kw_monitor_action(unsigned long flags);

@@ -59,6 +59,7 @@ static enum kw_disposal done(struct kw_syscall_frame *frame, long result)
 static enum kw_disposal seccomp(struct kw_syscall_frame *frame, bool strict, long flags,
                                 long filter)
 {
+    kw_has_own_filter |= strict || filter;
     if (!strict && filter && !kw_is_vfork_child())
         kw_monitor(before_filter, 0);
     if (!kw_fixed.hooks || !kw_fixed.back_end.guarded)

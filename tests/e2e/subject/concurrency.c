@@ -51,6 +51,38 @@ SCENARIO(signal_inside)
     printf("intact %ld, handler saw %ld\n", intact, secrets_seen);
 }
 
+static void fork_once_inside(int number, siginfo_t *info, void *context)
+{
+    (void)number, (void)info, (void)context;
+    if (inside && !stop)
+        stop = fork() ? 1 : 2;
+}
+
+static void *spin_across_a_fork(void *timer)
+{
+    REQUIRE(pthread_sigmask(SIG_UNBLOCK, timer, NULL) == 0);
+    long intact = subject_spin(&inside, &stop);
+    int status;
+    if (stop == 2)
+        _exit((int)intact);
+    tick_every(0);
+    REQUIRE(wait(&status) > 0);
+    printf("intact %ld, and in the child %d\n", intact, WIFEXITED(status) && WEXITSTATUS(status));
+    return NULL;
+}
+
+SCENARIO(fork_in_a_second_threads_handler)
+{
+    pthread_t thread;
+    sigset_t timer;
+    REQUIRE(sigemptyset(&timer) == 0 && sigaddset(&timer, SIGALRM) == 0);
+    REQUIRE(sigprocmask(SIG_BLOCK, &timer, NULL) == 0);
+    handle(SIGALRM, fork_once_inside, SA_RESTART);
+    tick_every(20000);
+    REQUIRE(pthread_create(&thread, NULL, spin_across_a_fork, &timer) == 0);
+    REQUIRE(pthread_join(thread, NULL) == 0);
+}
+
 static void count_too(int number, siginfo_t *info, void *context)
 {
     (void)number, (void)info, (void)context;

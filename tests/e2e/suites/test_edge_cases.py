@@ -49,6 +49,19 @@ def test_a_scenario_ends_as_it_does_natively(alike, scenario, sign):
     assert sign in result.stdout
 
 
+@pytest.mark.both_places
+@pytest.mark.parametrize(
+    ("scenario", "line"),
+    [
+        ("signals_back_to_back", "2000 signals, 0 bytes deeper"),
+        ("state_after_a_handler", "kept 7 7 7 1 1 1, changed 8 8, blocked 0 1"),
+        ("handler_under_a_filter", "2000 signals"),
+    ],
+)
+def test_a_handler_returns_as_it_does_natively(alike, scenario, line):
+    assert alike(scenario).stdout == f"{line}\n"
+
+
 def test_a_frame_on_a_closed_stack_raises_a_sigsegv_that_can_be_caught(alike):
     assert CAUGHT in alike("closed_altstack", "caught").stdout
 

@@ -24,6 +24,8 @@
 #define POPULATE_READ 22
 /* Enough for nearly every file. Where pages are sealed, scratch memory stays committed. */
 #define FIRST_SCRATCH_SIZE (1UL << 20)
+/* So few clean pages between patched ones are copied too: each mapping makes a fork dearer. */
+#define BRIDGED_PAGES 6
 #define RETRY (-ERESTART)
 
 enum page_kind { CLEAN, PATCHED, DATA };
@@ -127,12 +129,18 @@ static enum page_kind kind_of(const struct kw_plan *plan, uint64_t page)
         if (plan->data_pages[i] == page)
             return DATA;
     }
+    uint64_t below = 0;
+    uint64_t above = UINT64_MAX;
     for (const struct kw_patch *patch = plan->patches; patch < plan->patches + plan->patch_count;
          patch++) {
-        if (patch->address < page + KW_PAGE && patch->address + patch->size > page)
+        if (patch->address >= page + KW_PAGE)
+            above = kw_min(above, kw_page_down(patch->address));
+        else if (patch->address + patch->size <= page)
+            below = kw_max(below, kw_page_up(patch->address + patch->size));
+        else
             return PATCHED;
     }
-    return CLEAN;
+    return below && above - below <= BRIDGED_PAGES * KW_PAGE ? PATCHED : CLEAN;
 }
 
 static void stage_page(const struct job *job, const struct kw_code_range *code, uint64_t at,
@@ -158,7 +166,7 @@ static void stage_page(const struct job *job, const struct kw_code_range *code, 
 static long stage(struct job *job)
 {
     struct kw_range trampolines = job->placement->trampolines;
-    size_t most = trampolines.size + 2 * job->plan.patch_count * KW_PAGE;
+    size_t most = trampolines.size + (2 + BRIDGED_PAGES) * job->plan.patch_count * KW_PAGE;
     long start = kw_scratch(most);
     if (kw_failed(start))
         return start;

@@ -2,11 +2,11 @@
 /*
  * Makes an ELF file's code executable, rewritten where it has to be. For the monitor only.
  *
- * Only pages with a change go into a frozen copy; the rest of a file that only root can write stays
- * shared. Any other file is copied whole, and must fit under ulimit -f. No mprotect makes a page
- * executable, so this works under MemoryDenyWriteExecute. A site that can't be made safe is
- * refused: hardware breakpoints are no way out, because Debian denies perf_event_open to services,
- * and a program can close the descriptor.
+ * Only pages with a change, and short gaps between them, go into a frozen copy; the rest of a file
+ * that only root can write stays shared. Any other file is copied whole, and must fit under ulimit
+ * -f. No mprotect makes a page executable, so this works under MemoryDenyWriteExecute. A site that
+ * can't be made safe is refused: hardware breakpoints are no way out, because Debian denies
+ * perf_event_open to services, and a program can close the descriptor.
  */
 #ifndef KEYWALL_MONITOR_CORE_CODE_INSTALL_H
 #define KEYWALL_MONITOR_CORE_CODE_INSTALL_H

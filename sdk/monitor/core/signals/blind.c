@@ -69,7 +69,7 @@ static void give_up(struct kw_frame *frame, struct kw_setting *setting)
     kw_set_register(frame, REG_RIP, (uintptr_t)kw_blind_faulted);
     kw_set_register(frame, REG_EFL, PLAIN_FLAGS);
     if (gate)
-        kw_fp_reset(frame->context.fp);
+        kw_fp_erase(frame->context.fp);
     kw_fp_set_rights(frame->context.fp, rights);
     kw_fixed.back_end.set_rights(frame, NULL, false);
     setting->thread_pointer = 0;

@@ -104,7 +104,7 @@ static void hide_registers(struct kw_frame *frame, uintptr_t sp)
         kw_set_register(frame, name, 0);
     kw_set_register(frame, REG_RSP, sp);
     kw_set_register(frame, REG_EFL, 0x202);
-    kw_fp_reset(frame->context.fp);
+    kw_fp_erase(frame->context.fp);
     kw_fixed.back_end.set_rights(frame, NULL, true);
 }
 
@@ -166,7 +166,8 @@ static bool start_handler(const struct arrival *arrival, int signal, struct kw_a
     struct kw_frame draft;
     struct kw_frame *shown = stay ? &draft : copy;
     *shown = *frame;
-    shown->return_address = (uintptr_t)kw_signal_return;
+    shown->return_address =
+        (uintptr_t)(arrival->inside ? kw_signal_return : kw_fixed.back_end.outside_return);
     shown->context.altstack = altstack;
     shown->context.mask = mask;
     shown->context.fp = (struct kw_fp_state *)fp;
@@ -249,6 +250,17 @@ static void finish_handler(const struct arrival *arrival)
     else
         kw_fp_reset(frame->context.fp);
     kw_fixed.back_end.set_rights(frame, stay, !context.fp);
+}
+
+/* Only the general registers are left to load. The thread is outside, and so may choose any. */
+static void finish_own_return(struct kw_frame *frame)
+{
+    if (!kw_runs_between(frame, kw_own_return_unmasked, kw_own_return_last))
+        return;
+    uintptr_t start = kw_register(frame, REG_RSP);
+    const struct kw_context *context = checked((struct kw_range){start, sizeof(*context)}, NULL);
+    memcpy(frame->context.registers, context->registers, (REG_EFL + 1) * sizeof(greg_t));
+    KW_COPIED();
 }
 
 /* With the kernel's own action in place, the instruction faults again, now for good. */
@@ -360,6 +372,8 @@ static __attribute__((noinline)) void handle(struct kw_frame *frame, struct kw_t
     if (!kw_is_blind(kw_runtime_at(setting->thread_pointer)))
         kw_shadow_interrupted(frame);
     arrival.inside = setting->thread_pointer || kw_fixed.back_end.is_inside(frame, arrival.local);
+    if (!arrival.inside)
+        finish_own_return(frame);
 
     int signal = frame->info.si_signo;
     if (signal == SIGSEGV)

@@ -3,15 +3,13 @@
 
 #include "sdk/monitor/base/lock.h"
 
-#define TRAP_FLAG 0x100UL
-
 void kw_step(struct kw_frame *frame, struct kw_local *local, const struct kw_domain *domain)
 {
     struct kw_step *step = &local->step;
     if (!step->code) {
         *step = (struct kw_step){.code = kw_register(frame, REG_RIP), .mask = frame->context.mask};
         frame->context.mask = ~(KW_SIGNAL_BIT(SIGSEGV) | KW_SIGNAL_BIT(SIGTRAP));
-        kw_set_register(frame, REG_EFL, kw_register(frame, REG_EFL) | TRAP_FLAG);
+        kw_set_register(frame, REG_EFL, kw_register(frame, REG_EFL) | KW_TRAP_FLAG);
     }
     kw_fixed.back_end.begin_step(frame, domain, &step->opened);
 }
@@ -33,7 +31,7 @@ bool kw_step_finished(struct kw_frame *frame, struct kw_local *local)
         return true;
     kw_fixed.back_end.end_step(frame, step->opened);
     frame->context.mask = step->mask & ~KW_SIGNAL_BIT(SIGSEGV);
-    kw_set_register(frame, REG_EFL, kw_register(frame, REG_EFL) & ~TRAP_FLAG);
+    kw_set_register(frame, REG_EFL, kw_register(frame, REG_EFL) & ~KW_TRAP_FLAG);
     step->code = 0;
     return true;
 }
