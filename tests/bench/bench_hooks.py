@@ -31,10 +31,14 @@ def beside_privileges() -> Iterator[Row]:
     ids = ("--reuid=65534", "--regid=65534", "--clear-groups")
     nobody = ("setpriv", *ids, "--inh-caps=+sys_nice", "--ambient-caps=+sys_nice", program)
     baseline = measure_latency(program=nobody)
-    keys = {"private-files": "[/etc/secret]", "allow-syscalls": "[]"}
-    for key, value in keys.items():
+    domains = {
+        "tls-keys": "tls-keys: [/etc/secret]",
+        "private-files": "protect: [libz.so.1], private-files: [/etc/secret]",
+        "allow-syscalls": "protect: [libz.so.1], allow-syscalls: []",
+    }
+    for key, domain in domains.items():
         with running_daemon() as daemon:
-            domain = f"{{z: {{protect: [libz.so.1], {key}: {value}}}}}"
-            daemon.install(f"version: 1\nmatch: {{programs: [/usr/bin/xz]}}\ndomains: {domain}\n")
+            daemon.install(f"{{version: 1, match: {{programs: /usr/bin/xz}}, domains: {{d: {{{domain}}}}}}}")
             costs = measure_latency(program=nobody)
-        yield from latency_rows(f"unprotected, beside {key}", costs, baseline)
+        targets = dict.fromkeys(("read", "write"), "<= 1.005x") if key == "tls-keys" else {}
+        yield from latency_rows(f"beside {key}", costs, baseline, "<= 1.01x", **targets)

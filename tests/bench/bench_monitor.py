@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from tests.bench.kernel_latency import latency_rows, measure_latency
@@ -113,7 +113,7 @@ def start_up() -> Iterator[Row]:
         with protection(backend) as variables:
             for name, command in programs.items():
                 protected, plain = best_times(command, variables)
-                yield Row(f"{backend}, {name}: time added", protected - plain, "ms", target="<= 3")
+                yield Row(f"{backend}, {name}: time added", protected - plain, "ms", target="<= 1.2")
                 added = resident(command, variables) - resident(command, {})
                 yield Row(f"{backend}, {name}: memory added", added, "MB", target="<= 1")
 
@@ -142,9 +142,6 @@ def nginx_rows() -> Iterator[Row]:
             command = nginx_test(name, tls)
             protected, plain = best_times(command, variables)
             yield Row(f"nginx -t with inspection, {label}", protected, "ms", plain, "<= 1.3x")
-        with ExitStack() as stack:
-            pids = [stack.enter_context(stopped_at_exit(command, variables)) for _ in range(100)]
-            yield Row("frozen copies in 100 of nginx", sum(map(frozen_copies, pids)), "MB")
 
 
 @on_host
@@ -152,6 +149,16 @@ def inspection() -> Iterator[Row]:
     """Only the pku back end inspects code."""
     if "pku" in backends():
         yield from nginx_rows()
+
+
+@in_guest(Machine("6.12"))
+def frozen_code() -> Iterator[Row]:
+    with (
+        tempfile.TemporaryDirectory() as name,
+        protection("pku") as variables,
+        stopped_at_exit(nginx_test(name, tls=True), variables) as pid,
+    ):
+        yield Row("frozen copies in each nginx", frozen_copies(pid), "MB")
 
 
 @on_host
@@ -168,13 +175,14 @@ def idle_daemon() -> Iterator[Row]:
 
 @in_guest(Machine("6.12", count_instructions=True))
 def protected_latency() -> Iterator[Row]:
-    baseline = measure_latency()
+    extremes = ("spawn-from-1-gb", "fork-after-threads")
+    baseline = measure_latency() | measure_latency(*extremes)
     with running_daemon() as daemon:
         program = shutil.copy(TESTBIN / "latency", daemon.policies.parent)
         daemon.install(f"version: 1\nmatch: {{programs: [{program}]}}\n{DOMAINS}")
-        costs = measure_latency(program=("env", f"LD_AUDIT={MONITOR}", program))
-    apart = {"fork-execve", "fork-shell", "signal-delivery", "protection-fault"}
-    rest = {name: cost for name, cost in costs.items() if name not in apart}
-    yield from latency_rows("protected", rest, baseline, "<= 1.05x")
-    for name in sorted(apart):
-        yield Row(f"protected, apart: {name}", costs[name], "instructions", baseline[name])
+        command = ("env", f"LD_AUDIT={MONITOR}", program)
+        targets = {"fork-exit": "<= 1.6x", "signal-delivery": "<= 2.5x"}
+        costs = measure_latency(program=command)
+        yield from latency_rows("protected", costs, baseline, "<= 1.12x", **targets)
+        for name, cost in measure_latency(*extremes, program=command).items():
+            yield Row(f"protected: {name}", cost, "instructions", baseline[name], "<= 2x")

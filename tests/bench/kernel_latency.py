@@ -17,11 +17,11 @@ def measure_latency(
 
 
 def latency_rows(
-    label: str, costs: dict[str, float], baseline: dict[str, float], target: str = ""
+    label: str, costs: dict[str, float], baseline: dict[str, float], target: str = "", **others: str
 ) -> Iterator[Row]:
-    """A row for each operation, then their geometric mean, to which the target applies."""
+    """A row for each operation, then their geometric mean, with the first target."""
     for name, cost in costs.items():
-        yield Row(f"{label}: {name}", cost, "instructions", baseline[name])
+        yield Row(f"{label}: {name}", cost, "instructions", baseline[name], others.get(name, ""))
     mean = geometric_mean(costs.values())
     baseline_mean = geometric_mean(baseline[name] for name in costs)
     yield Row(f"{label}: geometric mean", mean, "instructions", baseline_mean, target)

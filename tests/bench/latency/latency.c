@@ -9,9 +9,11 @@
 #include <err.h>
 #include <fcntl.h>
 #include <netinet/in.h>
+#include <pthread.h>
 #include <sched.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -181,9 +183,17 @@ static void handle(int number)
                     NULL));
 }
 
-static void install_handler(void)
+static void never_called(int number)
 {
-    handle(SIGUSR1);
+    _exit(number);
+}
+
+static void change_handler(void)
+{
+    static bool turn;
+    struct sigaction action = {.sa_handler = (turn = !turn) ? on_signal : never_called};
+
+    CHECK(sigaction(SIGUSR1, &action, NULL));
 }
 
 static void deliver_signal(void)
@@ -242,6 +252,46 @@ static void fork_execve(void)
 static void fork_shell(void)
 {
     spawn((char *[]){"sh", "-c", "exec -a true " BUSYBOX, NULL});
+}
+
+static void fill_memory(int mebibytes)
+{
+    size_t size = (size_t)mebibytes << 20;
+    char *memory = map(size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+
+    copy_busybox(0);
+    CHECK(madvise(memory, size, MADV_NOHUGEPAGE));
+    for (size_t offset = 0; offset < size; offset += PAGE)
+        memory[offset] = 1;
+}
+
+static void spawn_by_libc(void)
+{
+    pid_t child;
+
+    if (posix_spawn(&child, BUSYBOX, NULL, NULL, (char *[]){"true", NULL}, (char *[]){NULL}))
+        errx(1, "posix_spawn");
+    reap(child);
+}
+
+static void *meet_the_others(void *barrier)
+{
+    pthread_barrier_wait(barrier);
+    return NULL;
+}
+
+static void have_threads(int count)
+{
+    pthread_t threads[count];
+    pthread_barrier_t barrier;
+
+    pthread_barrier_init(&barrier, NULL, (unsigned)count);
+    for (int i = 0; i < count; i++) {
+        if (pthread_create(&threads[i], NULL, meet_the_others, &barrier))
+            errx(1, "pthread_create");
+    }
+    for (int i = 0; i < count; i++)
+        pthread_join(threads[i], NULL);
 }
 
 static bool is_new_peer(void)
@@ -342,7 +392,7 @@ static const struct operation {
     {"fork-exit", fork_exit, 4, NULL, 0},
     {"fork-execve", fork_execve, 2, copy_busybox, 0},
     {"fork-shell", fork_shell, 2, copy_busybox, 0},
-    {"sigaction", install_handler, 100, NULL, 0},
+    {"sigaction", change_handler, 100, NULL, 0},
     {"signal-delivery", deliver_signal, 50, handle, SIGUSR1},
     {"protection-fault", protection_fault, 50, handle_faults, PROT_READ},
     {"page-fault", page_fault, 50, map_page, PROT_READ | PROT_WRITE},
@@ -351,7 +401,11 @@ static const struct operation {
     {"tcp-socket", round_trip, 20, echo_over_ip, SOCK_STREAM},
     {"udp-socket", round_trip, 20, echo_over_ip, SOCK_DGRAM},
     {"context-switch", yield, 50, start_yielder, SCHED_FIFO},
+    {"spawn-from-1-gb", spawn_by_libc, 1, fill_memory, 1024},
+    {"fork-after-threads", fork_exit, 2, have_threads, 3000},
 };
+/* The others are measured only by name. */
+enum { IN_THE_SUITE = 23 };
 static const struct operation *const end = operations + sizeof operations / sizeof *operations;
 
 /* In a process of its own, so that no operation pays for another's set-up. */
@@ -390,8 +444,8 @@ int main(int argc, char **argv)
 
     for (int i = 1; i < argc; i++)
         measure(find(argv[i]));
-    for (const struct operation *operation = operations; argc == 1 && operation < end; operation++)
-        measure(operation);
+    for (int i = 0; argc == 1 && i < IN_THE_SUITE; i++)
+        measure(&operations[i]);
     CHECK(unlink(path));
     return 0;
 }
