@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "daemon/service/container_keeper.h"
 
+#include <malloc.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -186,6 +187,7 @@ void ContainerKeeper::forget_those_gone()
     put_in_force_or_log(std::move(staying));
     for (const ContainerPointer &one : gone)
         remove_container_files(one->folder);
+    ::malloc_trim(0); // glibc would keep the pages that compiling their policies took.
 }
 
 void ContainerKeeper::look()
