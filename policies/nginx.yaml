@@ -9,7 +9,7 @@ domains:
     tls-keys:
       - /etc/nginx/ssl/*.key
       - /etc/ssl/private/nginx*
-      - /etc/ssl/private/ssl-cert-snakeoil.key
+      - /etc/ssl/private/ssl-cert-snakeoil*
       - /etc/letsencrypt/live/*/privkey.pem
     # Also keeps session secrets and ticket keys there. Allows only ECDHE with AES-GCM or ChaCha20.
     session-keys: false
