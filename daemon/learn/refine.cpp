@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <filesystem>
+#include <optional>
 
 #include "daemon/base/files.h"
 #include "daemon/base/text.h"
@@ -55,10 +57,22 @@ bool is_fixed(const std::string &path)
            std::ranges::any_of(tops, [&](const char *top) { return path.starts_with(top); });
 }
 
+// As "~/PATH", if it is a user's own setting: one that is hidden, or looked for in vain.
+std::optional<std::string> as_setting(const std::string &path, const std::string &home)
+{
+    std::error_code ignored;
+    if (home.empty() || !path.starts_with(home + "/") || path.find('*') != std::string::npos ||
+        (!path.starts_with(home + "/.") && std::filesystem::exists(path, ignored)))
+        return std::nullopt;
+    return "~" + path.substr(home.size());
+}
+
 } // namespace
 
 Refiner::Refiner(headers::Draft &draft, const run::Command &command) : draft_(draft), loans_(draft)
 {
+    if (const char *home = ::secure_getenv("HOME"))
+        home_ = home;
     for (const std::string &word : command.words) {
         std::error_code ignored;
         named_paths_.insert(std::filesystem::absolute(word, ignored).lexically_normal());
@@ -67,9 +81,12 @@ Refiner::Refiner(headers::Draft &draft, const run::Command &command) : draft_(dr
 
 bool Refiner::refine(const std::vector<kw_finding> &findings)
 {
-    const auto state = [&] { return std::pair(profile_text(draft_, ""), classes_.size()); };
+    const auto state = [&] {
+        return std::tuple(profile_text(draft_, ""), classes_.size(), above_home_.size());
+    };
     const auto before = state();
     unexplained_.clear();
+    run_++;
     // A write is blamed on an earlier call whenever one of that call's pointers lies nearer. So
     // such a finding counts only once the others bring nothing new.
     for (const bool is_late : {false, true}) {
@@ -127,10 +144,15 @@ void Refiner::lend_path(const kw_finding &finding)
         slot->is_kept |= finding.kept != 0;
         return;
     }
-    if (is_fixed(path) && !named_paths_.contains(path)) {
-        (is_written ? draft_.writes_files : draft_.reads_files).insert(path);
+    const auto setting = as_setting(path, home_);
+    if ((setting || is_fixed(path)) && !named_paths_.contains(path)) {
+        (is_written ? draft_.writes_files : draft_.reads_files).insert(setting.value_or(path));
         return;
     }
+    // A rule for a setting lets it look at the folders above. Without one, the next run finds this.
+    if ((home_ + "/").starts_with(path + "/") &&
+        above_home_.try_emplace(path, run_).first->second == run_)
+        return;
     // A suffix helps only if the path itself is lent. If not, the next run finds the same.
     for (const std::string &named : named_paths_) {
         const std::string suffix = path.starts_with(named) ? path.substr(named.size()) : "";

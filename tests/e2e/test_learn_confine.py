@@ -83,6 +83,16 @@ def test_a_path_that_the_library_makes_up_takes_the_class_files(work):
 
 
 @pytest.mark.needs_keys
+def test_a_users_setting_is_lent_alone(work, monkeypatch):
+    """The library also flushes standard output, which needs no loan."""
+    monkeypatch.setenv("HOME", str(work))
+    (work / ".terse").write_text("x")
+    policy, profile = proven(work, USER, "setting", 1)
+    assert "allow-syscalls" not in policy["domains"]["terse"] and "lends" not in profile
+    assert profile["reads-files"] == ["~/.terse"]
+
+
+@pytest.mark.needs_keys
 def test_each_run_reads_the_same_input(work):
     with (work / "one").open() as file:
         assert proven(work, USER, "input", 1, stdin=file)[1]["lends"] == ["stdin"]

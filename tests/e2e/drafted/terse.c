@@ -2,7 +2,9 @@
 #include "tests/e2e/drafted/terse.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -97,6 +99,13 @@ int terse_peek_beside(const char *stem)
     char path[256];
     (void)snprintf(path, sizeof(path), "beside-%s", stem);
     return terse_peek(path);
+}
+
+int terse_setting(void)
+{
+    char path[PATH_MAX], real[PATH_MAX];
+    (void)snprintf(path, sizeof(path), "%s/.terse", getenv("HOME"));
+    return fflush(stdout) == 0 && realpath(path, real) ? terse_peek(real) : -1;
 }
 
 void terse_greet(void)

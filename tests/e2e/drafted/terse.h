@@ -38,6 +38,7 @@ void terse_ask(int question, ...);
 int terse_peek(const char *what);
 int terse_take(int from);
 int terse_peek_beside(const char *stem);
+int terse_setting(void);
 void terse_greet(void);
 
 /* No rule that learn drafts describes this. */

@@ -45,6 +45,8 @@ static int act(const char *name, int number, const char *path)
         return terse_peek(path);
     if (strcmp(name, "beside") == 0)
         return terse_peek_beside(path);
+    if (strcmp(name, "setting") == 0)
+        return terse_setting();
     if (strcmp(name, "take") == 0)
         return terse_take(open(path, O_RDONLY));
     if (strcmp(name, "input") == 0)
