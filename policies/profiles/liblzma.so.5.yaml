@@ -6,8 +6,8 @@ entries: ["lzma_*_bound", "lzma_*_is_supported", "lzma_*memusage", lzma_block_to
           lzma_block_unpadded_size, lzma_check_size, lzma_cputhreads, lzma_crc32, lzma_crc64,
           lzma_get_check, "lzma_index_*_count", "lzma_index_*size", lzma_index_checks,
           lzma_index_hash_append, lzma_index_memused, lzma_index_stream_flags,
-          lzma_index_stream_padding, lzma_memlimit_get, lzma_memlimit_set, lzma_physmem,
-          lzma_stream_flags_compare, "lzma_version_*", lzma_vli_size]
+          lzma_index_stream_padding, lzma_memlimit_get, lzma_memlimit_set, lzma_mt_block_size,
+          lzma_physmem, lzma_stream_flags_compare, "lzma_version_*", lzma_vli_size]
 optional: [lzma_mt_block_size, "lzma_bcj_*"]
 
 structs:

@@ -34,6 +34,7 @@ static const uint16_t on_descriptor[] = {
     SYS_ftruncate, SYS_fsync,  SYS_fdatasync, SYS_fallocate, SYS_fadvise64, SYS_flock,
     SYS_fchmod,    SYS_fchown, SYS_fstatfs,
 };
+#define FCHMODAT2 452 /* From Linux 6.6. */
 /* The classes. None changes a mapping, a signal's action or a thread. */
 static const uint16_t files_or_network[] = {
     SYS_read,  SYS_write, SYS_readv, SYS_writev, SYS_close,
@@ -44,7 +45,7 @@ static const uint16_t files[] = {
     SYS_renameat2,  SYS_unlinkat,   SYS_link,       SYS_linkat,   SYS_symlink,   SYS_symlinkat,
     SYS_chmod,      SYS_fchmodat,   SYS_chown,      SYS_lchown,   SYS_fchownat,  SYS_utimensat,
     SYS_umask,      SYS_chdir,      SYS_fchdir,     SYS_getxattr, SYS_lgetxattr, SYS_fgetxattr,
-    SYS_listxattr,  SYS_llistxattr, SYS_flistxattr,
+    SYS_listxattr,  SYS_llistxattr, SYS_flistxattr, FCHMODAT2,
 };
 static const uint16_t network[] = {
     SYS_socket,     SYS_socketpair, SYS_connect,     SYS_bind,        SYS_listen,  SYS_accept,

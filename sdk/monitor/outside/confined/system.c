@@ -37,7 +37,8 @@ static long map(struct kw_crossing *crossing, const struct kw_syscall_frame *fra
         (flags & MAP_FIXED_NOREPLACE))
         return error ? error : -EINVAL;
     /* ld.so sets addresses aside like this for a library that is aligned to more than a page. */
-    bool is_reserve = a[2] == PROT_NONE && !(flags & (MAP_NORESERVE | MAP_STACK));
+    bool is_reserve = a[2] == PROT_NONE &&
+                      kw_contains(kw_runtimes[crossing->domain->number].loader, frame->resume);
     enum kw_area area = !is_anonymous || is_reserve || (flags & MAP_TYPE) != MAP_PRIVATE
                             ? KW_AREA_FILES
                         : flags & MAP_STACK ? KW_AREA_SPARE
