@@ -260,7 +260,7 @@ lent:
 :  \_, a number, bytes, void, in, string, handle, same, own, new, room
 |  A field
 :  \_, a number, bytes, private, in, out, string, held, callback, hook, zero,
-   own, frees
+   own, new, frees
 |  A callback's parameter
 :  \_, a number, f32, f64, in, out, string, strings, handle, context, same, own
 |  A callback's result
@@ -323,8 +323,8 @@ lent:
 	A block that changes hands. The program's copy comes from its own *malloc*.
 
 *new SIZE*, *frees*
-	The result is a zeroed block for the program; the call frees such a block,
-	or an *own* one.
+	The result or the field is a zeroed block for the program; the call frees
+	such a block, or an *own* one.
 
 *room SIZE*
 	The result is a buffer for the program to fill. A later *handle fills SIZE*

@@ -178,7 +178,7 @@ lent:
         is_external_memory: 12 i32 fixed
         rgba: 16 frees when !is_external_memory
         rest: 24 private 96
-    # The program can't see its pixels, which the library has imported.
+    # The program sees only the pixels that it sets itself, in argb: none that the library imported.
     WebPPicture:
       size: 256
       cleanup: WebPPictureFree
@@ -186,15 +186,60 @@ lent:
         format: 0 bytes 8
         width: 8 i32 fixed
         height: 12 i32 fixed
-        planes: 16 private 80
+        planes: 16 private 56
+        argb: 72 out 4 * ((height - 1) * argb_stride + width) when argb
+        argb_stride: 80 i32 fixed when argb
+        argb_pad: 84 private 12
         writer: 96 callback writer
         custom_ptr: 104 private 8
         extra_info_type: 112 private 4
         extra_info: 120 zero
         stats: 128 zero
-        error_code: 136 u32 expect error_code < 11
+        error_code: &error 136 u32 expect error_code < 11
         progress_hook: 144 callback progress
         user_data: 152 private 72
+        memory: 224 held
+        memory_argb: 232 held
+        pad: 240 private 16
+    blank_picture:
+      size: 256
+      cleanup: WebPPictureFree
+      fields:
+        use_argb: 0 i32 fixed expect use_argb
+        colorspace: 4 i32 fixed
+        width: 8 i32 fixed
+        height: 12 i32 fixed
+        planes: 16 private 56
+        memory: 224 held
+        memory_argb: 232 held
+        argb: 72 new 4 * width * height when memory_argb
+        argb_stride: 80 i32 expect argb_stride == width || !argb
+        others: 84 private 52
+        error_code: *error
+        rest: 140 private 84
+        pad: 240 private 16
+    old_picture:
+      size: 256
+      cleanup: WebPPictureFree
+      fields:
+        format: 0 bytes 8
+        width: 8 i32 fixed
+        height: 12 i32 fixed
+        planes: 16 private 56
+        argb: [72 frees when memory_argb, zero when !memory_argb]
+        others: 80 private 56
+        error_code: *error
+        rest: 140 private 84
+        memory: 224 held
+        memory_argb: 232 held
+        pad: 240 private 16
+    spent_picture:
+      size: 256
+      cleanup: WebPPictureFree
+      fields:
+        others: 0 private 72
+        argb: 72 frees when memory_argb
+        rest: 80 private 144
         memory: 224 held
         memory_argb: 232 held
         pad: 240 private 16
@@ -256,17 +301,18 @@ lent:
     WebPValidateConfig: {config: in 116, returns: *is_done}
     WebPPictureInitInternal: {picture: clears 256, version: i32, returns: *is_done}
     "WebPPictureImportBGR, WebPPictureImportRGB":
-      picture: out WebPPicture
+      picture: out old_picture
       pixels: in (picture->height - 1) * stride + 3 * picture->width
       stride: i32 expect stride > 0
       returns: *is_done
     "WebPPictureImportBGRA, WebPPictureImportBGRX, WebPPictureImportRGBA, WebPPictureImportRGBX":
-      picture: out WebPPicture
+      picture: out old_picture
       pixels: in (picture->height - 1) * stride + 4 * picture->width
       stride: i32 expect stride > 0
       returns: *is_done
     WebPEncode: {config: in 116, picture: out WebPPicture, returns: *is_done}
-    WebPPictureFree: {picture: out WebPPicture ends only memory, returns: *none}
+    WebPPictureAlloc: {picture: out blank_picture, returns: *is_done}
+    WebPPictureFree: {picture: out spent_picture ends, returns: *none}
     WebPMemoryWriterInit: {writer: clears 24, returns: *none}
     WebPMemoryWriterClear: {writer: out old_writer, returns: *none}
     WebPMemoryWrite: {data: in size, size: u64, picture: in picture_in_memory, returns: *is_done}

@@ -70,7 +70,7 @@ const std::map<std::string_view, Word> words{
       {"blank", "cursor", "from", "upto", "anew", "ends", "only", "without"}}},
     {"pointer", {KW_RULE_OUT, parameter}},
     {"own", {KW_RULE_OWN, result | field | handed, {"blank"}}},
-    {"new", {KW_RULE_NEW, result}},
+    {"new", {KW_RULE_NEW, result | field}},
     {"room", {KW_RULE_ROOM, result}},
     {"clears", {KW_RULE_CLEARS, parameter}},
     {"frees", {KW_RULE_FREES, parameter | field}},

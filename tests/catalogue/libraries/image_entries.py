@@ -54,9 +54,11 @@ def calls(library, name, samples):
     return Entry(library, f"{name}-calls", f"{TESTBIN}/{name}-calls {{files}}", samples)
 
 
+# It prints uninitialised numbers for a file whose resolution is damaged.
+PNGINFO = "$RUN pnginfo -D {file} >all; status=$?; grep -av Resolution all; rm all; exit $status"
+
 ENTRIES = [
-    # It prints uninitialised numbers for a file that has no resolution.
-    Entry("libpng16.so.16", "pnginfo", "pnginfo -D {file}", (PNG,)),
+    Entry("libpng16.so.16", "pnginfo", PNGINFO, (PNG,)),
     Entry("libpng16.so.16", "pngtopnm", "pngtopnm -verbose {file}", PNGS),
     Entry("libpng16.so.16", "pnmtopng", "pnmtopng -interlace {file}", (PPM,), encodes=True),
     Entry("libjpeg.so.62", "djpeg", "djpeg -verbose {file}", JPEGS),

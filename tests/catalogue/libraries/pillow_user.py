@@ -20,6 +20,8 @@ def recoded(name):
         pixels = b"".join(frame.tobytes() for frame in ImageSequence.Iterator(image))
         again = io.BytesIO()
         image.convert("RGB").save(again, image.format, compression="tiff_lzw")
+        if image.format == "WEBP":
+            image.convert("RGBA").save(again, "WEBP", lossless=True)
         return pixels + again.getvalue()
 
 

@@ -57,11 +57,33 @@ static uintptr_t take_over(const struct kw_spot *spot, const struct kw_rule *rul
     return copy;
 }
 
+static uintptr_t zeroed_gift(const struct kw_spot *spot, const struct kw_rule *rule, size_t size)
+{
+    struct kw_few *gifts = &spot->passage->gifts;
+    kw_few_add(spot, rule, gifts, 0);
+    return gifts->items[gifts->count - 1] =
+               (uintptr_t)memset(kw_allocate(spot, rule, size), 0, size);
+}
+
+/* The fields as they were decide, since the call may have emptied them. */
+static void stage_freed(const struct kw_spot *spot, struct kw_piece *piece,
+                        const struct kw_rule *field)
+{
+    struct kw_values before = {spot->values.domain, spot->passage->arguments,
+                               (uintptr_t)piece->before, 0};
+    if (!kw_applies(&before, field))
+        return;
+    kw_few_add(spot, field, &spot->passage->replaced, *word_at(piece->before, field));
+    *word_at(piece->staged, field) = 0;
+}
+
 static void stage_pointers(struct kw_passage *passage, struct kw_piece *piece, uintptr_t result)
 {
     struct kw_spot spot = spot_after(passage, piece->argument, piece, result);
     piece->is_over = true;
     kw_each_rule (field, spot.values.domain, piece->rule->nested) {
+        if (field->kind == KW_RULE_FREES)
+            stage_freed(&spot, piece, field);
         if (field->kind == KW_RULE_NUMBER || !kw_applies(&spot.values, field))
             continue;
         uintptr_t value = *word_at(piece->raw, field);
@@ -73,6 +95,9 @@ static void stage_pointers(struct kw_passage *passage, struct kw_piece *piece, u
             *staged = kw_show(&spot, field, value, KW_FOR_GOOD);
         else if (field->kind == KW_RULE_OWN)
             *staged = take_over(&spot, field, value);
+        else if (field->kind == KW_RULE_NEW)
+            *staged =
+                value ? zeroed_gift(&spot, field, kw_bytes_inside(&spot, field, value).size) : 0;
         else if (field->kind == KW_RULE_RAW)
             *staged = value;
     }
@@ -107,14 +132,6 @@ static const struct kw_rule *result_rule(const struct kw_passage *passage,
             return rule;
     }
     return NULL;
-}
-
-static uintptr_t zeroed_gift(const struct kw_spot *spot, const struct kw_rule *rule, size_t size)
-{
-    struct kw_few *gifts = &spot->passage->gifts;
-    kw_few_add(spot, rule, gifts, 0);
-    return gifts->items[gifts->count - 1] =
-               (uintptr_t)memset(kw_allocate(spot, rule, size), 0, size);
 }
 
 static uintptr_t checked_result(const struct kw_spot *spot, const struct kw_rule *rule,
@@ -298,8 +315,7 @@ void kw_end_arguments(struct kw_passage *passage, bool has_failed)
             kw_libc.free((void *)value);
         else if (handle && !handle->rule && (flags & KW_DETAIL_ENDS))
             kw_thing_end(handle);
-        else if (rule->kind == KW_RULE_OUT && (flags & KW_DETAIL_STRUCT))
-            end_struct(&values, rule, value,
-                       has_failed && (flags & (KW_DETAIL_ENDS | KW_DETAIL_ANEW)));
+        else if (has_failed && rule->kind == KW_RULE_OUT && (flags & KW_DETAIL_STRUCT))
+            end_struct(&values, rule, value, flags & (KW_DETAIL_ENDS | KW_DETAIL_ANEW));
     }
 }
