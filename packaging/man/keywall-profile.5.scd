@@ -323,8 +323,9 @@ lent:
 	A block that changes hands. The program's copy comes from its own *malloc*.
 
 *new SIZE*, *frees*
-	The result or the field is a zeroed block for the program; the call frees
-	such a block, or an *own* one.
+	The result is a zeroed block for the program; the call frees such a block,
+	or an *own* one. At a field, the block lasts while the struct has a *held*
+	field that isn't null, and a size of 0 gives null.
 
 *room SIZE*
 	The result is a buffer for the program to fill. A later *handle fills SIZE*

@@ -199,7 +199,7 @@ lent:
         progress_hook: 144 callback progress
         user_data: 152 private 72
         memory: 224 held
-        memory_argb: 232 held
+        memory_argb: 232 held expect memory_argb || !before(memory_argb)
         pad: 240 private 16
     blank_picture:
       size: 256
@@ -210,13 +210,13 @@ lent:
         width: 8 i32 fixed
         height: 12 i32 fixed
         planes: 16 private 56
-        memory: 224 held
-        memory_argb: 232 held
-        argb: 72 new 4 * width * height when memory_argb
+        argb: 72 new 4 * width * height expect argb || !result
         argb_stride: 80 i32 expect argb_stride == width || !argb
         others: 84 private 52
         error_code: *error
         rest: 140 private 84
+        memory: 224 held
+        memory_argb: 232 held
         pad: 240 private 16
     old_picture:
       size: 256
@@ -226,20 +226,10 @@ lent:
         width: 8 i32 fixed
         height: 12 i32 fixed
         planes: 16 private 56
-        argb: [72 frees when memory_argb, zero when !memory_argb]
+        argb: 72 new 0
         others: 80 private 56
         error_code: *error
         rest: 140 private 84
-        memory: 224 held
-        memory_argb: 232 held
-        pad: 240 private 16
-    spent_picture:
-      size: 256
-      cleanup: WebPPictureFree
-      fields:
-        others: 0 private 72
-        argb: 72 frees when memory_argb
-        rest: 80 private 144
         memory: 224 held
         memory_argb: 232 held
         pad: 240 private 16
@@ -312,7 +302,7 @@ lent:
       returns: *is_done
     WebPEncode: {config: in 116, picture: out WebPPicture, returns: *is_done}
     WebPPictureAlloc: {picture: out blank_picture, returns: *is_done}
-    WebPPictureFree: {picture: out spent_picture ends, returns: *none}
+    WebPPictureFree: {picture: out old_picture ends only argb, returns: *none}
     WebPMemoryWriterInit: {writer: clears 24, returns: *none}
     WebPMemoryWriterClear: {writer: out old_writer, returns: *none}
     WebPMemoryWrite: {data: in size, size: u64, picture: in picture_in_memory, returns: *is_done}

@@ -90,8 +90,9 @@ private:
         if (role == Role::shown && ((!is_plain && rule.kind != KW_RULE_IN) || is_cursor))
             return refuse(rule, "in a struct that the library hands out, use a number, \"string\", "
                                 "\"in\" or \"private\"");
-        if (role == Role::lent && (is_cursor || rule.kind == KW_RULE_HELD ||
-                                   rule.kind == KW_RULE_OWN || rule.kind == KW_RULE_FREES))
+        if (role == Role::lent &&
+            (is_cursor || rule.kind == KW_RULE_HELD || rule.kind == KW_RULE_OWN ||
+             rule.kind == KW_RULE_NEW || rule.kind == KW_RULE_FREES))
             return refuse(rule, "the library changes such a field, so lend its struct by \"out\"");
         if (rule.kind == KW_RULE_OWN && role == Role::written && !rule.target.empty() &&
             (rule.flags & KW_DETAIL_BLANK) == 0)

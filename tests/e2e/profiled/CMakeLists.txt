@@ -28,6 +28,7 @@ target_link_libraries(packing-user PRIVATE lzma z)
 
 add_executable(png-decode png_decode.c)
 target_link_libraries(png-decode PRIVATE png)
+keywall_test_program(webp-pictures SOURCES webp_pictures.c LIBRARIES webp)
 
 add_library(resident SHARED resident.c)
 add_executable(resident-user ../subject/main.c resident_user.c)

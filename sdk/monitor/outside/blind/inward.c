@@ -248,9 +248,6 @@ static uintptr_t handed_in(const struct kw_spot *spot, const struct kw_rule *rul
     case KW_RULE_CLEARS:
         return add_piece(spot, rule, holder, (struct kw_range){value, size})->inside =
                    kw_tray(spot, rule, size);
-    case KW_RULE_NEW:
-        kw_few_add(spot, rule, &passage->replaced, value);
-        return 0;
     case KW_RULE_OWN:
         kw_few_add(spot, rule, &passage->replaced, value);
         return (uintptr_t)memcpy((void *)block_inside(spot, rule, size), (const void *)value, size);

@@ -65,16 +65,16 @@ static uintptr_t zeroed_gift(const struct kw_spot *spot, const struct kw_rule *r
                (uintptr_t)memset(kw_allocate(spot, rule, size), 0, size);
 }
 
-/* The fields as they were decide, since the call may have emptied them. */
-static void stage_freed(const struct kw_spot *spot, struct kw_piece *piece,
-                        const struct kw_rule *field)
+/* Such a block lasts only as long as the twin, so a struct whose twin is over gets none. */
+static void stage_new_blocks(const struct kw_spot *spot, struct kw_piece *piece)
 {
-    struct kw_values before = {spot->values.domain, spot->passage->arguments,
-                               (uintptr_t)piece->before, 0};
-    if (!kw_applies(&before, field))
-        return;
-    kw_few_add(spot, field, &spot->passage->replaced, *word_at(piece->before, field));
-    *word_at(piece->staged, field) = 0;
+    kw_each_rule (field, spot->values.domain, piece->rule->nested) {
+        if (field->kind != KW_RULE_NEW || !kw_applies(&spot->values, field))
+            continue;
+        uintptr_t value = piece->twin && !piece->is_over ? *word_at(piece->raw, field) : 0;
+        size_t size = value ? kw_bytes_inside(spot, field, value).size : 0;
+        *word_at(piece->staged, field) = size ? zeroed_gift(spot, field, size) : 0;
+    }
 }
 
 static void stage_pointers(struct kw_passage *passage, struct kw_piece *piece, uintptr_t result)
@@ -82,8 +82,6 @@ static void stage_pointers(struct kw_passage *passage, struct kw_piece *piece, u
     struct kw_spot spot = spot_after(passage, piece->argument, piece, result);
     piece->is_over = true;
     kw_each_rule (field, spot.values.domain, piece->rule->nested) {
-        if (field->kind == KW_RULE_FREES)
-            stage_freed(&spot, piece, field);
         if (field->kind == KW_RULE_NUMBER || !kw_applies(&spot.values, field))
             continue;
         uintptr_t value = *word_at(piece->raw, field);
@@ -95,12 +93,10 @@ static void stage_pointers(struct kw_passage *passage, struct kw_piece *piece, u
             *staged = kw_show(&spot, field, value, KW_FOR_GOOD);
         else if (field->kind == KW_RULE_OWN)
             *staged = take_over(&spot, field, value);
-        else if (field->kind == KW_RULE_NEW)
-            *staged =
-                value ? zeroed_gift(&spot, field, kw_bytes_inside(&spot, field, value).size) : 0;
         else if (field->kind == KW_RULE_RAW)
             *staged = value;
     }
+    stage_new_blocks(&spot, piece);
     if (piece->twin && piece->is_over)
         kw_runtime_resize(spot.values.domain, piece->inside, 0);
 }
@@ -226,6 +222,19 @@ static void merge_struct(const struct kw_piece *piece)
     }
 }
 
+/* The twin owns them, so nothing that the library says can have the program's own block freed. */
+static void keep_new_blocks(const struct kw_piece *piece)
+{
+    kw_each_rule (field, piece->twin->domain, piece->rule->nested) {
+        uintptr_t block = field->kind == KW_RULE_NEW ? *word_at(piece->staged, field) : 0;
+        if (!block || block == *word_at(piece->before, field))
+            continue;
+        struct kw_tag *tag = kw_tag_of(piece->twin, field->place);
+        kw_libc.free(tag->block);
+        tag->block = (void *)block;
+    }
+}
+
 uintptr_t kw_commit(struct kw_passage *passage, uintptr_t result)
 {
     kw_each_piece (piece, passage) {
@@ -240,6 +249,8 @@ uintptr_t kw_commit(struct kw_passage *passage, uintptr_t result)
         else if (piece->rule->kind == KW_RULE_OUT && piece->upto > piece->from)
             kw_copy_bytes(original + piece->from, (const char *)piece->inside + piece->from,
                           piece->upto - piece->from);
+        if (piece->twin && piece->staged)
+            keep_new_blocks(piece);
         if (piece->twin && piece->is_over)
             kw_thing_end(piece->twin);
         else if (piece->twin)
@@ -294,7 +305,7 @@ static void end_struct(const struct kw_values *outer, const struct kw_rule *rule
         kw_loose_word *place = word_at((char *)fields, field);
         if (frees)
             kw_libc.free((void *)*place);
-        if (frees || (is_given_up && field->kind == KW_RULE_HELD))
+        if (frees || (is_given_up && (field->kind == KW_RULE_HELD || field->kind == KW_RULE_NEW)))
             *place = 0;
     }
 }
@@ -315,7 +326,8 @@ void kw_end_arguments(struct kw_passage *passage, bool has_failed)
             kw_libc.free((void *)value);
         else if (handle && !handle->rule && (flags & KW_DETAIL_ENDS))
             kw_thing_end(handle);
-        else if (has_failed && rule->kind == KW_RULE_OUT && (flags & KW_DETAIL_STRUCT))
-            end_struct(&values, rule, value, flags & (KW_DETAIL_ENDS | KW_DETAIL_ANEW));
+        else if (rule->kind == KW_RULE_OUT && (flags & KW_DETAIL_STRUCT))
+            end_struct(&values, rule, value,
+                       has_failed && (flags & (KW_DETAIL_ENDS | KW_DETAIL_ANEW)));
     }
 }

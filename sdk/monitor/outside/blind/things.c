@@ -141,6 +141,9 @@ static void clean_up(struct kw_thing *twin, size_t name)
         }
         kw_instance_release(domain);
     }
+    /* The program may only have moved the struct, and still use its "new" blocks. */
+    for (struct kw_tag *tag = twin->tags; tag; tag = tag->next)
+        tag->block = NULL;
     kw_thing_end(twin);
 }
 

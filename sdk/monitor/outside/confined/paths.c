@@ -236,10 +236,6 @@ static bool matches(const char *pattern, const char *path, enum kw_use use)
 {
     char start[KW_PAGE];
     const char *home = kw_generation ? kw_getenv(*kw_libc.environment, "HOME") : NULL;
-    /* realpath() looks at each folder on the way. */
-    if (*pattern == '~' && home && use == KW_USE_LOOK &&
-        (kw_same(path, home) || is_above(path, home)))
-        return true;
     if (*pattern == '~' && (!home || !(path = kw_after(path, home))))
         return false;
     pattern += *pattern == '~';
