@@ -57,12 +57,10 @@ bool is_fixed(const std::string &path)
            std::ranges::any_of(tops, [&](const char *top) { return path.starts_with(top); });
 }
 
-// As "~/PATH", if it is a user's own setting: one that is hidden, or looked for in vain.
+// As "~/PATH", if it is among a user's hidden settings.
 std::optional<std::string> as_setting(const std::string &path, const std::string &home)
 {
-    std::error_code ignored;
-    if (home.empty() || !path.starts_with(home + "/") || path.find('*') != std::string::npos ||
-        (!path.starts_with(home + "/.") && std::filesystem::exists(path, ignored)))
+    if (home.empty() || !path.starts_with(home + "/.") || path.find('*') != std::string::npos)
         return std::nullopt;
     return "~" + path.substr(home.size());
 }
@@ -81,12 +79,9 @@ Refiner::Refiner(headers::Draft &draft, const run::Command &command) : draft_(dr
 
 bool Refiner::refine(const std::vector<kw_finding> &findings)
 {
-    const auto state = [&] {
-        return std::tuple(profile_text(draft_, ""), classes_.size(), above_home_.size());
-    };
+    const auto state = [&] { return std::pair(profile_text(draft_, ""), classes_.size()); };
     const auto before = state();
     unexplained_.clear();
-    run_++;
     // A write is blamed on an earlier call whenever one of that call's pointers lies nearer. So
     // such a finding counts only once the others bring nothing new.
     for (const bool is_late : {false, true}) {
@@ -144,21 +139,22 @@ void Refiner::lend_path(const kw_finding &finding)
         slot->is_kept |= finding.kept != 0;
         return;
     }
-    const auto setting = as_setting(path, home_);
-    if ((setting || is_fixed(path)) && !named_paths_.contains(path)) {
-        (is_written ? draft_.writes_files : draft_.reads_files).insert(setting.value_or(path));
+    auto &listed = is_written ? draft_.writes_files : draft_.reads_files;
+    if (is_fixed(path) && !named_paths_.contains(path)) {
+        listed.insert(path);
         return;
     }
-    // A rule for a setting lets it look at the folders above. Without one, the next run finds this.
-    if ((home_ + "/").starts_with(path + "/") &&
-        above_home_.try_emplace(path, run_).first->second == run_)
-        return;
     // A suffix helps only if the path itself is lent. If not, the next run finds the same.
     for (const std::string &named : named_paths_) {
         const std::string suffix = path.starts_with(named) ? path.substr(named.size()) : "";
         if (suffix.find_first_of(".-") == 0 && suffix.find('/') == std::string::npos &&
             draft_.path_suffixes.insert(suffix).second)
             return;
+    }
+    if (const auto setting = as_setting(path, home_);
+        setting && !is_written && !named_paths_.contains(path)) {
+        listed.insert(*setting);
+        return;
     }
     classes_.try_emplace(
         "files", fmt::format("{} used {}, which no argument named", caller_of(finding), path));

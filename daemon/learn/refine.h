@@ -28,8 +28,6 @@ private:
     Loans loans_;
     std::set<std::string> named_paths_; // The command's words, as absolute paths.
     std::string home_;
-    int run_ = 0;
-    std::map<std::string, int> above_home_; // Each with the run that first used it.
     std::map<std::string, std::string> classes_;
     std::set<std::string> unexplained_;
 };

@@ -280,6 +280,10 @@ static long use_path(struct kw_crossing *crossing, const struct kw_syscall_frame
         long absent = flags & O_CREAT ? 0 : kw_syscall(SYS_faccessat, folder, path, F_OK);
         if (absent == -ENOENT || absent == -ENOTDIR)
             return absent;
+        /* Or that it is no link, which realpath() asks of each folder on the way. */
+        if ((frame->number == SYS_readlink || frame->number == SYS_readlinkat) &&
+            kw_syscall(SYS_readlinkat, folder, path, &(char){0}, 1) == -EINVAL)
+            return -EINVAL;
         kw_note_finding(crossing, use == KW_USE_CHANGE ? KW_FOUND_WRITE_PATH : KW_FOUND_READ_PATH,
                         0, (uintptr_t)path, is_spelt ? spelt : path);
         long error =

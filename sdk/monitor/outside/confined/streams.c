@@ -96,11 +96,9 @@ long kw_serve_stream(struct kw_crossing *crossing, const struct kw_syscall_frame
     const long *a = frame->arguments;
     FILE *stream = (FILE *)a[1];
     struct kw_range bytes = {(uintptr_t)a[2], (size_t)a[3]};
-    if (!is_lent(domain, stream)) {
-        int number = standard_number(stream);
-        /* libstdc++ flushes these at exit, though it has written nothing. */
-        if (number >= 0 && a[0] == KW_STREAM_FLUSH)
-            return 0;
+    /* libstdc++ flushes the two outputs at exit, though it has written nothing. */
+    int number = standard_number(stream);
+    if (!is_lent(domain, stream) && !(number > 0 && a[0] == KW_STREAM_FLUSH)) {
         kw_note_finding(crossing, KW_FOUND_STREAM, (uint64_t)number, (uintptr_t)stream, "");
         struct kw_violation violation = {
             .cause = KW_CAUSE_CONFINED_CALL,

@@ -20,6 +20,7 @@
 
 /* glibc sets its handler when it first makes a thread. Only setuid and its like send it. */
 #define SET_IDS_SIGNAL 33
+#define THREAD_HEAP_SIZE (64L << 20) /* glibc's. */
 
 static long map(struct kw_crossing *crossing, const struct kw_syscall_frame *frame)
 {
@@ -36,9 +37,9 @@ static long map(struct kw_crossing *crossing, const struct kw_syscall_frame *fra
     if (error || a[5] % KW_PAGE || (uint64_t)a[5] / KW_PAGE > UINT32_MAX ||
         (flags & MAP_FIXED_NOREPLACE))
         return error ? error : -EINVAL;
-    /* ld.so sets addresses aside like this for a library that is aligned to more than a page. */
-    bool is_reserve = a[2] == PROT_NONE &&
-                      kw_contains(kw_runtimes[crossing->domain->number].loader, frame->resume);
+    /* Addresses are set aside like this for files that must be aligned, and by malloc. */
+    bool is_for_malloc = a[1] == THREAD_HEAP_SIZE || a[1] == 2 * THREAD_HEAP_SIZE;
+    bool is_reserve = a[2] == PROT_NONE && !(flags & (MAP_NORESERVE | MAP_STACK)) && !is_for_malloc;
     enum kw_area area = !is_anonymous || is_reserve || (flags & MAP_TYPE) != MAP_PRIVATE
                             ? KW_AREA_FILES
                         : flags & MAP_STACK ? KW_AREA_SPARE
