@@ -38,7 +38,9 @@ def beside_privileges() -> Iterator[Row]:
     }
     for key, domain in domains.items():
         with running_daemon() as daemon:
-            daemon.install(f"{{version: 1, match: {{programs: /usr/bin/xz}}, domains: {{d: {{{domain}}}}}}}")
+            daemon.install(
+                f"{{version: 1, match: {{programs: /usr/bin/xz}}, domains: {{d: {{{domain}}}}}}}"
+            )
             costs = measure_latency(program=nobody)
         targets = dict.fromkeys(("read", "write"), "<= 1.005x") if key == "tls-keys" else {}
         yield from latency_rows(f"beside {key}", costs, baseline, "<= 1.01x", **targets)

@@ -113,7 +113,9 @@ def start_up() -> Iterator[Row]:
         with protection(backend) as variables:
             for name, command in programs.items():
                 protected, plain = best_times(command, variables)
-                yield Row(f"{backend}, {name}: time added", protected - plain, "ms", target="<= 1.2")
+                yield Row(
+                    f"{backend}, {name}: time added", protected - plain, "ms", target="<= 1.2"
+                )
                 added = resident(command, variables) - resident(command, {})
                 yield Row(f"{backend}, {name}: memory added", added, "MB", target="<= 1")
 

@@ -89,6 +89,7 @@ struct kw_local {
     uint32_t view;                  /* See memory/view.c. */
     bool segv_blocked;              /* As the program set it. The kernel's never is. */
     bool segv_pending;
+    bool has_parked;       /* A signal has interrupted a domain in this thread. */
     bool has_fence;        /* Neither a new thread nor a fork inherits that. */
     uintptr_t confined_sp; /* Where the stack stood when a confined library was last entered. */
     int *error;            /* The program's errno, once a confined library has been called. */

@@ -27,8 +27,7 @@ static void lock_heaps(bool locked)
 
 long kw_serve_before_fork(const struct kw_before_fork_request *request)
 {
-    (void)request;
-    kw_threads_at_fork(true);
+    kw_threads_at_fork(request->has_parked);
     lock_heaps(true);
     kw_fixed.back_end.before_fork();
     heaps_locked = true;

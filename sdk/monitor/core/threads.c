@@ -57,11 +57,15 @@ static struct kw_thread *own_record(void)
     return kw_thread_at((uintptr_t)stack.ss_sp);
 }
 
-void kw_threads_at_fork(bool is_before)
+void kw_threads_at_fork(bool keeps_own)
 {
-    const struct kw_thread *own = kw_threads_made > 1 ? own_record() : NULL;
-    if (own && own != kw_thread_number(0) && own->parkings)
-        kw_syscall(SYS_madvise, own, KW_THREAD_SIZE, is_before ? MADV_KEEPONFORK : MADV_WIPEONFORK);
+    static const struct kw_thread *kept;
+    if (kept)
+        kw_syscall(SYS_madvise, kept, KW_THREAD_SIZE, MADV_WIPEONFORK);
+    const struct kw_thread *own = keeps_own ? own_record() : NULL;
+    kept = own == kw_thread_number(0) ? NULL : own;
+    if (kept)
+        kw_syscall(SYS_madvise, kept, KW_THREAD_SIZE, MADV_KEEPONFORK);
 }
 
 /* Nothing tells the monitor that a thread has ended, so it asks when it needs a record. */

@@ -8,7 +8,10 @@
 /* Gives the main thread its signal stack, and takes away its rseq area. */
 void kw_threads_start_up(void);
 
-/* A handler that forks may still return into a domain, so the child gets its thread's record. */
-void kw_threads_at_fork(bool is_before);
+/*
+ * Whether a fork's child gets the calling thread's record. A handler that forks needs it to return
+ * into a domain.
+ */
+void kw_threads_at_fork(bool keeps_own);
 
 #endif

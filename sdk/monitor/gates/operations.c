@@ -30,7 +30,7 @@ long kw_fork(long number, const long arguments[6])
     uint64_t mask = kw_lock(&lock);
     bool threaded = kw_threads_made > 1;
     if (threaded)
-        call_locked(KW_OPERATION_before_fork, 0, 0, 0, 0, 0);
+        call_locked(KW_OPERATION_before_fork, kw_local.has_parked, 0, 0, 0, 0);
     long result = kw_syscall6(number, arguments[0], arguments[1], arguments[2], arguments[3],
                               arguments[4], arguments[5]);
     if (threaded || result == 0)

@@ -130,7 +130,7 @@ struct kw_install_filter_request {
 };
 
 struct kw_before_fork_request {
-    long unused;
+    long has_parked;
 };
 struct kw_after_fork_request {
     long unused;

@@ -9,6 +9,7 @@
 
 #define SEGV_BIT KW_SIGNAL_BIT(SIGSEGV)
 #define MIN_ALTSTACK 2048
+#define RESUME_FLAG 0x10000UL
 #define EXPOSE_TAGBITS 0x800
 /* The kernel clears any other, so that a program can tell which it has. */
 #define KNOWN_FLAGS                                                                                \
@@ -145,12 +146,20 @@ static bool tops_its_stack(const struct kw_context *context)
     return (uintptr_t)context->registers[REG_RSP] - KW_RED_ZONE - end < 64;
 }
 
+/* popfq can't restore either flag. A page fault sets the second too, and does without it. */
+static bool is_debugged(const struct kw_context *context)
+{
+    const struct kw_frame *frame =
+        (const void *)((const char *)context - offsetof(struct kw_frame, context));
+    uint64_t flags = (uint64_t)context->registers[REG_EFL];
+    return (flags & KW_TRAP_FLAG) || ((flags & RESUME_FLAG) && frame->info.si_signo != SIGSEGV);
+}
+
 struct kw_departure kw_leave_handler(const struct kw_context *context)
 {
     const struct kw_departure by_monitor = {0, -1};
     if (kw_has_own_filter || kw_local.segv_pending || !context->fp || !kw_is_xsave(context->fp) ||
-        !tops_its_stack(context) || !keeps_altstack(context) ||
-        (context->registers[REG_EFL] & KW_TRAP_FLAG))
+        !tops_its_stack(context) || !keeps_altstack(context) || is_debugged(context))
         return by_monitor;
     uint32_t rights = kw_fp_rights(context->fp);
     if (rights & KW_NO_RIGHTS(0))

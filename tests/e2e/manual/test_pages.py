@@ -35,7 +35,9 @@ def links(page):
 
 
 def test_no_link_is_dead():
-    assert [(page.name, link) for page in PAGES for link in links(page) if is_dead(link, page)] == []
+    assert [
+        (page.name, link) for page in PAGES for link in links(page) if is_dead(link, page)
+    ] == []
 
 
 def test_a_dead_link_is_noticed(tmp_path):

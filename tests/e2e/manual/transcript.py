@@ -8,7 +8,9 @@ from tests.support import ROOT
 
 BLOCK = re.compile(r"(?:Save\s+this\s+as\s+`(\S+)`:\n\n)?^```(\w*)\n(.*?)^```$", re.M | re.S)
 # What differs from run to run: times, addresses and process ids.
-VARYING = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+Z|0x[0-9a-f]+|(?<=\[)\d+(?=\])|^\d+(?= +\w+\.service)")
+VARYING = re.compile(
+    r"\d{4}-\d\d-\d\dT[\d:.]+Z|0x[0-9a-f]+|(?<=\[)\d+(?=\])|^\d+(?= +\w+\.service)"
+)
 
 
 def blocks(page, language):
@@ -44,6 +46,8 @@ def follow(page, shell):
         print(f"# {command}\n{result.stdout}", end="")
         count += 1
         if result.returncode or not shows(shown, result.stdout):
-            wrong.append(f"{command}\nexited with {result.returncode}, and printed\n{result.stdout}")
+            wrong.append(
+                f"{command}\nexited with {result.returncode}, and printed\n{result.stdout}"
+            )
     assert not wrong, "\n".join(wrong)
     return count

@@ -34,7 +34,9 @@ def server(packages):
         )
         guest.boot()
         server.use_only_repository()
-        server.write("/etc/apt/apt.conf.d/yes", 'APT::Get::Assume-Yes "1"; APT::Sandbox::User root;')
+        server.write(
+            "/etc/apt/apt.conf.d/yes", 'APT::Get::Assume-Yes "1"; APT::Sandbox::User root;'
+        )
         server.publish()
         server.sh(f'cd /run/job; sudo() {{ "$@"; }}\n{installing(TUTORIAL)}\nmkdir /root/work')
         yield server

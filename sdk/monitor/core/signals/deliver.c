@@ -158,6 +158,7 @@ static bool start_handler(const struct arrival *arrival, int signal, struct kw_a
         kw_park(arrival->thread, frame, start,
                 (struct kw_suspended){kw_fixed.back_end.suspend(), arrival->setting->is_fenced,
                                       arrival->setting->thread_pointer});
+        local->has_parked = true;
         arrival->setting->is_fenced = false;
         arrival->setting->thread_pointer = 0;
         hide_registers(frame, sp);
