@@ -87,6 +87,8 @@ static uintptr_t texts_out(const struct kw_spot *spot, const struct kw_rule *rul
                            struct room *room, uintptr_t pointer)
 {
     const volatile kw_loose_word *texts = (const kw_loose_word *)pointer;
+    if (!texts)
+        kw_refuse_at(spot, rule, "handed out a null list");
     size_t most = reach_of(spot, rule, pointer, sizeof(*texts)) / sizeof(*texts);
     size_t count = 0;
     while (count < most && texts[count])
