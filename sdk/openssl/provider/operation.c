@@ -112,6 +112,9 @@ static bool keep(struct operation *operation, const OSSL_PARAM *param)
     return true;
 }
 
+/* Since glibc 2.38 the plain name stands for a function that a Debian 12 image lacks. */
+long strtol_of_c17(const char *text, char **end, int base) __asm__("strtol");
+
 /* libcrypto would read this with strtol, which the domain lacks. */
 static bool is_number_in_text(const OSSL_PARAM *param, int *number)
 {
@@ -120,7 +123,7 @@ static bool is_number_in_text(const OSSL_PARAM *param, int *number)
     if (strcmp(param->key, OSSL_SIGNATURE_PARAM_PSS_SALTLEN) != 0 ||
         param->data_type != OSSL_PARAM_UTF8_STRING || !OSSL_PARAM_get_utf8_string_ptr(param, &text))
         return false;
-    *number = (int)strtol(text, &end, 10);
+    *number = (int)strtol_of_c17(text, &end, 10);
     return end != text;
 }
 

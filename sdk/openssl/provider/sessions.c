@@ -5,6 +5,7 @@
  */
 #include "sdk/openssl/provider/key.h"
 
+#include <dlfcn.h>
 #include <openssl/ssl.h>
 #include <stdatomic.h>
 
@@ -111,17 +112,20 @@ static int no_quic(void)
                   monitor->rule.domain);
 }
 
-/* libssl calls these itself to compare methods, so they can't be detoured. 3.0 has none. */
-const SSL_METHOD *OSSL_QUIC_client_method(void) __attribute__((weak));
-const SSL_METHOD *OSSL_QUIC_client_thread_method(void) __attribute__((weak));
-const SSL_METHOD *OSSL_QUIC_server_method(void) __attribute__((weak));
-
+/*
+ * libssl calls these itself to compare methods, so they can't be detoured. 3.0 has none, and even a
+ * weak import would tie this build to the release that it was linked with.
+ */
 bool accept_method(const SSL_METHOD *method)
 {
-    const SSL_METHOD *(*const quic[])(void) = {
-        OSSL_QUIC_client_method, OSSL_QUIC_client_thread_method, OSSL_QUIC_server_method};
-    for (size_t i = 0; i < sizeof(quic) / sizeof(*quic); i++) {
-        if (quic[i] && quic[i]() == method)
+    static const char *const names[] = {"OSSL_QUIC_client_method", "OSSL_QUIC_client_thread_method",
+                                        "OSSL_QUIC_server_method"};
+    for (size_t i = 0; i < sizeof(names) / sizeof(*names); i++) {
+        const SSL_METHOD *(*quic)(void);
+        *(void **)&quic = dlsym(RTLD_DEFAULT, names[i]);
+        if (!quic)
+            (void)dlerror();
+        else if (quic() == method)
             return no_quic();
     }
     return true;
