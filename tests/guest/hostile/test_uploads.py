@@ -13,4 +13,4 @@ def test_no_wrong_reply_and_no_growth(violations):
     load = under_load(violations)
     assert load.wrong == 0
     assert load.turned_down < 8 * violations  # Each other worker has at most one request.
-    assert load.grown_kibibytes < 256
+    assert load.grown_kibibytes < 256  # Each worker's stack deepens once, when it first recovers.

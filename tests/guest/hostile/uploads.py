@@ -34,7 +34,7 @@ def under_load(violations):
 
             def send(count):
                 result = run(TESTBIN / "upload-load", folder / "s", count // CLIENTS, check=True)
-                size = re.search(r"Rss:\s*(\d+)", rollup.read_text())[1]
+                size = re.search(r"Anonymous:\s*(\d+)", rollup.read_text())[1]
                 return *map(int, result.stdout.split()), int(size)
 
             warm = send(100)
