@@ -28,7 +28,8 @@ def test_the_drop_in_allows_what_the_monitor_and_the_sdk_call(daemon, tmp_path):
     answer, protected = calls_of_a_request(tmp_path / "protected", KEYWALL, "run", "--")
     assert answer == "success" and {"connect", "memfd_create"} <= protected - native
 
-    source = (ROOT / "daemon/systemd/drop_in.cpp").read_text()
+    files = ("daemon/base/system_calls.h", "daemon/systemd/drop_in.cpp")
+    source = "".join((ROOT / file).read_text() for file in files)
     listed = re.findall(r"\w+", " ".join(re.findall(r"(?s)_calls =(.*?);", source)))
     always = run("systemd-analyze", "syscall-filter", "@default", check=True).stdout.split()
     mseal = ["mseal", "syscall_0x1ce"]  # The drop-in adds it where systemd knows it.

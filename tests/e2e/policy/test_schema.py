@@ -160,6 +160,14 @@ def mutations(count):
         yield document
 
 
+def is_looked_up_later(document):
+    """To the parser, true or 7 is a library's name too. Only a container shows it to be missing."""
+    errors = list(Draft7Validator(SCHEMA).iter_errors(document))
+    return '"containers": true' in json.dumps(document) and all(
+        {"confine", "protect"} & set(error.absolute_path) for error in errors
+    )
+
+
 @pytest.mark.parametrize("count", [3000, pytest.param(40_000, marks=pytest.mark.long)])
 @pytest.mark.timeout(1800)
 def test_they_agree_on_mutated_policies(tmp_path, count):
@@ -169,7 +177,7 @@ def test_they_agree_on_mutated_policies(tmp_path, count):
         documents.items(), check(tmp_path, documents), strict=True
     ):
         valid = is_valid(document)
-        if in_schema_reach(messages) if valid else not messages:
+        if in_schema_reach(messages) if valid else not (messages or is_looked_up_later(document)):
             disputed.append(f"{text}: {messages or 'only the schema refuses it'}")
         verdicts[valid, not messages] += 1
     assert not disputed, "\n".join(disputed[:20])
