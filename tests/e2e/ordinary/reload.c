@@ -7,12 +7,13 @@
 #include <sys/mman.h>
 #include <zlib.h>
 
+/* Without the write-only ones that main() leaves, which merge only by chance. */
 static int count_mappings(void)
 {
     int count = 0;
     FILE *maps = fopen("/proc/self/maps", "r");
-    for (int letter; (letter = getc(maps)) != EOF;)
-        count += letter == '\n';
+    for (char line[8192]; fgets(line, sizeof(line), maps);)
+        count += !strstr(line, " -w-p ");
     REQUIRE(fclose(maps) == 0);
     return count;
 }
@@ -29,7 +30,7 @@ int main(int count, char **arguments)
         REQUIRE(sum(0, (const Bytef *)"123456789", 9) == 0xcbf43926);
         REQUIRE(dladdr((void *)sum, &info) && info.dli_saddr == (void *)sum);
         REQUIRE(strcmp(info.dli_sname, "crc32") == 0 && dlclose(library) == 0);
-        REQUIRE(mmap(info.dli_fbase, 128 << 10, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) !=
+        REQUIRE(mmap(info.dli_fbase, 128 << 10, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) !=
                 MAP_FAILED);
         after_first = after_first ? after_first : count_mappings();
     }
