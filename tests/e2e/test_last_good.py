@@ -91,7 +91,7 @@ def test_a_store_that_cannot_be_trusted_is_not_used_nor_replaced(daemon, harm):
     daemon.reboot()
     daemon.policy.write_text("")
     good = daemon.store.read_bytes()
-    harmed = {"cut": good[:-20], "future": good.replace(b"-1\n", b"-99\n", 1)}.get(harm, good)
+    harmed = {"cut": good[:-20], "future": good.replace(b"\n", b"9\n", 1)}.get(harm, good)
     daemon.store.write_bytes(harmed)
     daemon.store.chmod(0o666 if harm == "writable" else 0o600)
     if harm == "elsewhere":
