@@ -67,7 +67,7 @@ void kw_fp_set_rights(struct kw_fp_state *fp, uint32_t rights);
 #define KW_FAULT_WRITE 0x02
 #define KW_FAULT_FETCH 0x10
 
-/* The bytes below rsp that a function may use. */
+/* In rflags: the CPU traps after each instruction. */
 #define KW_TRAP_FLAG 0x100UL
 
 static inline bool kw_runs_between(const struct kw_frame *frame, const char *start, const char *end)
