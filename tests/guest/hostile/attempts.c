@@ -294,9 +294,13 @@ SCENARIO(plants_a_function)
 static bool changes(const volatile char *byte)
 {
     char first = *byte;
-    for (int round = 0; round < 300 && *byte == first; round++)
-        usleep(1000);
-    return *byte != first;
+    /* The pauses vary, so that they can't fall in step with the writer's. */
+    for (unsigned round = 0; round < 600; round++) {
+        if (*byte != first)
+            return true;
+        usleep(round * 37 % 1000);
+    }
+    return false;
 }
 
 SCENARIO(race_on_a_buffer)
