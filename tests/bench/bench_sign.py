@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""`return-addresses: sign` on Lua and bzip2, for each scope of -mbranch-protection."""
+"""`return-addresses: sign` on Lua and bzip2, for each scope of keywall-gcc and of GCC."""
 
 import json
 import statistics
@@ -16,7 +16,7 @@ from tests.tools.arm64_build import build_monitor_and_module
 
 KPAC_MICROSECONDS_PER_KIB = 32
 WORK = {"lua": "work.lua", "bzip2": "-kf manual"}
-SIGNED_SCOPES = ("pac-ret", "leaf")
+SIGNED_SCOPES = (*sign.NARROW, "pac-ret", "leaf")
 
 
 def text_size(path: Path) -> int:
@@ -64,7 +64,8 @@ def instructions() -> Iterator[Row]:
         for scope in SIGNED_SCOPES:
             title = f"{name}, {scope}"
             result = sign.Launched.of(outcomes[title])
-            yield Row(f"{title}: run", result.nanoseconds, "instructions", plain)
+            target = "<= 1.15x" if scope == "char" else ""
+            yield Row(f"{title}: run", result.nanoseconds, "instructions", plain, target)
             yield Row(f"{title}: traps", int(result.lines[-1]), "traps")
     lua, plain = (sign.Launched.of(outcomes[f"lua, {scope}"]) for scope in ("pac-ret", "plain"))
     each = (lua.nanoseconds - plain.nanoseconds) / int(lua.lines[-1])

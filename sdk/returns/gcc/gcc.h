@@ -3,9 +3,11 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 
 // clang-format off
 #include <gcc-plugin.h>
@@ -36,4 +38,7 @@
 #include <insn-config.h>
 #include <ira.h>
 #include <ira-int.h>
+#include <cfgrtl.h>
+#include <explow.h>
+#include <expr.h>
 // clang-format on

@@ -1,92 +1,24 @@
 // SPDX-License-Identifier: Apache-2.0
-// The plugin's options, which functions each scope covers, and its place among GCC's passes.
+// The plugin for x86-64: its place among GCC's passes, and the options that it can't work with.
 #include "sdk/returns/gcc/frame_pointer.h"
 #include "sdk/returns/gcc/instrument.h"
+#include "sdk/returns/gcc/scope.h"
 #include "sdk/returns/gcc/survey.h"
 
 #include "sdk/returns/gcc/gcc.h"
 
-#include <plugin-version.h>
-
-int plugin_is_GPL_compatible;
-
 namespace keywall::gcc {
 namespace {
 
-// As -fstack-protector's.
-constexpr unsigned smallest_buffer = 8;
-
 Options options;
 Earlier current;
-
-bool is_buffer(tree array)
-{
-    tree element = TYPE_MAIN_VARIANT(strip_array_types(array));
-    tree size = TYPE_SIZE_UNIT(array);
-    return INTEGRAL_TYPE_P(element) && int_size_in_bytes(element) == 1 &&
-           (size == NULL_TREE || !tree_fits_uhwi_p(size) || tree_to_uhwi(size) >= smallest_buffer);
-}
-
-bool holds_array(tree type)
-{
-    if (TREE_CODE(type) == ARRAY_TYPE)
-        return options.scope == Scope::strong || is_buffer(type) || holds_array(TREE_TYPE(type));
-    if (!RECORD_OR_UNION_TYPE_P(type))
-        return false;
-    for (tree field = TYPE_FIELDS(type); field != NULL_TREE; field = DECL_CHAIN(field)) {
-        if (TREE_CODE(field) == FIELD_DECL && holds_array(TREE_TYPE(field)))
-            return true;
-    }
-    return false;
-}
-
-bool is_exposed(tree variable)
-{
-    return holds_array(TREE_TYPE(variable)) ||
-           (options.scope == Scope::strong && TREE_ADDRESSABLE(variable));
-}
-
-// A callee that returns a large value writes it through a pointer into this frame.
-bool lends_return_slot()
-{
-    basic_block block = nullptr;
-    FOR_EACH_BB_FN(block, cfun)
-    {
-        for (auto at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at)) {
-            const gimple *statement = gsi_stmt(at);
-            tree type = is_gimple_call(statement) ? gimple_call_fntype(statement) : NULL_TREE;
-            if (type != NULL_TREE && aggregate_value_p(TREE_TYPE(type), type) != 0)
-                return true;
-        }
-    }
-    return false;
-}
-
-bool is_in_scope()
-{
-    if (options.scope == Scope::all || cfun->calls_alloca)
-        return true;
-    unsigned index = 0;
-    tree variable = NULL_TREE;
-    FOR_EACH_LOCAL_DECL(cfun, index, variable)
-    {
-        if (VAR_P(variable) && !is_global_var(variable) && is_exposed(variable))
-            return true;
-    }
-    for (variable = DECL_ARGUMENTS(current_function_decl); variable != NULL_TREE;
-         variable = DECL_CHAIN(variable)) {
-        if (is_exposed(variable))
-            return true;
-    }
-    return options.scope == Scope::strong && lends_return_slot();
-}
 
 // Expansion to RTL forgets the variables, and the blocks' counts go with the control flow graph.
 void before_pass(void *pass, void * /*unused*/)
 {
     const std::string_view name = static_cast<const opt_pass *>(pass)->name;
     if (name == "expand")
-        current.is_in_scope = is_in_scope();
+        current.is_in_scope = is_in_scope(options.scope);
     else if (name == "ira" && !is_kernel_code())
         allocate_rbp_last();
     else if (name == "*free_cfg")
@@ -139,40 +71,14 @@ void add_attribute(void * /*unused*/, void * /*unused*/)
     register_attribute(&spec);
 }
 
-bool read_option(const std::string &key, const char *value)
-{
-    const std::map<std::string, Scope> scopes{
-        {"char", Scope::characters}, {"strong", Scope::strong}, {"all", Scope::all}};
-    if (key == "scope" && value != nullptr && scopes.count(value) != 0)
-        options.scope = scopes.at(value);
-    else if (key == "strict" && value == nullptr)
-        options.strict = true;
-    else
-        return false;
-    return true;
-}
-
 } // namespace
 } // namespace keywall::gcc
 
 int plugin_init(plugin_name_args *plugin_info, plugin_gcc_version *version)
 {
     using namespace keywall::gcc;
-    // Debian's updates change the date and the configuration, and keep the interface.
-    if (strcmp(version->basever, gcc_version.basever) != 0) {
-        error("the Keywall plugin was built for GCC %s, and this is %s", gcc_version.basever,
-              version->basever);
+    if (!read_options(*plugin_info, *version, options))
         return 1;
-    }
-    for (int i = 0; i < plugin_info->argc; i++) {
-        const auto &[key, value] = plugin_info->argv[i];
-        if (!read_option(key, value)) {
-            error("the Keywall plugin has no option %<%s%s%s%>; use %<scope=char%>, "
-                  "%<scope=strong%>, %<scope=all%> or %<strict%>",
-                  key, value != nullptr ? "=" : "", value != nullptr ? value : "");
-            return 1;
-        }
-    }
 
     // After the pass that adds ENDBR64, and before the one that writes the unwind data.
     register_pass_info place{new Pass, "shorten", 1, PASS_POS_INSERT_BEFORE};

@@ -3,6 +3,7 @@
 
 #define HINT 0xd503201fU
 #define HINT_NUMBER 0x00000fe0U
+#define SITE_HINTS 0x000003e0U
 #define SVC 0xd4000001U
 #define MOV_X8 0xd2800008U
 #define MOV_VALUE 0x001fffe0U
@@ -72,6 +73,24 @@ static void drop_literals(struct body body, struct kw_sites *sites, size_t first
     }
 }
 
+/* Passes over eight words at a time, while none can be a site. */
+static uint32_t *skip(uint32_t *at, const uint32_t *end)
+{
+    typedef uint32_t words __attribute__((vector_size(16), aligned(4), may_alias));
+    typedef uint64_t halves __attribute__((vector_size(16)));
+    for (; end - at >= 8; at += 8) {
+        words first = ((const words *)at)[0];
+        words second = ((const words *)at)[1];
+        /* No hint past 31 is a site, and nor is the first, which pads code. */
+        halves found = (halves)((((first & ~SITE_HINTS) == HINT) & (first != HINT)) |
+                                (((second & ~SITE_HINTS) == HINT) & (second != HINT)) |
+                                (first == SVC) | (second == SVC));
+        if (found[0] | found[1])
+            break;
+    }
+    return at;
+}
+
 static void search(const struct kw_a64_function *function, bool is_libc, struct kw_sites *sites)
 {
     struct body body = {(uint32_t *)function->start,
@@ -79,7 +98,11 @@ static void search(const struct kw_a64_function *function, bool is_libc, struct 
     size_t first = sites->count;
     bool signs = false;
     bool asked = false;
-    for (uint32_t *at = body.start; at < body.end; at++) {
+    for (uint32_t *at = body.start, *doubtful = at; at < body.end; at++) {
+        if (at == doubtful) {
+            at = skip(at, body.end - 1);
+            doubtful = at + 8;
+        }
         if (__builtin_expect((*at & ~HINT_NUMBER) != HINT && *at != SVC, true))
             continue;
         unsigned kind = *at != SVC ? kind_of_hint(*at)

@@ -33,7 +33,10 @@ CONTENTS = {
         "usr/lib/x86_64-linux-gnu/cmake/Keywall/KeywallConfig.cmake",
         "usr/share/keywall/proto/keywall/v1/keywall.proto",
     ],
-    "keywall-gcc": ["usr/bin/keywall-gcc", "usr/lib/keywall/keywall_shadow.so"],
+    "keywall-gcc": [
+        "usr/bin/keywall-gcc",
+        *(f"usr/lib/keywall/keywall_{plugin}.so" for plugin in ("shadow", "sign")),
+    ],
     "keywall-dkms": [f"{UNITS}/keywall-module.service"],
 }
 

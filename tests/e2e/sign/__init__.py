@@ -15,7 +15,15 @@ SOURCES = Path(__file__).parent / "arm64"
 OUTPUT = BUILD / "arm64-programs"
 GCC = "aarch64-linux-gnu-gcc"
 PAC_RET = "-mbranch-protection=pac-ret"
-SCOPES = {"plain": "-mbranch-protection=none", "pac-ret": PAC_RET, "leaf": PAC_RET + "+leaf"}
+KEYWALL_GCC = (BUILD / "bin/keywall-gcc", "--keywall-arm64")
+PLUGIN = BUILD / "lib/keywall/keywall_sign.so"
+NARROW = ("char", "strong")
+SCOPES = {
+    "plain": (GCC, "-mbranch-protection=none"),
+    **{scope: (*KEYWALL_GCC, f"--keywall-scope={scope}") for scope in NARROW},
+    "pac-ret": (GCC, PAC_RET),
+    "leaf": (GCC, PAC_RET + "+leaf"),
+}
 TRAPS = "cat /sys/module/keywall/parameters/traps"
 
 LUA_WORK = """
@@ -33,11 +41,11 @@ print(fib(18), #text, text:sub(1, 20), count, sum, caught, load("return 2^10 // 
 """
 
 
-def _compile(name, *arguments, compiler=GCC):
+def _compile(name, *arguments, compiler=(GCC,)):
     """Replaces the file in one step, since other tests may be reading it."""
     options = ["-O2", "-D_GNU_SOURCE", f"-I{ROOT}", "-o", OUTPUT / f"{name}.{os.getpid()}"]
     with locked(OUTPUT):
-        run(compiler, *options, *arguments, check=True)
+        run(*compiler, *options, *arguments, check=True)
         return options[-1].rename(OUTPUT / name)
 
 
@@ -62,8 +70,19 @@ def subjects():
         "bin/subject-plain": _compile("subject-plain", *subject),
         "lib/liblate.so": _compile("liblate.so", *library),
         "bin/throw": _compile(
-            "throw", PAC_RET, SOURCES / "throw.cpp", compiler="aarch64-linux-gnu-g++"
+            "throw", PAC_RET, SOURCES / "throw.cpp", compiler=["aarch64-linux-gnu-g++"]
         ),
+        "bin/throw-strong": _compile(
+            "throw-strong",
+            "--keywall-arm64",
+            SOURCES / "throw.cpp",
+            compiler=[BUILD / "bin/keywall-g++"],
+        ),
+        **{
+            f"bin/{name}": _compile(name, SOURCES / "scopes.c", compiler=SCOPES[scope])
+            for scope in NARROW
+            for name in [f"scopes-{scope}"]
+        },
     }
 
 
@@ -89,11 +108,12 @@ def real_programs(scopes, scratch):
     (scratch / "work.lua").write_text(LUA_WORK)
     files = {"tmp/work.lua": scratch / "work.lua", "tmp/manual": bzip2 / "manual.xml"}
     changed = max(debian_sources.fetch(name).stat().st_mtime for name in ("lua5.4", "bzip2"))
+    changed = max(changed, PLUGIN.stat().st_mtime)
     for scope in scopes:
         for name, arguments in sources.items():
             program = files[f"bin/{name}-{scope}"] = OUTPUT / f"{name}-{scope}"
             if not program.exists() or program.stat().st_mtime < changed:
-                _compile(program.name, SCOPES[scope], *arguments)
+                _compile(program.name, *arguments, compiler=SCOPES[scope])
     return files
 
 

@@ -13,7 +13,8 @@ from tests.tools.arm64_build import build_monitor_and_module
 
 pytestmark = [pytest.mark.long, pytest.mark.timeout(3000)]
 
-RUNS = [("plain", "plain"), ("sign", "pac-ret"), ("sign", "leaf"), ("service", "pac-ret")]
+SIGNED = [("sign", scope) for scope in sign.SCOPES if scope != "plain"]
+RUNS = [("plain", "plain"), *SIGNED, ("service", "pac-ret")]
 
 
 @pytest.fixture(scope="module")

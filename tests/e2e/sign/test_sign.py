@@ -9,6 +9,7 @@ import pytest
 from tests.e2e import sign
 from tests.guest.harness import arm64_packages
 from tests.guest.harness.arm64 import WITH_PAUTH, Arm64Machine
+from tests.support import run
 from tests.tools.arm64_build import build_monitor_and_module
 from tests.tools.paths import DEBIAN
 
@@ -26,11 +27,14 @@ CHANGES = [
     "subject change_in_late_library",
     "subject change_after_bare_exec",
     "subject change_with_handlers",
+    *(f"scopes-{scope} overflow" for scope in sign.NARROW),
 ]
 # One wrong guess in 65,536 passes, so a test of a signed value gets two tries.
 REPLAY = "for _ in 1 2; do launch sign subject replay; s=$?; [ $s = 42 ] || break; done; exit $s"
 ORDINARY = {
     "throw": ["caught after 3 destructors"],
+    "throw-strong": ["caught after 3 destructors"],
+    **{f"scopes-{scope}": ["51"] for scope in sign.NARROW},
     "subject trace": ["called by trace: raiser trace main _start jumped"],
     "subject-b trace": ["called by trace: raiser trace main _start jumped"],
     "subject cancel": ["cleaned up", "cancelled"],
@@ -158,6 +162,21 @@ def test_a_changed_return_address_diverts_only_without_the_policy(ran, mode, com
     control = ran[f"plain {command}"]
     assert (control.status, control.lines) == (DIVERTED, ["diverted"])
     assert_stopped(ran[f"{mode} {command}"])
+
+
+@pytest.mark.parametrize(
+    ("scope", "more"), [("char", []), ("strong", ["with_an_address"])], ids=sign.NARROW
+)
+def test_a_narrow_scope_signs_only_its_own_functions(programs, scope, more):
+    text = sign.disassembly(programs[f"bin/scopes-{scope}"])
+    signing = re.findall(r"<(main|\w*with_\w+)>:\n(?:.+\n)*?.*paciasp", text)
+    assert set(signing) == {"with_characters", "leaf_with_characters", *more}
+
+
+@pytest.mark.parametrize("option", ["--keywall-strict", "-mbranch-protection=bti"])
+def test_the_compiler_refuses_an_option_that_it_cannot_honour(option):
+    result = run(*sign.KEYWALL_GCC, option, "-S", "-xc", "-o-", "/dev/null")
+    assert result.returncode and "error: the Keywall plugin" in result.stderr
 
 
 def test_an_address_signed_for_another_frame_is_stopped(ran):

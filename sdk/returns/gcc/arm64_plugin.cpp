@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: Apache-2.0
+// The plugin for arm64. GCC signs the return addresses; this narrows that to a scope.
+//
+// GCC saves a return address below its function's arrays, so an overflow would miss it and reach
+// the caller's, which may be unsigned. A function in a narrow scope therefore keeps the signed
+// address above all of its variables too, and returns by that copy.
+#include "sdk/returns/gcc/scope.h"
+
+#include "sdk/returns/gcc/gcc.h"
+
+namespace keywall::gcc {
+namespace {
+
+Options options;
+// What the command line or the function's own attribute asks for, while this overrides it.
+std::optional<aarch64_function_type> overridden;
+rtx copy;
+
+// A tail call would leave without the copy.
+void drop_tail_calls()
+{
+    basic_block block = nullptr;
+    FOR_EACH_BB_FN(block, cfun)
+    {
+        for (auto at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at)) {
+            if (auto *call = dyn_cast<gcall *>(gsi_stmt(at)))
+                gimple_call_set_tail(call, false);
+        }
+    }
+}
+
+void choose()
+{
+    copy = NULL_RTX;
+    if (aarch64_ra_sign_scope == AARCH64_FUNCTION_NONE || options.scope == Scope::all)
+        return;
+    if (is_in_scope(options.scope)) {
+        // The frame grows downwards, and nothing else has a place in it yet.
+        copy = assign_stack_local(Pmode, UNITS_PER_WORD, 0);
+        MEM_VOLATILE_P(copy) = 1;
+        drop_tail_calls();
+    } else {
+        overridden = aarch64_ra_sign_scope;
+        aarch64_ra_sign_scope = AARCH64_FUNCTION_NONE;
+    }
+}
+
+void before_pass(void *pass, void * /*unused*/)
+{
+    const std::string_view name = static_cast<const opt_pass *>(pass)->name;
+    if (name == "expand")
+        choose();
+    else if (name == "*clean_state" && overridden)
+        aarch64_ra_sign_scope = *std::exchange(overridden, std::nullopt);
+}
+
+void move_on(edge way, rtx to, rtx from)
+{
+    start_sequence();
+    emit_move_insn(copy_rtx(to), force_reg(Pmode, copy_rtx(from)));
+    // GCC can't see that the epilogue reads the frame record, through another register.
+    emit_insn(gen_blockage());
+    rtx_insn *moves = get_insns();
+    end_sequence();
+    insert_insn_on_edge(moves, way);
+}
+
+class Pass : public rtl_opt_pass {
+public:
+    Pass() : rtl_opt_pass({RTL_PASS, "keywall", OPTGROUP_NONE, TV_NONE, 0, 0, 0, 0, 0}, g) {}
+
+    bool gate(function * /*unused*/) override { return copy != NULL_RTX; }
+
+    unsigned execute(function *compiled) override
+    {
+        // Even a leaf then has a frame record, whose second word is the signed address.
+        crtl->accesses_prior_frames = true;
+        rtx saved =
+            gen_rtx_MEM(Pmode, plus_constant(Pmode, hard_frame_pointer_rtx, UNITS_PER_WORD));
+        MEM_VOLATILE_P(saved) = 1;
+        move_on(single_succ_edge(ENTRY_BLOCK_PTR_FOR_FN(compiled)), copy, saved);
+        for (edge way : *EXIT_BLOCK_PTR_FOR_FN(compiled)->preds) {
+            if ((way->flags & EDGE_FALLTHRU) != 0)
+                move_on(way, saved, copy);
+        }
+        commit_edge_insertions();
+        return 0;
+    }
+};
+
+void start_unit(void * /*unused*/, void * /*unused*/)
+{
+    if (options.strict)
+        error_at(UNKNOWN_LOCATION, "the Keywall plugin has no strict mode for arm64");
+    if (aarch64_ra_sign_scope == AARCH64_FUNCTION_NONE)
+        error_at(UNKNOWN_LOCATION,
+                 "the Keywall plugin needs %<pac-ret%> in the last %<-mbranch-protection%>");
+}
+
+} // namespace
+} // namespace keywall::gcc
+
+int plugin_init(plugin_name_args *plugin_info, plugin_gcc_version *version)
+{
+    using namespace keywall::gcc;
+    if (!read_options(*plugin_info, *version, options))
+        return 1;
+    // GCC frees what it doesn't know to be in use between two passes.
+    static const ggc_root_tab roots[] = {
+        {&copy, 1, sizeof(rtx), &gt_ggc_mx_rtx_def, &gt_pch_nx_rtx_def}, LAST_GGC_ROOT_TAB};
+    register_pass_info place{new Pass, "vregs", 1, PASS_POS_INSERT_BEFORE};
+    const char *name = plugin_info->base_name;
+    register_callback(name, PLUGIN_REGISTER_GGC_ROOTS, nullptr, const_cast<ggc_root_tab *>(roots));
+    register_callback(name, PLUGIN_PASS_MANAGER_SETUP, nullptr, &place);
+    register_callback(name, PLUGIN_PASS_EXECUTION, before_pass, nullptr);
+    register_callback(name, PLUGIN_START_UNIT, start_unit, nullptr);
+    return 0;
+}
