@@ -169,6 +169,7 @@ struct linux_binprm {
     struct vm_area_struct *vma;
     unsigned int secureexec : 1;
     struct file *file;
+    struct cred *cred;
     int unsafe;
     const char *filename;
     const char *interp;
@@ -202,6 +203,16 @@ struct fs_struct {
     struct path root;
 };
 
+struct fdtable {
+    unsigned int max_fds;
+    struct file **fd;
+};
+
+struct files_struct {
+    atomic_t count;
+    struct fdtable *fdt;
+};
+
 struct pid_namespace {
     struct task_struct *child_reaper;
 };
@@ -217,6 +228,10 @@ struct pid {
 
 struct task_struct {
     struct fs_struct *fs;
+    struct files_struct *files;
+    struct {
+        unsigned long sig[1];
+    } blocked;
     struct pid *thread_pid;
     struct seccomp seccomp;
     int pid;

@@ -2,17 +2,28 @@
 /*
  * private-files: open only to a domain that owns them, and to root outside any policy. A TLS key
  * that a group shares stays open to that group's other services.
+ *
+ * A descriptor belongs to the whole process, so each use of one is judged too. That costs every
+ * read and write in the system, and TLS keys alone do without: their domain opens one only while no
+ * other code can use its descriptors, and the hooks judge the two ways to pass a descriptor on.
  */
 #include "bpf/events.h"
 #include "bpf/key_readers.h"
 #include "bpf/private_keys.h"
 #include "bpf/privilege.h"
 #include "bpf/witness.h"
+#include "sdk/abi/hook_calls.h"
 
 /* Deeper than any path that the kernel can name. */
 #define MAX_DEPTH 4096
 /* For a path that was renamed during the walk. Nobody owns it. */
 #define MOVED 1
+/* No thread can block SIGKILL and SIGSTOP. */
+#define ALL_SIGNALS (~(1UL << 8 | 1UL << 18))
+#define MAX_LOOP (1U << 23)
+
+/* False if every private file is a TLS domain's. The hooks named kw_use_* are then left out. */
+const volatile bool judges_use;
 
 struct path_set {
     __uint(type, BPF_MAP_TYPE_HASH);
@@ -242,8 +253,16 @@ static __always_inline int refuse_file(struct kw_task *record, __u64 path, const
     return answer;
 }
 
-/* Whether the current task may go on. Global, as above. */
-__noinline int kw_allows(__u64 path, __u64 entry, __u32 also, __u32 access)
+/* Until the thread itself changes this, no other thread and no handler can use its descriptors. */
+static __always_inline bool is_alone(void)
+{
+    const struct task_struct *task = current_task();
+
+    return task->files->count.counter == 1 && task->blocked.sig[0] == ALL_SIGNALS;
+}
+
+/* The hook's answer to the current task. Global, as above. */
+__noinline int kw_answer(__u64 path, __u64 entry, __u32 also, __u32 access)
 {
     const struct dentry *dentry = (const void *)entry;
     const void *name = BPF_CORE_READ(dentry, d_name.name);
@@ -255,9 +274,11 @@ __noinline int kw_allows(__u64 path, __u64 entry, __u32 also, __u32 access)
     bool allowed;
 
     if (kw_owns(path)) {
+        if (!judges_use && !is_alone())
+            return -KW_ANSWER_NOT_ALONE;
         if (reads_key)
             note_user(path, service);
-        return true;
+        return 0;
     }
     allowed = is_free_root() ||
               (access <= USE && (marks & (KW_PATH_TLS_KEY | KW_PATH_CLOSED)) == KW_PATH_TLS_KEY &&
@@ -269,14 +290,19 @@ __noinline int kw_allows(__u64 path, __u64 entry, __u32 also, __u32 access)
     /* Nothing remembers that a task under no grant has had its event in audit mode. */
     if (allowed ||
         (audited && (access == USE || access == USE_OF_ANOTHERS) && !standing_of(current_task())))
-        return true;
-    return refuse_file(record, path, name, audited) == 0;
+        return 0;
+    return refuse_file(record, path, name, audited);
 }
 
 static __always_inline int judge(__u64 path, const struct dentry *dentry, __u32 also,
                                  enum access access)
 {
-    return !path || kw_allows(path, as_number(dentry), also, access) ? 0 : -EACCES;
+    const int answer = path ? kw_answer(path, as_number(dentry), also, access) : 0;
+
+    /* The verifier knows nothing of what a global function returns. */
+    if (answer == -KW_ANSWER_NOT_ALONE)
+        return -KW_ANSWER_NOT_ALONE;
+    return answer ? -EACCES : 0;
 }
 
 static __always_inline int guard_entry(const struct dentry *dentry, __u32 also)
@@ -291,29 +317,42 @@ static __always_inline bool may_be_key(const struct inode *inode)
     return kw_marks(kw_hint_key(inode->i_ino));
 }
 
-static __always_inline __u64 find_file(const struct file *file, const struct dentry *dentry)
+/* The key of the private path that covers an open file, or 0. Global, as above. */
+__noinline __u64 kw_find_file(__u64 open_file, __u64 entry)
 {
-    const struct inode *inode = file->f_inode;
-    const __u64 path = find_private(dentry, 0);
-    __u64 linked;
+    const struct inode *inode = BPF_CORE_READ((const struct file *)open_file, f_inode);
+    const struct dentry *dentry = (const void *)entry;
+    __u64 path = 0;
 
+    /* No directory is private to a TLS domain, so most names need no walk. */
+    if (judges_use || kw_marks(kw_leaf_key(key_of_name(BPF_CORE_READ(dentry, d_name.name)))))
+        path = find_private(dentry, 0);
     if (path || BPF_CORE_READ(inode, i_nlink) < 2)
         return path;
-    linked = kw_inode_key(inode->i_sb->s_dev, inode->i_ino);
-    return kw_marks(linked) & KW_PATH_PRIVATE ? linked : 0;
+    path = kw_inode_key(BPF_CORE_READ(inode, i_sb, s_dev), BPF_CORE_READ(inode, i_ino));
+    return kw_marks(path) & KW_PATH_PRIVATE ? path : 0;
 }
 
-static __always_inline int guard_use(struct file *file)
+static __always_inline __u64 find_file(const struct file *file, const struct dentry *dentry)
+{
+    return kw_find_file(as_number(file), as_number(dentry));
+}
+
+static __always_inline int guard_descriptor(struct file *file)
 {
     const struct dentry *dentry;
     bool is_own;
 
-    if (!bpf_inode_storage_get(&kw_opened, file->f_inode, NULL, 0) || !has_private_files() ||
-        is_free_root())
+    if (!has_private_files() || is_free_root())
         return 0;
     dentry = real_entry(file);
     is_own = BPF_CORE_READ(file, f_cred, uid.val) == (__u32)bpf_get_current_uid_gid();
     return judge(find_file(file, dentry), dentry, 0, is_own ? USE : USE_OF_ANOTHERS);
+}
+
+static __always_inline int guard_use(struct file *file)
+{
+    return bpf_inode_storage_get(&kw_opened, file->f_inode, NULL, 0) ? guard_descriptor(file) : 0;
 }
 
 HOOK("lsm/file_open", kw_own_open, struct file *file)
@@ -335,29 +374,84 @@ HOOK("lsm/file_open", kw_own_open, struct file *file)
     return judge(path, dentry, 0, file->f_mode & FMODE_READ ? OPEN_TO_READ : CHANGE);
 }
 
-/* A descriptor belongs to the whole process, and can be inherited or passed on. */
-HOOK("lsm/file_permission", kw_own_transfer, struct file *file)
+/* Over a socket, or by pidfd_getfd, which a thread may aim at another. */
+HOOK("lsm/file_receive", kw_own_receive, struct file *file)
+{
+    return judges_use ? 0 : guard_descriptor(file);
+}
+
+struct inheritance {
+    struct file **files;
+    __u64 policy_id;
+    __u64 key; /* The path of a key that the policy lists, once one is found. */
+    const void *name;
+};
+
+static long look_for_key(__u32 number, struct inheritance *inherited)
+{
+    const struct dentry *dentry;
+    const struct file *file = NULL;
+    __u64 path;
+
+    bpf_probe_read_kernel(&file, sizeof(void *), inherited->files + number);
+    if (!file || !(BPF_CORE_READ(file, f_mode) & FMODE_READ))
+        return 0;
+    dentry = real_entry(file);
+    path = find_file(file, dentry);
+    if (!path || !lists(inherited->policy_id, path))
+        return 0;
+    inherited->key = path;
+    inherited->name = BPF_CORE_READ(dentry, d_name.name);
+    return 1;
+}
+
+/* A service may not start with its key open. The kill lands before its first instruction. */
+HOOK("lsm/bprm_committing_creds", kw_own_inherit, struct linux_binprm *bprm)
+{
+    const struct task_struct *task = current_task();
+    const __u32 count = task->files->fdt->max_fds;
+    struct kw_task *record = record_of(current_task());
+    struct inheritance inherited = {.files = BPF_CORE_READ(task, files, fdt, fd)};
+    struct kw_standing *next;
+
+    if (!record || !(record->next.grant_flags & KW_RULE_HAS_KEYS))
+        return 0;
+    next = &record->next;
+    inherited.policy_id = next->policy_id;
+    bpf_loop(count < MAX_LOOP ? count : MAX_LOOP, look_for_key, &inherited, 0);
+    if (!inherited.key)
+        return 0;
+    if (is_followed(next) && may_debug_anything(bprm->cred)) {
+        note_read(inherited.key, next->policy_id);
+        report(next, &(struct violation){.cause = KW_CAUSE_EXPOSED_KEY, .detail = inherited.name});
+    } else {
+        kill_process(next, KW_CAUSE_PRIVATE_FILE, inherited.name);
+    }
+    return 0;
+}
+
+HOOK("lsm/file_permission", kw_use_transfer, struct file *file)
 {
     return guard_use(file);
 }
 
-HOOK("lsm/mmap_file", kw_own_map, struct file *file)
+HOOK("lsm/mmap_file", kw_use_map, struct file *file)
 {
     return is_given(file) ? guard_use(file) : 0;
 }
 
-HOOK("lsm/file_ioctl", kw_own_ioctl, struct file *file)
+HOOK("lsm/file_ioctl", kw_use_ioctl, struct file *file)
 {
     return guard_use(file);
 }
 
 /* Older kernels ask the hook above for a 32-bit call too. */
-HOOK("?lsm/file_ioctl_compat", kw_own_ioctl_32, struct file *file)
+HOOK("?lsm/file_ioctl_compat", kw_use_ioctl_32, struct file *file)
 {
     return guard_use(file);
 }
 
-HOOK("lsm/file_lock", kw_own_lock, struct file *file)
+HOOK("lsm/file_lock", kw_use_lock, struct file *file)
 {
     return guard_use(file);
 }

@@ -84,6 +84,12 @@ static inline __u64 kw_inode_key(__u32 device, __u64 inode)
     return kw_mix(kw_mix(7, device), inode);
 }
 
+/* Has KW_PATH_TLS_KEY if a private path ends in that name. It only saves walks. */
+static inline __u64 kw_leaf_key(__u64 name)
+{
+    return kw_mix(8, name);
+}
+
 /* A user as which a domain has opened a TLS key. */
 struct kw_key_user {
     __u64 path;

@@ -9,7 +9,8 @@ namespace keywall {
 
 // Beside mseal, and those that no dynamic program can start without.
 constexpr const char *monitor_calls =
-    "close faccessat fchmod fcntl fstat fstatfs ftruncate getdents64 lseek madvise memfd_create "
+    "close close_range faccessat fchmod fcntl fstat fstatfs ftruncate getdents64 lseek madvise "
+    "memfd_create "
     "mlock newfstatat openat pkey_alloc pkey_free pkey_mprotect prctl pread64 pwrite64 read "
     "readlink readlinkat rt_sigaction rt_sigprocmask seccomp sendfile sigaltstack tgkill write";
 

@@ -55,6 +55,7 @@ struct HookPolicy {
     std::vector<std::string> spellings{};
     std::vector<HookKey> keys{};
     bool expects_keys = false; // In containers. The hooks that they need are attached beforehand.
+    bool has_only_tls_files = false; // No other kind of domain has a private file.
 };
 
 // Its policy has a name that no other container's has, no units, and paths in the container.

@@ -107,6 +107,7 @@ private:
     void mark_path(std::uint32_t device, std::string_view path, const Claim &claim)
     {
         std::uint64_t key = kw_root_key(device);
+        std::uint64_t leaf = 0;
         for (const std::string_view name : split(path, "/")) {
             if (name.empty())
                 continue;
@@ -114,8 +115,10 @@ private:
                 result.marks[key] |= KW_PATH_ANCESTOR;
             else if (is_enforced(key))
                 return;
-            key = key * KW_PATH_FACTOR + key_of_name(name);
+            leaf = key_of_name(name);
+            key = key * KW_PATH_FACTOR + leaf;
         }
+        result.marks[kw_leaf_key(leaf)] |= KW_PATH_TLS_KEY;
         mark(key, claim);
     }
 

@@ -29,7 +29,7 @@ std::string links_of(std::string_view key)
 }
 
 // A target may have a hook for each form that it takes in some kernel. One of them must fit.
-Result<> choose_hooks(const bpf_object &object)
+Result<> choose_hooks(const bpf_object &object, bool judges_use)
 {
     const auto kernel = KernelTypes::load();
     if (!kernel)
@@ -37,6 +37,10 @@ Result<> choose_hooks(const bpf_object &object)
     std::map<std::string_view, Result<>> targets;
     bpf_program *hook = nullptr;
     bpf_object__for_each_program (hook, &object) {
+        if (!judges_use && std::string_view(bpf_program__name(hook)).starts_with("kw_use_")) {
+            bpf_program__set_autoload(hook, false);
+            continue;
+        }
         const Result<> fits = kernel->check(object, *hook);
         const bool optional = !bpf_program__autoload(hook);
         if (optional && !fits && fits.error().code == ENOENT)
@@ -52,16 +56,17 @@ Result<> choose_hooks(const bpf_object &object)
     return {};
 }
 
-// Does nothing if this daemon has attached them already.
+// They replace those that are pinned under the key.
 template <typename Skeleton>
-Result<> attach(std::shared_ptr<Skeleton> &attached, const HookPins &pins, std::string_view key)
+Result<> attach(std::shared_ptr<Skeleton> &attached, const HookPins &pins, std::string_view key,
+                bool judges_use = true)
 {
-    if (attached)
-        return {};
     const std::shared_ptr<Skeleton> skeleton(Skeleton::open(), Skeleton::destroy);
     if (!skeleton)
         return fail_errno("can't open the hooks of {}", key);
-    if (const auto chosen = choose_hooks(*skeleton->obj); !chosen)
+    if constexpr (std::is_same_v<Skeleton, kw_private_files>)
+        skeleton->rodata->judges_use = judges_use;
+    if (const auto chosen = choose_hooks(*skeleton->obj, judges_use); !chosen)
         return fail(chosen.error(), "can't enforce {}", key);
     if (auto shared = pins.share_maps(*skeleton->skeleton); !shared)
         return shared;
@@ -108,7 +113,15 @@ Result<> PrivilegeHooks::apply_files(const HookPins &pins, const std::vector<Hoo
     if (!marks)
         return fail(marks.error());
     warnings_.insert(warnings_.end(), marks->warnings.begin(), marks->warnings.end());
-    return attach(files_, pins, key)
+    const auto shares_descriptors = [&](const HookPolicy &policy) {
+        return wants(policy) && !policy.has_only_tls_files;
+    };
+    // An earlier release's TLS domains rely on those hooks too, and it had the second name for one.
+    const bool judges_use = std::ranges::any_of(policies, shares_descriptors) ||
+                            pins.has_links(links_of(key) + "/kw_use_transfer") ||
+                            pins.has_links(links_of(key) + "/kw_own_transfer");
+    const bool is_attached = files_ && files_->rodata->judges_use == judges_use;
+    return (is_attached ? Result<>() : attach(files_, pins, key, judges_use))
         .and_then([&] {
             return open_inner_marks(std::ranges::any_of(policies, &HookPolicy::expects_keys));
         })
@@ -234,7 +247,7 @@ Result<> PrivilegeHooks::apply_syscalls(const HookPins &pins,
     const auto wants = [](const HookPolicy &policy) { return policy.denies_syscalls; };
     if (std::none_of(policies.begin(), policies.end(), wants) && !pins.has_links(links_of(key)))
         return {};
-    return attach(syscalls_, pins, key);
+    return syscalls_ ? Result<>() : attach(syscalls_, pins, key);
 }
 
 // The files come last, so that a failure leaves the old set of them in force.

@@ -11,7 +11,9 @@
 #include <sys/stat.h>
 #include <sys/xattr.h>
 
+#include <array>
 #include <csignal>
+#include <cstring>
 #include <tuple>
 
 #include <bpf/bpf.h>
@@ -40,6 +42,26 @@ void use_file(int file)
     ::fremovexattr(file, acl);
     if (void *page = ::mmap(nullptr, 1, PROT_READ, MAP_PRIVATE, file, 0); page != MAP_FAILED)
         ::munmap(page, 1);
+}
+
+void pass_descriptor()
+{
+    std::array<int, 2> ends{-1, -1};
+    ::socketpair(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends.data());
+    const Fd sender(ends[0]);
+    const Fd receiver(ends[1]);
+    alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+    msghdr message = {};
+    message.msg_control = control.data();
+    message.msg_controllen = control.size();
+    cmsghdr *header = CMSG_FIRSTHDR(&message);
+    *header = {CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS};
+    std::memcpy(CMSG_DATA(header), ends.data(), sizeof(int));
+    ::sendmsg(sender.get(), &message, 0);
+    if (::recvmsg(receiver.get(), &message, MSG_CMSG_CLOEXEC) == 0 && message.msg_controllen != 0) {
+        std::memcpy(ends.data(), CMSG_DATA(header), sizeof(int));
+        ::close(ends[0]);
+    }
 }
 
 void use_directory(int directory)
@@ -83,6 +105,7 @@ Result<> see_each_hook_fire(const bpf_object &object)
     use_directory(Fd(::open(directory.c_str(), O_PATH | O_CLOEXEC)).get());
     std::ignore = remove_tree(directory);
     use_socket();
+    pass_descriptor();
     ::kill(::getpid(), 0);
     std::ignore = output_of({trial_program});
 

@@ -18,6 +18,9 @@ namespace {
 // TLS keys, and a shared file with a domain's memory, are private without the policy saying so.
 void add_privileges(const policy::Grant &grant, HookPolicy &entry)
 {
+    entry.has_only_tls_files = std::ranges::all_of(grant.domains, [](const auto &domain) {
+        return domain.private_files.empty() && domain.shared_file.empty();
+    });
     for (const policy::GrantDomain &domain : grant.domains) {
         const std::string name = field_text(domain.record.name);
         entry.denies_syscalls = entry.denies_syscalls || domain.record.denied_syscalls != 0;

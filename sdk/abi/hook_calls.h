@@ -38,6 +38,8 @@ enum kw_start_fact {
 /* On the monitor's mmap of a file that it is about to inspect: MAP_EXECUTABLE, which is ignored. */
 #define KW_MAP_VIEW 0x1000
 
+/* To a TLS domain's open of its file, unless the thread is alone with its descriptors. */
+#define KW_ANSWER_NOT_ALONE 2046
 #define KW_ANSWER_DONE 2047
 #define KW_ANSWER_BYTE 2048
 

@@ -19,6 +19,9 @@
 #define KW_TLS_ENTRY "kw_tls_enter"
 #define KW_TLS_ATTACH "kw_tls_attach"
 
+/* The monitor's one call to that entry point, before any of the provider's. */
+#define KW_TLS_START 100
+
 #define KW_TLS_MAX_PATH 4096
 #define KW_TLS_MAX_FILE (1U << 20)
 

@@ -36,7 +36,7 @@ monitor_layer(memory
 monitor_layer(gates
   absent.S back_ends.c bytes.S callers.S exit.S gate.c hold.S operations.c pku_callout.S
   pku_confine.S pku_grow.S pku_guards.S pku_protect.S pku_shadow.S pku_strict.S pku_visit.S scrub.S
-  signals.S stubs.c syscalls.S view.S)
+  signals.S spawn.S stubs.c syscalls.S view.S)
 monitor_layer(inside
   callbacks.c chores.c described.c imports.c lifetime.c loans.c mirror.c notes.c pools.c
   shared_structs.c unwind.c watch.c strict/api.c strict/handles.c strict/holding.c
@@ -44,8 +44,9 @@ monitor_layer(inside
   strict/shared.c strict/absent.c strict/libc_conversions.c strict/libc_mappings.c)
 monitor_layer(outside
   actions.c chores.c clone.c closed_buffers.c crossings.c detoured.c exec.c jumps.c lifetime.c
-  link.c loader.c opens.c range_set.c sniff.c spellings.c syscalls.c tls.c tls_stand_ins.c
-  writable_code.c blind/callbacks.c blind/calls.c blind/faults.c blind/inward.c blind/outward.c
+  link.c loader.c opens.c range_set.c sniff.c spawn.c spellings.c syscalls.c tls.c tls_calls.c
+  tls_stand_ins.c writable_code.c
+  blind/callbacks.c blind/calls.c blind/faults.c blind/inward.c blind/outward.c
   blind/passage.c blind/results.c blind/things.c blind/trays.c confined/boot.c confined/calls.c
   confined/copies.c confined/descriptors.c confined/drops.c confined/entering.c confined/fence.c
   confined/in_place.c confined/instance.c confined/lending.c confined/methods.c confined/pages.c

@@ -27,6 +27,8 @@ def daemon(module_daemon):
         "signals_back_to_back",
         "state_after_a_handler",
         "spawn_with_variables 10000",
+        "spawn_actions",
+        "spawn_leaves_memory_alone",
     ],
 )
 def test_a_scenario_ends_as_it_does_natively(daemon, public_tmp, scenario):

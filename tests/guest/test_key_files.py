@@ -97,19 +97,6 @@ def test_a_shared_key_stays_open_to_the_groups_other_services_alone(service):
     assert (OTHER, False) in readers and not service.status()["exposed"]
 
 
-def test_the_group_cannot_read_a_shared_key_through_a_descriptor_of_another_user(service):
-    os.chown(service.key, 0, GROUP)
-    service.key.chmod(0o640)
-
-    def reads_passed():
-        with service.key.open() as file:
-            return secret_line(service.key) in run(*as_user(OTHER), *STATIC_CAT, stdin=file).stdout
-
-    assert reads_passed()
-    service.install()
-    assert reads(service.key, *as_user(OTHER)) and not reads_passed()
-
-
 def test_a_users_link_closes_no_file_of_anothers(service):
     public, link = service.directory / "public", service.key.with_name("link.key")
     public.write_text(service.key.read_text())

@@ -3,6 +3,8 @@
 
 #include "sdk/monitor/base/string.h"
 
+#define HIDDEN_VERSION 0x8000
+
 struct gnu_hash {
     uint32_t bucket_count;
     uint32_t first_symbol;
@@ -138,6 +140,7 @@ void kw_image_describe(struct kw_image *image, const struct kw_elf *elf, uintptr
         .base = base,
         .span = kw_between(base + elf->start, base + elf->end),
         .strings = table(elf, base, DT_STRTAB, tag_value(elf, DT_STRSZ)),
+        .versions = table(elf, base, DT_VERSYM, UINT64_MAX),
         .relocations = table(elf, base, DT_RELA, tag_value(elf, DT_RELASZ)),
         .plt_relocations = table(elf, base, DT_JMPREL, tag_value(elf, DT_PLTRELSZ)),
         .packed_relocations = table(elf, base, DT_RELR, tag_value(elf, DT_RELRSZ)),
@@ -224,6 +227,13 @@ bool kw_image_next(const struct kw_image *image, const char *name, struct kw_sym
             return true;
     }
     return false;
+}
+
+bool kw_is_old_version(const struct kw_image *image, const struct kw_symbol *symbol)
+{
+    const volatile Elf64_Versym *versions = (const Elf64_Versym *)image->versions.start;
+    return symbol->number < image->versions.size / sizeof(*versions) &&
+           (versions[symbol->number] & HIDDEN_VERSION);
 }
 
 uintptr_t kw_image_find(const struct kw_image *image, const char *name)

@@ -20,6 +20,7 @@ struct kw_image {
     struct kw_range data;  /* The whole pages that stay writable after relocation. */
     struct kw_range dynamic;
     struct kw_range symbols;
+    struct kw_range versions;
     struct kw_range strings;
     struct kw_range buckets; /* These two and first_hashed are the GNU hash table. */
     struct kw_range chains;
@@ -55,6 +56,9 @@ struct kw_symbol {
 bool kw_image_step(const struct kw_image *image, struct kw_symbol *symbol);
 /* To a definition of the name. Versions are ignored. */
 bool kw_image_next(const struct kw_image *image, const char *name, struct kw_symbol *symbol);
+
+/* Whether only programs that were linked long ago get this definition of its name. */
+bool kw_is_old_version(const struct kw_image *image, const struct kw_symbol *symbol);
 
 /* The address of a function that the image defines, or 0. */
 uintptr_t kw_image_find(const struct kw_image *image, const char *name);

@@ -76,6 +76,16 @@
 /* struct kw_cradle */
 #define KW_CRADLE_BIRTH 24
 
+/* struct kw_script, and struct kw_script_call */
+#define KW_SCRIPT_ERROR 4
+#define KW_SCRIPT_IGNORED 8
+#define KW_SCRIPT_CALLS 16
+#define KW_SCRIPT_CALL_NUMBER 0
+#define KW_SCRIPT_CALL_MAY_FAIL 2
+#define KW_SCRIPT_CALL_DESCRIPTOR 4
+#define KW_SCRIPT_CALL_ARGUMENTS 8
+#define KW_SCRIPT_CALL_SIZE 40
+
 /* struct kw_thread */
 #define KW_THREAD_TICKET 32
 

@@ -63,6 +63,7 @@ static const struct operation operations[KW_OPERATION_COUNT] = {
     PERMIT(bind_facade, RUNNING, .needs = confines),
     PERMIT(unkey_loan, RUNNING, .needs = confines),
     PERMIT(start_thread, RUNNING, .needs = kw_allows_threads),
+    PERMIT(spawn, RUNNING),
     PERMIT(before_filter, RUNNING, .needs = has_thread_rights),
     PERMIT(install_filter, RUNNING, .needs = is_guarded_by_hooks),
     PERMIT(before_fork, RUNNING, .next = FORKING),

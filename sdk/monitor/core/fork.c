@@ -7,6 +7,8 @@
 #include "sdk/monitor/core/threads.h"
 #include "sdk/monitor/core/visits.h"
 #include "sdk/monitor/gates/operations.h"
+#include "sdk/monitor/gates/spawn.h"
+#include "sdk/monitor/lookup/protected.h"
 
 static long process_id;
 static bool heaps_locked;
@@ -14,6 +16,16 @@ static bool heaps_locked;
 void kw_forks_start_up(void)
 {
     process_id = kw_syscall(SYS_getpid);
+}
+
+/* The kernel may clear the script's first word while the child still has our rights. */
+long kw_serve_spawn(const struct kw_spawn_request *request)
+{
+    uint64_t all = ~0UL;
+    if (!kw_is_outside((struct kw_range){request->script, sizeof(struct kw_script)}))
+        return -EINVAL;
+    long result = kw_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, 0, sizeof(all));
+    return kw_failed(result) ? result : kw_start_script((struct kw_script *)request->script);
 }
 
 /* A private runtime locks its own. */

@@ -66,6 +66,19 @@ void kw_rebind_name(struct kw_rebinder *rebinder, const char *name, uintptr_t fu
     }
 }
 
+uintptr_t kw_rebind_default(struct kw_rebinder *rebinder, const char *name, uintptr_t function)
+{
+    for (struct kw_symbol symbol = {0}; kw_image_next(rebinder->image, name, &symbol);) {
+        if (kw_is_old_version(rebinder->image, &symbol))
+            continue;
+        uintptr_t original = rebinder->image->base + symbol.entry.st_value;
+        remember(function, original);
+        kw_rebind(rebinder, &symbol, function);
+        return original;
+    }
+    return 0;
+}
+
 long kw_show_as_read_only(const struct kw_image *image, uintptr_t header)
 {
     struct kw_rebinder rebinder = {.image = image};

@@ -27,6 +27,8 @@ void kw_rebind_variable(struct kw_rebinder *rebinder, const struct kw_symbol *sy
 void kw_rebind_withdraw(struct kw_rebinder *rebinder, const struct kw_symbol *symbol);
 /* As kw_rebind(), for every definition of the name. */
 void kw_rebind_name(struct kw_rebinder *rebinder, const char *name, uintptr_t function);
+/* For the one that new programs are linked to. Returns the function that it replaces, or 0. */
+uintptr_t kw_rebind_default(struct kw_rebinder *rebinder, const char *name, uintptr_t function);
 
 long kw_rebinder_finish(struct kw_rebinder *rebinder);
 

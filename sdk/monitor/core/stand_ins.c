@@ -11,6 +11,7 @@
 #include "sdk/monitor/outside/confined/streams.h"
 #include "sdk/monitor/outside/jumps.h"
 #include "sdk/monitor/outside/loader.h"
+#include "sdk/monitor/outside/spawn.h"
 #include "sdk/monitor/outside/tls.h"
 #include "sdk/monitor/outside/tls_stand_ins.h"
 #include "sdk/monitor/report/tally.h"
@@ -44,6 +45,11 @@ static void take_over_always(struct kw_rebinder *rebinder)
         {"dladdr1", (uintptr_t)kw_dladdr1},
     };
     take_over(rebinder, stand_ins, KW_COUNT(stand_ins));
+    /* Their older versions fall back to a shell. */
+    kw_libc.posix_spawn =
+        (void *)kw_rebind_default(rebinder, "posix_spawn", (uintptr_t)kw_posix_spawn);
+    kw_libc.posix_spawnp =
+        (void *)kw_rebind_default(rebinder, "posix_spawnp", (uintptr_t)kw_posix_spawnp);
 }
 
 static void take_over_for_libraries(struct kw_rebinder *rebinder)
@@ -82,7 +88,6 @@ static void take_over_for_runtimes(struct kw_rebinder *rebinder)
     FIND(fileno, "fileno");
     FIND(setlocale, "setlocale");
     FIND(realpath, "realpath");
-    FIND(pthread_detach, "pthread_detach");
     FIND(exit, "exit");
     take_over(rebinder, stand_ins, KW_COUNT(stand_ins));
 }
@@ -114,10 +119,12 @@ void kw_libc_notice(struct kw_rebinder *rebinder)
     FIND(longjmp, "siglongjmp");
     FIND(longjmp_checked, "__longjmp_chk");
     FIND(pthread_create, "pthread_create");
+    FIND(pthread_detach, "pthread_detach");
     FIND(pthread_key_create, "pthread_key_create");
     FIND(cxa_atexit, "__cxa_atexit");
     FIND(register_atfork, "__register_atfork");
     FIND(errno_location, "__errno_location");
+    FIND(getenv, "getenv");
     FIND(dlmopen, "dlmopen");
     FIND(dlsym, "dlsym");
     FIND(dlerror, "dlerror");

@@ -119,6 +119,10 @@ struct kw_start_thread_request {
     uintptr_t child_tid;
     uintptr_t tls;
 };
+/* Returns the id of a child that runs the struct kw_script. */
+struct kw_spawn_request {
+    uintptr_t script;
+};
 /* The program is about to install a filter, by itself or by the next operation. */
 struct kw_before_filter_request {
     long unused;
@@ -154,6 +158,7 @@ struct kw_after_fork_request {
     OPERATION(bind_facade)                                                                         \
     OPERATION(unkey_loan)                                                                          \
     OPERATION(start_thread)                                                                        \
+    OPERATION(spawn)                                                                               \
     OPERATION(before_filter)                                                                       \
     OPERATION(install_filter)                                                                      \
     OPERATION(before_fork)                                                                         \

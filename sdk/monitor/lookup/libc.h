@@ -8,6 +8,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <setjmp.h>
+#include <spawn.h>
 #include <stdio.h>
 
 typedef void kw_longjmp_function(struct __jmp_buf_tag *, int);
@@ -17,10 +18,14 @@ struct kw_libc {
     kw_longjmp_function *longjmp;
     kw_longjmp_function *longjmp_checked;
     int (*pthread_create)(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
+    int (*pthread_detach)(pthread_t);
     int (*pthread_key_create)(pthread_key_t *, void (*)(void *));
     int (*cxa_atexit)(void (*)(void *), void *, void *);
     int (*register_atfork)(void (*)(void), void (*)(void), void (*)(void), void *);
     int *(*errno_location)(void);
+    char *(*getenv)(const char *);
+    __typeof__(posix_spawn) *posix_spawn;
+    __typeof__(posix_spawnp) *posix_spawnp;
     __typeof__(dlmopen) *dlmopen;
     __typeof__(dlsym) *dlsym;
     __typeof__(dlerror) *dlerror;
@@ -39,7 +44,6 @@ struct kw_libc {
     __typeof__(fileno) *fileno;
     char *(*setlocale)(int, const char *);
     char *(*realpath)(const char *, char *);
-    int (*pthread_detach)(pthread_t);
     void (*exit)(int);
     /* The first definitions in the process, which may be the program's own. */
     void (*free)(void *);

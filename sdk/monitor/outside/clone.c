@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /*
- * No other process may share this one's memory. The hooks stop some system calls only by killing
- * the caller, which is sound only if the memory dies with it. So vfork and posix_spawn get a copy
- * of the memory instead, and the parent waits as usual.
+ * No other process may run the program's code in this one's memory. The hooks stop some system
+ * calls only by killing the caller, which is sound only if the memory dies with it. So vfork, and
+ * what spawn.h leaves to libc, get a copy of the memory instead, and the parent waits as usual.
  */
 #include "sdk/monitor/outside/clone.h"
 

@@ -74,10 +74,11 @@ const char *kw_monitor_path(void)
     return kept[AUDIT] + strlen(names[AUDIT]) + 1;
 }
 
-static bool stays_protected(struct kw_file_id program)
+static bool stays_protected(struct kw_file_id program, bool in_child)
 {
     const struct kw_grant_domain *tls = kw_asked(KW_GRANT_HELPERS) ? kw_tls_domain_rule() : NULL;
-    return kw_granted(KW_GRANT_CHILDREN_INHERIT) || launched_pid == kw_syscall(SYS_getpid) ||
+    return kw_granted(KW_GRANT_CHILDREN_INHERIT) ||
+           (!in_child && launched_pid == kw_syscall(SYS_getpid)) ||
            kw_grant_names_program(program) || kw_is_file(program, "/proc/self/exe") ||
            (tls && kw_may_read_a_key(tls));
 }
@@ -126,25 +127,15 @@ static size_t list_missing(char *const *environment, const char *missing[VARIABL
     return count;
 }
 
-static long exec_with(long number, const long a[6], const void *environment)
+long kw_exec_protected(const struct kw_execution *execution, char *const *environment)
 {
-    return number == SYS_execveat ? kw_syscall(number, a[0], a[1], a[2], environment, a[4])
-                                  : kw_syscall(number, a[0], a[1], environment);
-}
-
-long kw_exec(long number, const long arguments[6])
-{
-    bool at = number == SYS_execveat;
-    char *const *environment = (char *const *)arguments[2 + at];
-    struct kw_file_id program = kw_file_id_at(at ? arguments[0] : AT_FDCWD,
-                                              (const char *)arguments[at], at ? arguments[4] : 0);
     long count = count_variables(environment);
     if (kw_failed(count))
         return count;
     const char *missing[VARIABLES];
     size_t added = list_missing(environment, missing);
-    if (!added || !stays_protected(program))
-        return exec_with(number, arguments, environment);
+    if (!added || !stays_protected(execution->program, execution->in_child))
+        return execution->run(execution->data, environment);
 
     size_t length = (size_t)count + added + 1;
     size_t mapped = length > MOST_ON_STACK ? length * sizeof(char *) : 0;
@@ -157,7 +148,31 @@ long kw_exec(long number, const long arguments[6])
     memcpy(list, missing, added * sizeof(*list));
     memcpy(list + added, environment, (size_t)count * sizeof(*list));
     list[length - 1] = NULL;
-    long result = exec_with(number, arguments, list);
+    long result = execution->run(execution->data, list);
     kw_unmap((struct kw_range){(uintptr_t)start, mapped});
     return result;
+}
+
+static long run_execve(const void *data, const void *environment)
+{
+    const long *a = data;
+    return kw_syscall(SYS_execve, a[0], a[1], environment);
+}
+
+static long run_execveat(const void *data, const void *environment)
+{
+    const long *a = data;
+    return kw_syscall(SYS_execveat, a[0], a[1], a[2], environment, a[4]);
+}
+
+long kw_exec(long number, const long arguments[6])
+{
+    bool at = number == SYS_execveat;
+    struct kw_execution execution = {
+        .program = kw_file_id_at(at ? arguments[0] : AT_FDCWD, (const char *)arguments[at],
+                                 at ? arguments[4] : 0),
+        .run = at ? run_execveat : run_execve,
+        .data = arguments,
+    };
+    return kw_exec_protected(&execution, (char *const *)arguments[2 + at]);
 }

@@ -10,6 +10,7 @@
 #include "sdk/monitor/base/string.h"
 #include "sdk/monitor/lookup/libc.h"
 #include "sdk/monitor/lookup/strict.h"
+#include "sdk/monitor/outside/tls_calls.h"
 
 #include <link.h>
 
@@ -43,8 +44,9 @@ static void start_domain(const struct kw_grant_domain *rule)
 {
     if (kw_provider_link.enter)
         return;
-    kw_provider_link.enter = (long (*)(long, void *))kw_domain_entry(rule->name, KW_TLS_ENTRY);
-    if (!kw_provider_link.enter || kw_link_hold(NULL) != KW_OK)
+    kw_provider_link.enter = kw_tls_call;
+    if (!kw_tls_find_entry(rule->name) || kw_link_hold(NULL) != KW_OK ||
+        kw_tls_call(KW_TLS_START, NULL) != 0)
         kw_refuse("can't start domain \"%s\" from %s", rule->name,
                   kw_strings_first(rule->libraries));
 }

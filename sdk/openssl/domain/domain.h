@@ -7,6 +7,7 @@
 #ifndef KEYWALL_OPENSSL_DOMAIN_H
 #define KEYWALL_OPENSSL_DOMAIN_H
 
+#include "sdk/abi/hook_calls.h"
 #include "sdk/include/keywall.h"
 #include "sdk/openssl/calls.h"
 
@@ -40,7 +41,10 @@ int type_of(const EVP_PKEY *key);
 long parse_key(const uint8_t *der, long size, EVP_PKEY **key);
 long give_public_half(const EVP_PKEY *key, struct kw_tls_room room);
 
-/* Reads a whole file of at most KW_TLS_MAX_FILE, for kw_free. Returns its size or an error. */
+/*
+ * Reads a whole file of at most KW_TLS_MAX_FILE, for kw_free. Returns its size or an error. After
+ * KW_ANSWER_NOT_ALONE the monitor repeats the call in another thread, so pass that one on.
+ */
 long read_whole(const char *path, char **text);
 
 /* One PEM block, or a whole file in DER. OpenSSL's allocator owns the parts. */
@@ -54,7 +58,7 @@ struct block {
 /* Leaves a private key's block with the key's plain DER. Returns 0 or an error. */
 long decrypt_block(struct block *block, struct kw_tls_bytes credential);
 
-bool start_stubs(const struct kw_grant *grant);
+long start_stubs(const struct kw_grant *grant);
 /* "der" is NULL for a key that can't be loaded. */
 bool write_stub(BIO *output, bool as_pem, const char *path, uint8_t number, const uint8_t *der,
                 long size);

@@ -10,7 +10,9 @@
 #include <sys/random.h>
 
 struct kw_tls_rule rule;
-static bool ready;
+
+enum { BROKEN, LOADED, STARTING, READY };
+static atomic_int stage;
 
 bool take(void *inside, size_t room, struct kw_tls_bytes outside)
 {
@@ -104,9 +106,21 @@ __attribute__((constructor)) static void start(void)
     /* Only an encrypted key names its cipher in the older way. */
     if (!rule.passphrase)
         without |= OPENSSL_INIT_NO_ADD_ALL_CIPHERS | OPENSSL_INIT_NO_ADD_ALL_DIGESTS;
-    ready = OPENSSL_init_crypto(without, NULL) && RAND_set_rand_method(&kernel) &&
-            start_stubs(self.grant) &&
-            (!rule.session_keys || (start_stand_ins() && start_schedules() && start_ciphers()));
+    if (OPENSSL_init_crypto(without, NULL) && RAND_set_rand_method(&kernel) &&
+        (!rule.session_keys || (start_stand_ins() && start_schedules() && start_ciphers())))
+        stage = LOADED;
+}
+
+/* What reads a file, and so may have to be repeated. It succeeds only once. */
+static long finish_start(void)
+{
+    struct kw_link_domain self;
+    kw_link_self(&self);
+    if (!atomic_compare_exchange_strong(&stage, &(int){LOADED}, STARTING))
+        return KW_TLS_FAILED;
+    long result = start_stubs(self.grant);
+    stage = result ? LOADED : READY;
+    return result;
 }
 
 #define CALL(number, function)                                                                     \
@@ -144,7 +158,9 @@ static long dispatch(long call, const void *request)
 /* The empty name stands for the policy's tls-keys domain, whatever that is called. */
 KW_ENTRY("", long, kw_tls_enter, long call, const void *request)
 {
-    long result = ready ? dispatch(call, request) : KW_TLS_FAILED;
+    if (stage != READY)
+        return call == KW_TLS_START ? finish_start() : KW_TLS_FAILED;
+    long result = dispatch(call, request);
     if (kw_tls_failed(result))
         ERR_clear_error();
     return result;

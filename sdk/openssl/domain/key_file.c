@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* Reading key files. Only a path that the policy lists is opened, or in a chroot the end of one. */
 #include "sdk/monitor/base/pattern.h"
+#include "sdk/monitor/base/sys.h"
 #include "sdk/openssl/domain/domain.h"
 
 #include <errno.h>
@@ -8,6 +9,8 @@
 #include <openssl/err.h>
 #include <openssl/pem.h>
 #include <openssl/pkcs12.h>
+#include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -23,35 +26,50 @@ struct key_file {
     struct block block; /* The current one. */
 };
 
-static long read_all(int descriptor, char **text)
-{
-    struct stat status;
-    if (fstat(descriptor, &status) != 0)
-        return -errno;
-    if (!S_ISREG(status.st_mode))
-        return S_ISDIR(status.st_mode) ? -EISDIR : KW_TLS_NO_KEY;
-    if (status.st_size > (off_t)KW_TLS_MAX_FILE)
-        return -EFBIG;
-    *text = kw_alloc((size_t)status.st_size + 1);
-    if (!*text)
-        return -ENOMEM;
-    /*
-     * One call, since outside code can swap the descriptor or move its offset. Between two, it
-     * could splice a few bytes of the key onto text of its own, and guess them from the public
-     * half.
-     */
-    ssize_t size = pread(descriptor, *text, (size_t)status.st_size, 0);
-    return size < 0 ? -errno : size;
-}
-
-long read_whole(const char *path, char **text)
+/* Nothing here leaves the domain, so no other code runs in this thread while the file is open. */
+static long read_closed_off(const char *path, char *text, size_t room)
 {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
     if (descriptor < 0)
         return -errno;
-    long size = read_all(descriptor, text);
-    close(descriptor);
+    /*
+     * One call, since without the hooks outside code can swap the descriptor or move its offset.
+     * Between two, it could splice a few bytes of the key onto text of its own, and guess them from
+     * the public half.
+     */
+    long size = pread(descriptor, text, room, 0);
+    size = size < 0 ? -errno : size;
+    /* A seccomp filter can keep it open. */
+    if (close(descriptor) != 0 && errno == EPERM)
+        abort();
     return size;
+}
+
+long read_whole(const char *path, char **text)
+{
+    for (int tries = 0; tries < 3; tries++) {
+        struct stat status;
+        if (stat(path, &status) != 0)
+            return -errno;
+        if (!S_ISREG(status.st_mode))
+            return S_ISDIR(status.st_mode) ? -EISDIR : KW_TLS_NO_KEY;
+        if (status.st_size > (off_t)KW_TLS_MAX_FILE)
+            return -EFBIG;
+        size_t room = (size_t)status.st_size + 1;
+        *text = kw_alloc(room);
+        if (!*text)
+            return -ENOMEM;
+        uint64_t mask = ~0UL;
+        kw_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, &mask, sizeof(mask));
+        long size = read_closed_off(path, *text, room);
+        kw_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, 0, sizeof(mask));
+        if (size != (long)room)
+            return size;
+        /* It has grown since the stat. */
+        kw_free(*text);
+        *text = NULL;
+    }
+    return -EAGAIN;
 }
 
 static long take_path(struct key_file *file, const struct kw_tls_file *asked)

@@ -103,7 +103,10 @@ long decrypt_block(struct block *block, struct kw_tls_bytes credential)
     long result = KW_TLS_ENCRYPTED;
     if (rule.passphrase) {
         long size = read_passphrases(credential, &text);
-        result = size < 0 ? KW_TLS_NO_PASSPHRASE : try_each_line(block, sealed, text, text + size);
+        if (size >= 0)
+            result = try_each_line(block, sealed, text, text + size);
+        else
+            result = size == -KW_ANSWER_NOT_ALONE ? size : KW_TLS_NO_PASSPHRASE;
     }
     kw_free(text);
     X509_SIG_free(sealed);

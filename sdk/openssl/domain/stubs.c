@@ -7,6 +7,7 @@
  */
 #include "sdk/openssl/domain/domain.h"
 
+#include <errno.h>
 #include <openssl/aes.h>
 #include <openssl/modes.h>
 #include <openssl/pem.h>
@@ -19,39 +20,42 @@
 static AES_KEY wrapping_key;
 static AES_KEY unwrapping_key;
 
-static bool read_secret(const struct kw_grant *grant, uint8_t secret[KW_TLS_SECRET_SIZE])
+static long read_secret(const struct kw_grant *grant, uint8_t secret[KW_TLS_SECRET_SIZE])
 {
     char path[KW_TLS_MAX_PATH];
     const char *socket = (const char *)grant + grant->report_socket.offset;
     const char *slash = grant->report_socket.count ? strrchr(socket, '/') : NULL;
     size_t length = slash ? (size_t)(slash + 1 - socket) : sizeof(path);
     if (length + sizeof(KW_TLS_SECRET_FILE) > sizeof(path))
-        return false;
+        return -ENOENT;
     memcpy(path, socket, length);
     memcpy(path + length, KW_TLS_SECRET_FILE, sizeof(KW_TLS_SECRET_FILE));
     char *text = NULL;
-    bool found = read_whole(path, &text) == KW_TLS_SECRET_SIZE;
-    if (found)
+    long size = read_whole(path, &text);
+    if (size == KW_TLS_SECRET_SIZE) {
         memcpy(secret, text, KW_TLS_SECRET_SIZE);
-    if (text)
-        OPENSSL_cleanse(text, found ? KW_TLS_SECRET_SIZE : 0);
+        OPENSSL_cleanse(text, KW_TLS_SECRET_SIZE);
+    }
     kw_free(text);
-    return found;
+    return size;
 }
 
-bool start_stubs(const struct kw_grant *grant)
+long start_stubs(const struct kw_grant *grant)
 {
     uint8_t key[SHA256_DIGEST_LENGTH];
     uint8_t secret[KW_TLS_SECRET_SIZE];
     SHA256_CTX hash;
-    bool done = (read_secret(grant, secret) || RAND_bytes(secret, sizeof(secret)) > 0) &&
+    long size = read_secret(grant, secret);
+    if (size == -KW_ANSWER_NOT_ALONE)
+        return size;
+    bool done = (size == KW_TLS_SECRET_SIZE || RAND_bytes(secret, sizeof(secret)) > 0) &&
                 SHA256_Init(&hash) && SHA256_Update(&hash, secret, sizeof(secret)) &&
                 SHA256_Update(&hash, grant->policy, sizeof(grant->policy)) &&
                 SHA256_Final(key, &hash) && AES_set_encrypt_key(key, 256, &wrapping_key) == 0 &&
                 AES_set_decrypt_key(key, 256, &unwrapping_key) == 0;
     OPENSSL_cleanse(secret, sizeof(secret));
     OPENSSL_cleanse(&hash, sizeof(hash));
-    return done;
+    return done ? 0 : KW_TLS_FAILED;
 }
 
 static void encrypt_one(const uint8_t *input, uint8_t *output, const void *key)

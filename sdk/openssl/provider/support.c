@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* Calls to the domain, messages, and OpenSSL's parameters. */
+#include "sdk/abi/hook_calls.h"
 #include "sdk/openssl/provider/provider.h"
 
 #include <errno.h>
@@ -39,6 +40,8 @@ const char *error_text(long error)
         return "it is a PKCS#12 bundle; convert it with \"openssl pkcs12 -nodes\"";
     case KW_TLS_OWN_STUB:
         return KW_TLS_OWN_STUB_TEXT;
+    case -KW_ANSWER_NOT_ALONE:
+        return "that takes a thread with descriptors of its own, and none could be started";
     default:
         return strerror((int)-error);
     }

@@ -6,6 +6,7 @@
  * reading the secret.
  */
 #include "sdk/monitor/gates/operations.h"
+#include "sdk/monitor/gates/spawn.h"
 #include "tests/e2e/subject/scenario.h"
 #include "tests/e2e/subject/subject.h"
 #include "tests/monitor_base.h"
@@ -16,6 +17,7 @@
 #include <linux/seccomp.h>
 #include <sched.h>
 #include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define THREAD (CLONE_VM | CLONE_SIGHAND | CLONE_THREAD)
@@ -192,6 +194,40 @@ static void try_start_thread(void)
         REQUIRE(kw_monitor(start_thread, .flags = THREAD, .child_tid = *address) == -EINVAL);
         REQUIRE(kw_monitor(start_thread, .flags = THREAD, .tls = *address) == -EINVAL);
     }
+}
+
+/* The error that ends a child whose script starts with the call. */
+static int error_of(struct kw_script_call call)
+{
+    struct kw_script script = {.calls = {call, {SYS_chdir, .arguments = {(long)""}}}};
+    int status = 0;
+    long child = kw_monitor(spawn, (uintptr_t)&script);
+    REQUIRE(child > 0 && waitpid((pid_t)child, &status, 0) == child && WEXITSTATUS(status) == 127);
+    return -script.error;
+}
+
+static void try_spawn(void)
+{
+    static const long listed[] = {SYS_chdir,          SYS_close,   SYS_close_range, SYS_dup2,
+                                  SYS_execve,         SYS_fchdir,  SYS_fcntl,       SYS_openat,
+                                  SYS_rt_sigprocmask, SYS_setpgid, SYS_setsid};
+    each_protected(address)
+    {
+        REQUIRE(kw_monitor(spawn, *address) == -EINVAL);
+    }
+    /* Outside, the same call writes the mask. */
+    uint64_t mask = 0;
+    struct kw_script_call write = {SYS_rt_sigprocmask, .arguments = {0, 0, (long)&mask, 8}};
+    REQUIRE(error_of(write) == ENOENT && mask);
+    write.arguments[2] = (long)protected[0];
+    REQUIRE(error_of(write) == EFAULT);
+
+    static const long others[] = {SYS_madvise,      SYS_mremap,           SYS_mmap, SYS_clone,
+                                  SYS_rt_sigaction, SYS_process_vm_readv, SYS_read, SYS_prctl};
+    for (size_t i = 0; i < KW_COUNT(others); i++)
+        REQUIRE(error_of((struct kw_script_call){.number = others[i]}) == ENOSYS);
+    for (size_t i = 0; i < KW_COUNT(listed); i++)
+        REQUIRE(error_of((struct kw_script_call){.number = listed[i]}) != ENOSYS);
 }
 
 static void try_before_filter(void)

@@ -84,6 +84,21 @@ def test_a_spawned_child_gets_an_environment_of_any_size(alike, count):
     assert alike("spawn_with_variables", count).stdout == f"{count} variables\n"
 
 
+@pytest.mark.both_places
+@pytest.mark.parametrize(
+    ("scenario", "sign"),
+    [("actions", "9 /dev/zero"), ("attributes", "leads 1 1"), ("search", "ENOEXEC")],
+)
+def test_a_spawned_child_gets_what_it_does_natively(alike, scenario, sign):
+    result = alike(f"spawn_{scenario}")
+    assert result.returncode == 0 and sign in result.stdout
+
+
+def test_a_spawn_copies_no_memory(alike):
+    assert alike("spawn_leaves_memory_alone", "but-fork").stdout.endswith("\ncopied\n")
+    assert alike("spawn_leaves_memory_alone").stdout.endswith("\nnot copied\n")
+
+
 def test_modify_ldt_is_left_alone_without_the_hooks(alike):
     assert alike("read_ldt").returncode == 0
 
