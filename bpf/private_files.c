@@ -317,6 +317,12 @@ static __always_inline bool may_be_key(const struct inode *inode)
     return kw_marks(kw_hint_key(inode->i_ino));
 }
 
+/* No directory is private to a TLS domain, so most names need no walk. */
+static __always_inline bool may_be_private(const void *name)
+{
+    return judges_use || kw_marks(kw_leaf_key(key_of_name(name)));
+}
+
 /* The key of the private path that covers an open file, or 0. Global, as above. */
 __noinline __u64 kw_find_file(__u64 open_file, __u64 entry)
 {
@@ -324,8 +330,7 @@ __noinline __u64 kw_find_file(__u64 open_file, __u64 entry)
     const struct dentry *dentry = (const void *)entry;
     __u64 path = 0;
 
-    /* No directory is private to a TLS domain, so most names need no walk. */
-    if (judges_use || kw_marks(kw_leaf_key(key_of_name(BPF_CORE_READ(dentry, d_name.name)))))
+    if (may_be_private(BPF_CORE_READ(dentry, d_name.name)))
         path = find_private(dentry, 0);
     if (path || BPF_CORE_READ(inode, i_nlink) < 2)
         return path;
@@ -365,6 +370,11 @@ HOOK("lsm/file_open", kw_own_open, struct file *file)
         return 0;
     is_free = is_free_root();
     if (is_free && !record_of(current_task()) && !may_be_key(file->f_inode))
+        return 0;
+    /* Every open comes here, and these plain loads cost far less than those below. */
+    dentry = file->f_path.dentry;
+    if (dentry->d_inode == file->f_inode && file->f_inode->i_nlink < 2 &&
+        !may_be_private(dentry->d_name.name))
         return 0;
     dentry = real_entry(file);
     path = find_file(file, dentry);

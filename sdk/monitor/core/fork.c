@@ -39,7 +39,9 @@ static void lock_heaps(bool locked)
 
 long kw_serve_before_fork(const struct kw_before_fork_request *request)
 {
-    kw_threads_at_fork(request->has_parked);
+    process_id = kw_syscall(SYS_getpid);
+    if (request->has_parked)
+        kw_keep_own_thread();
     lock_heaps(true);
     kw_fixed.back_end.before_fork();
     heaps_locked = true;
@@ -56,7 +58,7 @@ long kw_serve_after_fork(const struct kw_after_fork_request *request)
     if (heaps_locked) {
         kw_fixed.back_end.after_fork(child);
         lock_heaps(false);
-        kw_threads_at_fork(false);
+        kw_wipe_kept_thread();
         heaps_locked = false;
     }
     /* The hooks follow a fork by themselves. */

@@ -27,6 +27,7 @@
 #define GLIBC_RSEQ_SIGNATURE 0x53053053
 
 static size_t cursor;
+static const struct kw_thread *kept; /* For the fork that is under way. */
 
 /* Makes the next record and its signal stack usable. */
 static struct kw_thread *make_record(long *error)
@@ -57,15 +58,19 @@ static struct kw_thread *own_record(void)
     return kw_thread_at((uintptr_t)stack.ss_sp);
 }
 
-void kw_threads_at_fork(bool keeps_own)
+void kw_keep_own_thread(void)
 {
-    static const struct kw_thread *kept;
-    if (kept)
-        kw_syscall(SYS_madvise, kept, KW_THREAD_SIZE, MADV_WIPEONFORK);
-    const struct kw_thread *own = keeps_own ? own_record() : NULL;
+    const struct kw_thread *own = own_record();
     kept = own == kw_thread_number(0) ? NULL : own;
     if (kept)
         kw_syscall(SYS_madvise, kept, KW_THREAD_SIZE, MADV_KEEPONFORK);
+}
+
+void kw_wipe_kept_thread(void)
+{
+    if (kept)
+        kw_syscall(SYS_madvise, kept, KW_THREAD_SIZE, MADV_WIPEONFORK);
+    kept = NULL;
 }
 
 /* Nothing tells the monitor that a thread has ended, so it asks when it needs a record. */

@@ -3,15 +3,12 @@
 #ifndef KEYWALL_MONITOR_CORE_THREADS_H
 #define KEYWALL_MONITOR_CORE_THREADS_H
 
-#include <stdbool.h>
-
 /* Gives the main thread its signal stack, and takes away its rseq area. */
 void kw_threads_start_up(void);
 
-/*
- * Whether a fork's child gets the calling thread's record. A handler that forks needs it to return
- * into a domain.
- */
-void kw_threads_at_fork(bool keeps_own);
+/* Gives a fork's child the calling thread's record. A handler needs it to return into a domain. */
+void kw_keep_own_thread(void);
+/* Undoes that, after the fork. */
+void kw_wipe_kept_thread(void);
 
 #endif

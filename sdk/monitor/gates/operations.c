@@ -25,14 +25,22 @@ long kw_monitor_call(long operation, long a, long b, long c, long d, long e)
     return result;
 }
 
+static long fork_now(long number, const long a[6])
+{
+    return kw_syscall6(number, a[0], a[1], a[2], a[3], a[4], a[5]);
+}
+
 long kw_fork(long number, const long arguments[6])
 {
+    /* The hooks follow the child, and no lock is held. Entering the monitor would cost ten faults.
+     */
+    if (kw_fixed.hooks && kw_threads_made == 1)
+        return fork_now(number, arguments);
     uint64_t mask = kw_lock(&lock);
     bool threaded = kw_threads_made > 1;
     if (threaded)
         call_locked(KW_OPERATION_before_fork, kw_local.has_parked, 0, 0, 0, 0);
-    long result = kw_syscall6(number, arguments[0], arguments[1], arguments[2], arguments[3],
-                              arguments[4], arguments[5]);
+    long result = fork_now(number, arguments);
     if (threaded || result == 0)
         call_locked(KW_OPERATION_after_fork, 0, 0, 0, 0, 0);
     kw_unlock(&lock, mask);

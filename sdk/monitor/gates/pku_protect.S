@@ -9,7 +9,10 @@
     .balign 64
 FUNCTION kw_protect_gate_\n
     PERSONALITY
-    /* Trusted: nothing. */
+    /* Trusted: nothing. Most other stacks lie above the domain's, which end at its slots. */
+    cmp DOMAIN(\n, SLOTS), %rsp
+    jb .Lprotect_low_stack_\n
+.Lprotect_other_stack_\n:
     mov %rcx, %r10
     vmovq %rdx, %xmm13
     vmovq %rax, %xmm12
@@ -68,6 +71,14 @@ FUNCTION kw_protect_gate_\n
     mov %r10, %rax
     mov %r11, %rdx
     ret
+
+    /* The library calls its own function by a pointer. No rights change, so a lie gains nothing. */
+.Lprotect_low_stack_\n:
+    cmp DOMAIN(\n, STACKS), %rsp
+    jb .Lprotect_other_stack_\n
+    and $ENTRY_MASK, %r11d
+    mov DOMAIN(\n, ENTRIES), %r10
+    jmp *(%r10, %r11, 8)
 
 .Lprotect_not_free_\n:
     lock btrl $KW_BIT_FREE_WIDE, KW_SLOT_STATE(%rdx)

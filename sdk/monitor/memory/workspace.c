@@ -45,6 +45,9 @@ long kw_scratch(size_t size)
         scratch.used -= kw_page_up(size);
         return result;
     }
+    /* It holds only zeros by then, but a fork would copy its page tables. */
+    if (kw_fixed.sealed)
+        kw_syscall(SYS_madvise, more.start, more.size, MADV_WIPEONFORK);
     mapped = scratch.used;
     return start;
 }

@@ -41,11 +41,13 @@ bool kw_is_vfork_child(void)
     return letter_home;
 }
 
+/* A write would copy a page, so each is made only if it changes something. */
 static void become_child(struct letter *letter)
 {
-    kw_local.segv_pending = false;
-    kw_local.has_fence = false;
-    letter_home = letter;
+    if (kw_local.segv_pending || kw_local.has_fence)
+        kw_local.segv_pending = kw_local.has_fence = false;
+    if (letter_home != letter)
+        letter_home = letter;
 }
 
 void kw_before_exit(void)

@@ -3,6 +3,7 @@
 #include "sdk/openssl/domain/stand_ins.h"
 
 #include <openssl/core_names.h>
+#include <openssl/hmac.h>
 #include <openssl/kdf.h>
 #include <string.h>
 
@@ -10,16 +11,12 @@
 #define MAX_SEED 1024
 #define TLS13_PREFIX "tls13 "
 
-static EVP_KDF *tls13;
 static EVP_KDF *tls12;
-static EVP_MAC *hmac;
 
 bool start_schedules(void)
 {
-    tls13 = EVP_KDF_fetch(NULL, OSSL_KDF_NAME_TLS1_3_KDF, NULL);
     tls12 = EVP_KDF_fetch(NULL, OSSL_KDF_NAME_TLS1_PRF, NULL);
-    hmac = EVP_MAC_fetch(NULL, OSSL_MAC_NAME_HMAC, NULL);
-    return tls13 && tls12 && hmac;
+    return tls12;
 }
 
 /* Any other digest is refused, as an empty name. */
@@ -34,9 +31,9 @@ static OSSL_PARAM bytes_param(const char *name, const void *bytes, size_t size)
     return OSSL_PARAM_construct_octet_string(name, (void *)bytes, size);
 }
 
-static bool derive(EVP_KDF *schedule, uint8_t *output, size_t size, const OSSL_PARAM params[])
+static bool derive(uint8_t *output, size_t size, const OSSL_PARAM params[])
 {
-    EVP_KDF_CTX *context = EVP_KDF_CTX_new(schedule);
+    EVP_KDF_CTX *context = EVP_KDF_CTX_new(tls12);
     bool done = context && EVP_KDF_derive(context, output, size, params) > 0;
     EVP_KDF_CTX_free(context);
     return done;
@@ -52,34 +49,89 @@ static bool is_label(const uint8_t *bytes, size_t size, const char *label)
     return size == strlen(label) && starts_with(bytes, size, label);
 }
 
+static const EVP_MD *schedules_digest(int digest)
+{
+    return digest == NID_sha256 || digest == NID_sha384 ? digest_with_number(digest) : NULL;
+}
+
+/*
+ * The output has room for the digest. libcrypto's own key schedule and EVP_MAC fetch the digest by
+ * name at each step, which costs more than the step.
+ */
+static bool authenticate(const EVP_MD *digest, struct kw_tls_bytes key, struct kw_tls_bytes input,
+                         uint8_t *output)
+{
+    HMAC_CTX *context = HMAC_CTX_new();
+    bool done = context && HMAC_Init_ex(context, key.data, (int)key.size, digest, NULL) &&
+                HMAC_Update(context, input.data, input.size) && HMAC_Final(context, output, NULL);
+    HMAC_CTX_free(context);
+    return done;
+}
+
+static struct kw_tls_bytes bytes_of(const struct secret *secret)
+{
+    return (struct kw_tls_bytes){secret->bytes, secret->size};
+}
+
+static uint8_t *append(uint8_t *end, const void *bytes, size_t size)
+{
+    return (uint8_t *)memcpy(end, bytes, size) + size;
+}
+
+/* HKDF-Expand-Label, of RFC 8446. The context is at most a digest. */
+static bool expand_label(const EVP_MD *digest, const struct secret *secret,
+                         struct kw_tls_bytes label, struct kw_tls_bytes context,
+                         struct kw_tls_room output)
+{
+    /* The block before, and then the HkdfLabel and a counter. */
+    uint8_t input[EVP_MAX_MD_SIZE + 3 + UINT8_MAX + 1 + EVP_MAX_MD_SIZE + 1];
+    size_t block = (size_t)EVP_MD_get_size(digest);
+    size_t label_size = strlen(TLS13_PREFIX) + label.size;
+    if (label_size > UINT8_MAX || !output.size || output.size > UINT8_MAX * block)
+        return false;
+    uint8_t *end = append(input + block, (uint8_t[]){output.size >> 8, output.size, label_size}, 3);
+    end = append(append(end, TLS13_PREFIX, strlen(TLS13_PREFIX)), label.data, label.size);
+    *end++ = (uint8_t)context.size;
+    end = append(end, context.data, context.size);
+    *end = 1;
+    for (size_t made = 0; made < output.size; made += block, ++*end) {
+        const uint8_t *start = made ? input : input + block;
+        struct kw_tls_bytes part = {start, (size_t)(end + 1 - start)};
+        if (!authenticate(digest, bytes_of(secret), part, input))
+            return false;
+        memcpy((uint8_t *)output.data + made, input,
+               output.size - made < block ? output.size - made : block);
+    }
+    return true;
+}
+
+static bool derive_salt(const EVP_MD *digest, const struct secret *previous, struct secret *salt)
+{
+    uint8_t of_nothing[EVP_MAX_MD_SIZE];
+    return EVP_Digest("", 0, of_nothing, NULL, digest, NULL) &&
+           expand_label(digest, previous, (struct kw_tls_bytes){"derived", strlen("derived")},
+                        (struct kw_tls_bytes){of_nothing, salt->size},
+                        (struct kw_tls_room){salt->bytes, salt->size});
+}
+
 long extract(const struct kw_tls_extract *request)
 {
+    const EVP_MD *digest = schedules_digest(request->digest);
+    if (!digest)
+        return KW_TLS_FAILED;
+    size_t size = (size_t)EVP_MD_get_size(digest);
     struct secret previous;
-    struct secret input;
+    struct secret salt = {.size = size}; /* These two are zeros if they aren't given. */
+    struct secret input = {.size = size};
     uint8_t output[EVP_MAX_MD_SIZE];
-    int mode = EVP_KDF_HKDF_MODE_EXTRACT_ONLY;
-    OSSL_PARAM params[7] = {
-        OSSL_PARAM_int(OSSL_KDF_PARAM_MODE, &mode),
-        digest_param(request->digest),
-        bytes_param(OSSL_KDF_PARAM_PREFIX, TLS13_PREFIX, strlen(TLS13_PREFIX)),
-        bytes_param(OSSL_KDF_PARAM_LABEL, "derived", strlen("derived")),
-    };
-    OSSL_PARAM *next = params + 4;
     /* The first step takes a session's PSK, and the second the result of the key exchange. */
     enum use input_use = request->previous.size ? SHARED_SECRET : TLS13_SECRET;
-    size_t size = request->digest == NID_sha256 ? 32 : 48;
-    if (request->previous.size) {
-        if (request->previous.size != size ||
-            !take_secret(&previous, TLS13_SECRET, request->previous))
-            return KW_TLS_BAD_REQUEST;
-        *next++ = bytes_param(OSSL_KDF_PARAM_SALT, previous.bytes, previous.size);
-    }
-    if (request->input.size) {
-        if (!take_secret(&input, input_use, request->input))
-            return KW_TLS_BAD_REQUEST;
-        *next = bytes_param(OSSL_KDF_PARAM_KEY, input.bytes, input.size);
-    }
-    if (!derive(tls13, output, size, params))
+    if ((request->previous.size && (request->previous.size != size ||
+                                    !take_secret(&previous, TLS13_SECRET, request->previous))) ||
+        (request->input.size && !take_secret(&input, input_use, request->input)))
+        return KW_TLS_BAD_REQUEST;
+    if ((request->previous.size && !derive_salt(digest, &previous, &salt)) ||
+        !authenticate(digest, bytes_of(&salt), bytes_of(&input), output))
         return KW_TLS_FAILED;
     return give_stand_in(request->secret, TLS13_SECRET, output, size);
 }
@@ -106,20 +158,14 @@ long expand(const struct kw_tls_expand *request)
         !take(label, sizeof(label), request->label) ||
         !take(context, sizeof(context), request->context))
         return KW_TLS_BAD_REQUEST;
-    int mode = EVP_KDF_HKDF_MODE_EXPAND_ONLY;
-    const OSSL_PARAM params[] = {
-        OSSL_PARAM_int(OSSL_KDF_PARAM_MODE, &mode),
-        digest_param(request->digest),
-        bytes_param(OSSL_KDF_PARAM_KEY, secret.bytes, secret.size),
-        bytes_param(OSSL_KDF_PARAM_PREFIX, TLS13_PREFIX, strlen(TLS13_PREFIX)),
-        bytes_param(OSSL_KDF_PARAM_LABEL, label, request->label.size),
-        bytes_param(OSSL_KDF_PARAM_DATA, context, request->context.size),
-        OSSL_PARAM_END,
-    };
-    uint8_t *output = kw_alloc(size);
-    long result = output && derive(tls13, output, size, params)
-                      ? give_expansion(request->output, label, request->label.size, output)
-                      : KW_TLS_FAILED;
+    const EVP_MD *digest = schedules_digest(request->digest);
+    uint8_t *output = digest ? kw_alloc(size) : NULL;
+    long result =
+        output && expand_label(digest, &secret, (struct kw_tls_bytes){label, request->label.size},
+                               (struct kw_tls_bytes){context, request->context.size},
+                               (struct kw_tls_room){output, size})
+            ? give_expansion(request->output, label, request->label.size, output)
+            : KW_TLS_FAILED;
     kw_free(output);
     return result;
 }
@@ -161,7 +207,7 @@ long prf(const struct kw_tls_prf *request)
     };
     uint8_t *output = kw_alloc(size);
     long result;
-    if (!output || !derive(tls12, output, size, params))
+    if (!output || !derive(output, size, params))
         result = KW_TLS_FAILED;
     else if (master)
         result = give_stand_in(request->output, TLS12_MASTER_SECRET, output, size);
@@ -177,15 +223,11 @@ long mac(const struct kw_tls_mac *request)
 {
     struct secret key;
     uint8_t output[EVP_MAX_MD_SIZE];
-    size_t size = 0;
+    const EVP_MD *digest = schedules_digest(request->digest);
     if (!take_secret(&key, MAC_KEY, request->key) ||
         !lies_outside(request->input.data, request->input.size))
         return KW_TLS_BAD_REQUEST;
-    const OSSL_PARAM params[] = {digest_param(request->digest), OSSL_PARAM_END};
-    EVP_MAC_CTX *context = EVP_MAC_CTX_new(hmac);
-    bool done = context && EVP_MAC_init(context, key.bytes, key.size, params) &&
-                EVP_MAC_update(context, request->input.data, request->input.size) &&
-                EVP_MAC_final(context, output, &size, sizeof(output));
-    EVP_MAC_CTX_free(context);
-    return done ? give(request->output, output, size) : KW_TLS_FAILED;
+    if (!digest || !authenticate(digest, bytes_of(&key), request->input, output))
+        return KW_TLS_FAILED;
+    return give(request->output, output, (size_t)EVP_MD_get_size(digest));
 }

@@ -2,13 +2,15 @@
 """With session-keys, nothing in a client's key log is in the server's memory."""
 
 import os
+import re
 import ssl
+import subprocess
 from contextlib import ExitStack
 
 import pytest
 
 from tests.e2e.tls.site import FOR_CTYPES, PAGE, Site, verify
-from tests.support import PYTHON, run
+from tests.support import PYTHON, background, run
 
 TLS13 = ("TLS_AES_128_GCM_SHA256", "TLS_AES_256_GCM_SHA384", "TLS_CHACHA20_POLY1305_SHA256")
 TLS12 = ("AES128-GCM-SHA256", "AES256-GCM-SHA384", "CHACHA20-POLY1305")
@@ -34,6 +36,21 @@ def test_the_key_log_is_in_the_server_only_without_session_keys(
         report = verify(site.policy, "--key-log", log, *site.processes())
     assert report["secrets"] > 3
     assert (report["copies"] == 0) == session_keys, report
+
+
+@pytest.mark.parametrize("suite", TLS13[:2])
+def test_exported_keying_material_of_several_blocks_is_the_peers(site, backend, suite):
+    site.add("site", "p256")
+    key, certificate = site.hosts["site"][1::-1]
+    export = ("-keymatexport", "label", "-keymatexportlen", 200, "-ciphersuites", suite)
+    server = ("openssl", "s_server", "-accept", f"127.0.0.1:{site.port}", "-naccept", 1, *export)
+    server += ("-key", key, "-cert", certificate)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with background(*site.under(backend, True), *server, **pipes) as process:
+        assert "ACCEPT\n" in iter(process.stdout.readline, "")
+        client = run("openssl", "s_client", "-connect", f"127.0.0.1:{site.port}", *export, input="")
+        (material,) = re.findall(r"Keying material: \w{400}\n", client.stdout)
+        assert material in process.stdout.read()
 
 
 def test_every_suite_and_group_carries_large_replies(site, backend):

@@ -21,7 +21,6 @@
 /* Well within a 32-bit displacement of any part of a file under 1 GiB. */
 #define REACH (1UL << 30)
 #define LOWEST_ADDRESS 0x10000UL
-#define POPULATE_READ 22
 /* Enough for nearly every file. Where pages are sealed, scratch memory stays committed. */
 #define FIRST_SCRATCH_SIZE (1UL << 20)
 /* So few clean pages between patched ones are copied too: each mapping makes a fork dearer. */
@@ -123,24 +122,34 @@ static long place_trampolines(struct job *job)
                  kw_plan_finish(&job->plan, pages.start - base, kw_end(pages) - KW_PAGE - base));
 }
 
+/* The first that ends after the address, or the end of the list. */
+static const struct kw_patch *patch_from(const struct kw_plan *plan, uint64_t address)
+{
+    const struct kw_patch *first = plan->patches;
+    for (size_t count = plan->patch_count; count;) {
+        const struct kw_patch *middle = first + count / 2;
+        bool is_before = middle->address + middle->size <= address;
+        first = is_before ? middle + 1 : first;
+        count = is_before ? count - count / 2 - 1 : count / 2;
+    }
+    return first;
+}
+
 static enum page_kind kind_of(const struct kw_plan *plan, uint64_t page)
 {
     for (size_t i = 0; i < plan->data_page_count; i++) {
         if (plan->data_pages[i] == page)
             return DATA;
     }
-    uint64_t below = 0;
-    uint64_t above = UINT64_MAX;
-    for (const struct kw_patch *patch = plan->patches; patch < plan->patches + plan->patch_count;
-         patch++) {
-        if (patch->address >= page + KW_PAGE)
-            above = kw_min(above, kw_page_down(patch->address));
-        else if (patch->address + patch->size <= page)
-            below = kw_max(below, kw_page_up(patch->address + patch->size));
-        else
-            return PATCHED;
-    }
-    return below && above - below <= BRIDGED_PAGES * KW_PAGE ? PATCHED : CLEAN;
+    const struct kw_patch *next = patch_from(plan, page);
+    if (next == plan->patches + plan->patch_count)
+        return CLEAN;
+    if (next->address < page + KW_PAGE)
+        return PATCHED;
+    if (next == plan->patches)
+        return CLEAN;
+    uint64_t gap = kw_page_down(next->address) - kw_page_up(next[-1].address + next[-1].size);
+    return gap <= BRIDGED_PAGES * KW_PAGE ? PATCHED : CLEAN;
 }
 
 static void stage_page(const struct job *job, const struct kw_code_range *code, uint64_t at,
@@ -149,8 +158,8 @@ static void stage_page(const struct job *job, const struct kw_code_range *code, 
     const struct kw_plan *plan = &job->plan;
     struct kw_range page = {code->address + at, KW_PAGE};
     memcpy(out, job->source->elf.image + code->offset + at, kw_min(KW_PAGE, code->size - at));
-    for (const struct kw_patch *patch = plan->patches; patch < plan->patches + plan->patch_count;
-         patch++) {
+    for (const struct kw_patch *patch = patch_from(plan, page.start);
+         patch < plan->patches + plan->patch_count && patch->address < kw_end(page); patch++) {
         for (size_t i = 0; i < patch->size; i++) {
             if (kw_contains(page, patch->address + i))
                 out[patch->address + i - page.start] = patch->bytes[i];
@@ -388,8 +397,6 @@ long kw_install(const struct kw_source *source, struct kw_placement *placement)
                       .may_retry = true};
     if (!options.inspect && !divert)
         return map_all(&job);
-    each_code (&job, code)
-        kw_syscall(SYS_madvise, source->view.start + code->offset, code->size, POPULATE_READ);
     long result = attempt(job, &options, FIRST_SCRATCH_SIZE);
     job.may_retry = false;
     return result == RETRY ? attempt(job, &options, KW_PLAN_SCRATCH_SIZE) : result;
