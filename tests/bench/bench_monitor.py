@@ -45,8 +45,8 @@ def protection(backend: str, domains: str = DOMAINS) -> Iterator[Variables]:
         yield {"LD_AUDIT": str(MONITOR), "KEYWALL_GRANT": str(grant)}
 
 
-def crossing(variables: Variables) -> dict[str, float]:
-    lines = run(TESTBIN / "crossing-cost", env=variables, check=True).stdout.splitlines()
+def crossing(variables: Variables, *words: str) -> dict[str, float]:
+    lines = run(TESTBIN / "crossing-cost", *words, env=variables, check=True).stdout.splitlines()
     return {name: float(value) for name, value in map(str.split, lines)}
 
 
@@ -65,7 +65,8 @@ def gate_cycles() -> Iterator[Row]:
         with protection(backend) as variables:
             cost = crossing(variables)
         if backend == "pku":
-            yield Row("pku round trip", cost["cycles"] - crossing({})["cycles"], "TSC cycles")
+            name, bare = "pku round trip, against two WRPKRU", crossing({}, "switch")["bare"]
+            yield Row(name, cost["cycles"], "TSC cycles", bare, "<= 1.25x")
         else:
             name = f"mprotect round trip, against its {cost['mprotects']:.0f} bare calls"
             yield Row(name, cost["cycles"], "TSC cycles", cost["bare"], "<= 1.3x")

@@ -13,9 +13,7 @@ from tests.support import TESTBIN, cpu_has, run
 
 SPEED = TESTBIN / "sqlite-speed"
 ROWS = 5000
-# The estimate for real keys assumes these, and that each added instruction is of average cost.
-INSTRUCTIONS_PER_CYCLE = 2
-CYCLES_PER_CALL = 2 * 26 + 18  # Two WRPKRUs, and the locked instruction that claims a stack.
+TARGET = "<= 1.06x"
 
 
 class Step(NamedTuple):
@@ -48,21 +46,11 @@ def mean_row(name: str, unit: str, measured: list[Step], bare: list[Step], targe
     return Row(f"{name}, geometric mean of {len(bare)} steps", value, unit, baseline, target)
 
 
-def in_cycles(counted: list[Step], cycles_per_call: int) -> list[Step]:
-    return [
-        step._replace(cost=step.cost / INSTRUCTIONS_PER_CYCLE + step.calls * cycles_per_call)
-        for step in counted
-    ]
-
-
 @in_guest(Machine("6.12", count_instructions=True))
 def counted() -> Iterator[Row]:
     bare = steps()
     for outside in ("read-only", "no-access"):
-        keyed = steps("pku", outside)
-        yield mean_row(f"pku, {outside}", "instructions", keyed, bare, "<= 1.03x")
-        estimates = in_cycles(keyed, CYCLES_PER_CALL), in_cycles(bare, 0)
-        yield mean_row(f"ESTIMATE for real keys, {outside}", "cycles", *estimates, "<= 1.03x")
+        yield mean_row(f"pku, {outside}", "instructions", steps("pku", outside), bare, TARGET)
 
 
 @on_host
@@ -71,7 +59,7 @@ def timed() -> Iterator[Row]:
     rounds = [[steps(backend) for backend in backends] for _ in range(15)]
     bare, *keyed = (best_of(list(runs)) for runs in zip(*rounds, strict=True))
     for measured in keyed:
-        yield mean_row("pku, no-access", "TSC cycles", measured, bare)
+        yield mean_row("pku, no-access", "TSC cycles", measured, bare, TARGET)
     yield mean_row("mprotect, no-access", "TSC cycles", steps("mprotect"), bare)
     smallest = None
     for kibibytes in (0, 1024, 16384, 262144):

@@ -22,9 +22,11 @@ STOCK = ("env", "OPENSSL_CONF=/dev/null")
 class Server(NamedTuple):
     url: str
     worker: int
+    helpers: tuple[int, ...] = ()  # Their time counts too.
 
     def cpu_seconds(self) -> float:
-        return int(Path(f"/proc/{self.worker}/schedstat").read_text().split()[0]) / 1e9
+        files = (Path(f"/proc/{pid}/schedstat") for pid in (self.worker, *self.helpers))
+        return sum(int(file.read_text().split()[0]) for file in files) / 1e9
 
 
 def _one_round(servers: Sequence[Server], options: Sequence[str]) -> list[float]:
@@ -44,7 +46,8 @@ def _one_round(servers: Sequence[Server], options: Sequence[str]) -> list[float]
 def side_by_side(name: str, servers: Sequence[Server], target: str, *options: str) -> Row:
     """The native server comes first."""
     for server in servers:
-        os.sched_setaffinity(server.worker, {max(os.sched_getaffinity(0))})
+        for pid in (server.worker, *server.helpers):
+            os.sched_setaffinity(pid, {max(os.sched_getaffinity(0))})
     rounds = [_one_round(servers, options) for _ in range(ROUNDS)]
     native, protected = sorted(rounds, key=lambda rates: rates[1] / rates[0])[ROUNDS // 2]
     return Row(name, protected, "per CPU-second", baseline=native, target=target)

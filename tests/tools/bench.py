@@ -14,6 +14,7 @@ from tests.guest.harness.guest import Guest
 from tests.guest.harness.machine import Machine
 from tests.tools.job import Job
 from tests.tools.paths import PYTHON, ROOT, DevError
+from tests.tools.report import Cells, write_report
 
 TIMEOUT = 3600
 
@@ -28,7 +29,7 @@ def _discover() -> dict[str, Benchmark]:
     return found
 
 
-def _rows_from(place: Machine | None, names: Sequence[str]) -> Iterator[Row]:
+def _rows_from(place: Machine | None, names: Sequence[str]) -> Iterator[tuple[str, Row]]:
     deadline = time.monotonic() + TIMEOUT
     with Guest(place) if place else Job() as job:
         job.start([PYTHON, "-m", __name__, str(job.directory_inside / "rows"), *names], ROOT, {})
@@ -37,7 +38,8 @@ def _rows_from(place: Machine | None, names: Sequence[str]) -> Iterator[Row]:
             time.sleep(0.5)
             running = job.running()
             for line in job.read("rows", whole_lines=True).splitlines():
-                yield Row(**json.loads(line))
+                name, fields = json.loads(line)
+                yield name, Row(**fields)
         if job.status() != 0:
             raise DevError(f"a benchmark did not finish\n{job.last_words()}")
 
@@ -52,7 +54,13 @@ def _line(name: str, value: str, unit: str, baseline: str, ratio: str, target: s
     return f"{name:44} {value:>11} {unit:13} {baseline:>11} {ratio:>8}  {target}".rstrip()
 
 
-def run_benchmarks(wanted: Sequence[str]) -> bool:
+def _cells(row: Row) -> Cells:
+    ratio = "" if row.ratio is None else f"{row.ratio:.3f}x"
+    target = row.target and f"{row.target}: {'met' if row.meets_target() else 'MISSED'}"
+    return (row.name, _number(row.value), row.unit, _number(row.baseline), ratio, target)
+
+
+def run_benchmarks(wanted: Sequence[str], report: Path | None = None) -> bool:
     """Prints a table for each place. False if a benchmark broke or missed its target."""
     benchmarks = _discover()
     chosen = {}
@@ -69,19 +77,22 @@ def run_benchmarks(wanted: Sequence[str]) -> bool:
             places.setdefault(place, []).append(name)
 
     good = True
+    sections: dict[str, list[Cells]] = {}
+    failures = []
     for place, names in places.items():
         print("\n" + _line(f"[{place or 'host'}]", "value", "unit", "baseline", "ratio", "target"))
         try:
-            for row in _rows_from(place, names):
+            for name, row in _rows_from(place, names):
                 good &= row.meets_target()
-                ratio = "" if row.ratio is None else f"{row.ratio:.3f}x"
-                target = row.target and f"{row.target}: {'met' if row.meets_target() else 'MISSED'}"
-                columns = (_number(row.value), row.unit, _number(row.baseline), ratio, target)
-                print(_line(row.name, *columns), flush=True)
+                sections.setdefault(f"{name} ({place or 'host'})", []).append(_cells(row))
+                print(_line(*_cells(row)), flush=True)
         except DevError as error:
             print(f"dev: {error}", file=sys.stderr)
-            good = False
-    return good
+            failures.append(f"one of {', '.join(names)} did not finish.")
+    if report:
+        write_report(report, sections, failures)
+        print(f"\nWrote {report}")
+    return good and not failures
 
 
 def _measure(channel: Path, names: Sequence[str]) -> None:
@@ -89,7 +100,7 @@ def _measure(channel: Path, names: Sequence[str]) -> None:
     with open(channel, "a") as rows:
         for name in names:
             for row in benchmarks[name].measure():
-                print(json.dumps(asdict(row)), file=rows, flush=True)
+                print(json.dumps([name, asdict(row)]), file=rows, flush=True)
 
 
 if __name__ == "__main__":

@@ -18,8 +18,9 @@ from tests.tools.bench import run_benchmarks
 from tests.tools.build import build
 from tests.tools.lint.run import lint
 from tests.tools.package import package
-from tests.tools.paths import CORES, DEBIAN, PYTHON, ROOT, DevError
+from tests.tools.paths import BUILD, CORES, DEBIAN, PYTHON, ROOT, DevError
 
+FIGURES = BUILD / "figures.md"
 DEMO = [PYTHON, str(ROOT / "examples/demo/demo.py")]
 DEMO_TARGETS = ("keywall", "keywall-monitor", "over-read-server", "upload-service")
 TLS_TARGETS = ("keywall", "keywall-monitor", "libkeywall")
@@ -77,7 +78,7 @@ def _test(options: Namespace) -> int:
 def _bench(options: Namespace) -> int:
     if not options.no_build:
         build(jobs=options.jobs)
-    return 0 if run_benchmarks(options.names) else 1
+    return 0 if run_benchmarks(options.names, FIGURES if options.report else None) else 1
 
 
 def _lint(options: Namespace) -> int:
@@ -142,6 +143,7 @@ def _parser() -> argparse.ArgumentParser:
 
     verb = verbs.add_parser("bench", parents=[building], help="measure against the targets")
     verb.add_argument("names", nargs="*", metavar="NAME", help="part of a benchmark's name")
+    verb.add_argument("--report", action="store_true", help="write them to build/figures.md too")
     verb.set_defaults(run=_bench)
 
     verb = verbs.add_parser("lint", parents=[parallel], help="run the linters")

@@ -69,8 +69,21 @@ static void replay(void)
     }
 }
 
-int main(void)
+static unsigned rights;
+
+static __attribute__((noinline)) void cross_between_switches(void)
 {
+    __asm__ volatile("wrpkru" : : "a"(rights), "c"(0), "d"(0) : "memory");
+    subject_nothing();
+    __asm__ volatile("wrpkru" : : "a"(rights), "c"(0), "d"(0) : "memory");
+}
+
+/* With an argument, "bare" is the call between two WRPKRU. The monitor would rewrite those. */
+int main(int count, char **arguments)
+{
+    (void)arguments;
+    if (count > 1)
+        __asm__ volatile("rdpkru" : "=a"(rights) : "c"(0) : "rdx");
     double crossing = 1e18;
     double bare = 1e18;
     cross();
@@ -79,7 +92,7 @@ int main(void)
     for (int round = 0; round < 20; round++) {
         double cost = cost_per_call(cross, 200);
         crossing = cost < crossing ? cost : crossing;
-        cost = cost_per_call(replay, 200);
+        cost = cost_per_call(count > 1 ? cross_between_switches : replay, 200);
         bare = cost < bare ? cost : bare;
     }
     printf("cycles %.1f\nbare %.1f\n", crossing, bare);

@@ -78,6 +78,7 @@ class Site:
         self.workers = workers
         self.hosts = {}
         self.settings = ""
+        self.main_settings = ""  # Those outside the http block.
         self.domain = {}  # More keys for the policy's domain.
         self.policy = directory / "site.yaml"
         self.log = directory / "error.log"
@@ -133,6 +134,7 @@ class Site:
         )
         kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
         (self.directory / "nginx.conf").write_text(f"""
+            {self.main_settings}
             pid nginx.pid; error_log error.log; worker_processes {self.workers}; events {{}}
             http {{
                 {"".join(f"{kind}_temp_path temporary;" for kind in kinds)}
