@@ -88,8 +88,9 @@ public:
                     fmt::format("The program called a function in {}, which is confined, that no "
                                 "profile lists or that \"callable: false\" bars.",
                                 domain_),
-                    {"Describe the function in /etc/keywall/profiles.d/SONAME.yaml, and drop any "
-                     "\"callable: false\".",
+                    {"Describe the function in the library's profile, in /etc/keywall/profiles.d, "
+                     "and drop any \"callable: false\". \"keywall learn --confine\" drafts a "
+                     "profile.",
                      "If the program should never use this library, the policy did its job."}};
         case v1::CAUSE_CONFINED_WRITE:
             return {{key_},
@@ -113,8 +114,9 @@ public:
                                 "that it was not lent. The program's standard error says which.",
                                 domain_),
                     {"If its input told it to, that is an attack, and the policy did its job.",
-                     "If it needs one file, lend it that in its profile, in "
-                     "/etc/keywall/profiles.d.",
+                     "If it needs one file or stream, lend it that in its profile, in "
+                     "/etc/keywall/profiles.d: see \"reads-files\" and \"lends\" in "
+                     "keywall-profile(5).",
                      "As a last resort, add a whole class (files, network or process) to "
                      "\"allow-syscalls\"."}};
         case v1::CAUSE_SYSCALL:

@@ -57,7 +57,8 @@ Result<> answer(service::State &state, service::Viewer viewer, const v1::WhyRequ
     if (!latest) {
         if (request.name().empty() || service::find_policy(*policies, request.name()) != nullptr)
             return {};
-        return Failure(Error{"no policy is named " + quote(request.name()), ENOENT});
+        return Failure(
+            Error{"no policy is named " + quote(request.name()) + ", or it is disabled", ENOENT});
     }
 
     const v1::Event &event = *reply.mutable_event() = event_message(*latest);

@@ -257,7 +257,7 @@ Result<> answer(service::State &state, service::Viewer viewer, const v1::StatusR
     }
     if (added && !name.empty() && reply.policies().empty() && reply.processes().empty() &&
         reply.containers().empty())
-        return Failure(Error{"no policy is named " + quote(name), ENOENT});
+        return Failure(Error{"no policy is named " + quote(name) + ", or it is disabled", ENOENT});
     return added;
 }
 

@@ -28,6 +28,18 @@ struct Findings {
     std::vector<Diagnostic> notes;
     run::Rehearsal rehearsal;
 
+    void warn_of_missing_profiles(const policy::Policy &policy)
+    {
+        for (const policy::Domain &domain : policy.domains) {
+            for (const auto &[library, position] : domain.without_profile)
+                notes.push_back({policy.file, position,
+                                 fmt::format("warning: confine: {} has no profile, so any call to "
+                                             "it ends the process; draft one with keywall learn "
+                                             "--confine, or say \"callable: false\"",
+                                             library)});
+        }
+    }
+
     void add(const policy::PolicySet &set)
     {
         policies += set.policies.size();
@@ -35,6 +47,7 @@ struct Findings {
         notes.insert(notes.end(), set.notes.begin(), set.notes.end());
         for (const policy::LoadedPolicy &loaded : set.policies) {
             std::ranges::move(keys::warnings_for(loaded), std::back_inserter(notes));
+            warn_of_missing_profiles(loaded.policy);
             if (loaded.grant.id != 0 && !loaded.policy.containers)
                 rehearsal.try_domains(loaded.policy, errors, notes);
         }

@@ -10,6 +10,7 @@
 #include "daemon/cli/verbs.h"
 #include "daemon/learn/draft.h"
 #include "daemon/learn/new_files.h"
+#include "daemon/run/installed.h"
 #include "daemon/service/monitor_file.h"
 
 namespace keywall::cli {
@@ -28,7 +29,7 @@ Result<> prepare(run::Command &command)
             command.program = program;
             if (program.is_script)
                 return fail("{} is a script; name its interpreter first", command.file);
-            return service::find_monitor();
+            return run::require_unmatched(program).and_then(service::find_monitor);
         })
         .map([&](const std::string &monitor) { command.monitor = monitor; });
 }

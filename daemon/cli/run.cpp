@@ -27,7 +27,9 @@ Result<int> launch(run::Command command, const std::string &policy_file)
 
     if (policy_file.empty())
         return run::run_installed(command);
-    return run::run_embedded(command, policy_file).map(run::end_like);
+    return run::require_unmatched(command.program)
+        .and_then([&] { return run::run_embedded(command, policy_file); })
+        .map(run::end_like);
 }
 
 } // namespace

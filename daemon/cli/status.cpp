@@ -70,7 +70,8 @@ void print_text(const v1::StatusReply &reply)
              word_for(Backend_Name(policy.backend())), join(to_vector(policy.domains()), ", "),
              join(to_vector(policy.programs()), ", "),
              policy.containers() ? "(containers)" : join(to_vector(policy.units()), ", ")});
-    print_table(reply.policies().empty() ? std::vector<Row>{{"No policies."}} : std::move(rows));
+    print_table(reply.policies().empty() ? std::vector<Row>{{"No policies are in force."}}
+                                         : std::move(rows));
     fmt::print("\n");
     print_containers(reply);
     print_processes(reply.processes());

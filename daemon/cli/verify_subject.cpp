@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "daemon/cli/verify_subject.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "daemon/base/cgroups.h"
@@ -64,8 +66,14 @@ Result<Subject> find_subject(const std::string &name)
     if (auto subject = in_containers(is_file ? policy::name_of_policy(name) : name);
         !subject || (!subject->file.empty() && (!is_file || subject->file == name)))
         return subject;
-    const auto set = policy::load_files(
-        {is_file ? name : fmt::format("{}/{}.yaml", policy::default_directory, name)}, {});
+    const std::string file =
+        is_file ? name : fmt::format("{}/{}.yaml", policy::default_directory, name);
+    const std::string ready = fmt::format("{}/{}.yaml", policy::ready_directory(), name);
+    if (!is_file && ::access(file.c_str(), F_OK) != 0 && ::access(ready.c_str(), F_OK) == 0)
+        return fail("policy {} is not installed; to search for the ready one's keys, run: keywall "
+                    "verify {}",
+                    quote(name), ready);
+    const auto set = policy::load_files({file}, {});
     if (!set.errors.empty())
         return fail("{}", set.errors.front().text());
     const policy::LoadedPolicy &loaded = set.policies.front();

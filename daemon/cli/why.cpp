@@ -38,7 +38,8 @@ void print_text(const v1::WhyReply &reply)
 {
     if (!reply.has_event()) {
         fmt::print("No violation since the daemon started. The journal has earlier ones: "
-                   "journalctl KEYWALL_TYPE=event\n");
+                   "journalctl KEYWALL_TYPE=event\n"
+                   "One under \"keywall run --policy\" is known only inside that command.\n");
         return;
     }
     print_table({{"When:", api::time_of(reply.event())},

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// The hooks of private-files and allow-syscalls, and bpf/notice.c. They lie on every read, write or
+// The hooks of private-files and allow-syscalls, and bpf/notice.c. They lie on every open, read or
 // mapping in the system, so each set is attached only once a policy needs it. It then stays, for
 // the processes that may still run under that policy.
 #pragma once

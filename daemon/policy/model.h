@@ -38,7 +38,8 @@ struct Domain {
     std::optional<Located<std::string>> passphrase; // A path, or a credential's name.
     bool is_callable = true; // False: a confined library's profile is ignored.
     std::optional<Position> reads_lent,
-        fails;                 // Where "reads: lent" and "on-violation: fail" stand.
+        fails; // Where "reads: lent" and "on-violation: fail" stand.
+    std::vector<Located<std::string>> without_profile; // Confined, and so never callable.
     std::string profile;       // Its libraries' profiles, compiled, once they are resolved.
     std::string audit_profile; // With "reads: lent": as they would be without.
 };

@@ -147,6 +147,8 @@ void Resolver::resolve_libraries(Policy &policy, const std::vector<std::string> 
             const Profile *profile = profiles_.find(*library, diagnostics, domain.kind);
             if (profile != nullptr && suits(*profile, name, domain, diagnostics))
                 profiles.push_back(profile);
+            else if (diagnostics.empty() && domain.kind == KW_KIND_CONFINE)
+                domain.without_profile.push_back({name, position});
         }
         domain.profile = profiles_.compile(profiles, domain);
         if (domain.reads_lent) {

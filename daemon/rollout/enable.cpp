@@ -154,7 +154,7 @@ private:
             if (!protection) {
                 for (const std::string &line : systemd::last_words(instance, since.tv_sec))
                     outcome_.errors.push_back(fmt::format("{}: {}", instance, line));
-                return fail(protection.error(), "{} did not come up", instance);
+                return fail(protection.error(), "{} did not come up protected", instance);
             }
             outcome_.units.push_back({instance, true, *protection});
         }

@@ -57,9 +57,12 @@ std::set<std::string> units_of(const std::vector<policy::Match> &matches,
                 units.insert(unit);
         }
     }
-    plan.notes.push_back(fmt::format("outside these units, {} starts only by keywall run; narrow "
-                                     "that with \"units\"",
-                                     join({anywhere.begin(), anywhere.end()}, ", ")));
+    const std::string programs = join({anywhere.begin(), anywhere.end()}, ", ");
+    plan.notes.push_back(
+        units.empty() ? fmt::format("no service runs {}; start it by keywall run", programs)
+                      : fmt::format("outside these units, {} starts only by keywall run; narrow "
+                                    "that with \"units\"",
+                                    programs));
     return units;
 }
 

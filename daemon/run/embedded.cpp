@@ -37,6 +37,10 @@ public:
                 "warning: the monitor never enrolled, so the command may have run unprotected");
             return;
         }
+        const char *about_children =
+            (grant.flags & KW_GRANT_CHILDREN_INHERIT) != 0
+                ? ""
+                : "; to cover the programs that the command starts, add \"children: inherit\"";
         for (size_t i = 0; i < grant.domains.size(); i++) {
             const auto &libraries = grant.domains[i].libraries;
             const std::string name = quote(field_text(grant.domains[i].record.name));
@@ -45,8 +49,8 @@ public:
                 continue; // It is up to the program to request it.
             if (loaded == 0)
                 log_line(fmt::format("warning: domain {} protected nothing: {} was never loaded by "
-                                     "a protected process",
-                                     name, join(libraries, " or ")));
+                                     "a protected process{}",
+                                     name, join(libraries, " or "), about_children));
             else if (loaded < libraries.size())
                 log_line(fmt::format("warning: domain {}: no process loaded more than {} of {}",
                                      name, loaded, join(libraries, ", ")));

@@ -3,12 +3,34 @@
 
 #include <unistd.h>
 
+#include "daemon/base/architecture.h"
 #include "daemon/base/text.h"
 #include "daemon/service/off_switch.h"
 #include "daemon/service/runtime_dir.h"
 #include "daemon/systemd/unit.h"
 
 namespace keywall::run {
+
+namespace {
+
+// Null if there is none. "near_miss" then describes a match in another unit, if any.
+const service::PublishedMatch *best_match(const std::vector<service::PublishedMatch> &matches,
+                                          const std::string &program, std::string &near_miss)
+{
+    const std::string unit = systemd::unit_of(::getpid());
+    const service::PublishedMatch *best = nullptr;
+    for (const service::PublishedMatch &match : matches) {
+        if (match.program != program)
+            continue;
+        if (systemd::unit_matches(match.unit, unit) && (best == nullptr || match.unit == unit))
+            best = &match;
+        near_miss =
+            fmt::format(" here (policy {} matches it only in {})", quote(match.policy), match.unit);
+    }
+    return best;
+}
+
+} // namespace
 
 Result<int> run_installed(const Command &command)
 {
@@ -24,21 +46,23 @@ Result<int> run_installed(const Command &command)
     if (!matches)
         return fail(matches.error());
 
-    const std::string unit = systemd::unit_of(::getpid());
     std::string near_miss;
-    const service::PublishedMatch *best = nullptr;
-    for (const service::PublishedMatch &match : *matches) {
-        if (match.program != command.program.path)
-            continue;
-        if (systemd::unit_matches(match.unit, unit) && (best == nullptr || match.unit == unit))
-            best = &match;
-        near_miss =
-            fmt::format(" here (policy {} matches it only in {})", quote(match.policy), match.unit);
-    }
-    if (best != nullptr)
+    if (const auto *best = best_match(*matches, command.program.path, near_miss))
         return execute(command, best->grant_file, directory.path());
-    return fail("no installed policy matches {}{}; install one, or pass --policy FILE",
+    return fail("no installed policy matches {}{}; install or enable one, or pass --policy FILE",
                 command.program.path, near_miss);
+}
+
+Result<> require_unmatched(const policy::Program &program)
+{
+    const auto matches = service::RuntimeDir(service::default_runtime_dir).read_matches();
+    std::string near_miss;
+    const auto *best = is_x86 && matches ? best_match(*matches, program.path, near_miss) : nullptr;
+    if (best == nullptr)
+        return {};
+    return fail("the installed policy {} matches {}, and would apply instead; use a copy of the "
+                "program, or run: keywall disable {}",
+                quote(best->policy), program.path, best->policy);
 }
 
 } // namespace keywall::run

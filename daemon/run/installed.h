@@ -10,4 +10,7 @@ namespace keywall::run {
 // command didn't start: an error, or the status to exit with.
 Result<int> run_installed(const Command &command);
 
+// The hooks give a matching program its installed policy, whatever other it is started with.
+Result<> require_unmatched(const policy::Program &program);
+
 } // namespace keywall::run

@@ -245,6 +245,16 @@ def test_each_kind_of_domain_needs_only_its_own_part_to_fit(tmp_path):
         assert check(tmp_path, f"version: 2\n{text}\n", other).returncode == 1
 
 
+@pytest.mark.parametrize(
+    ("domain", "warns"),
+    [("[liblz4.so.1]", True), ("[liblz4.so.1], callable: false", False), ("[libz.so.1]", False)],
+)
+def test_check_warns_of_a_confined_library_with_no_profile(write_policy, domain, warns):
+    policy = f"version: 1\nmatch: {{programs: [{USER}]}}\ndomains: {{m: {{confine: {domain}}}}}"
+    result = keywall("check", write_policy(policy))
+    assert ("warning: confine: liblz4.so.1 has no profile" in result.stderr) == warns
+
+
 def test_a_profile_that_anyone_can_change_is_refused(tmp_path):
     assert "writ" in check_profile(tmp_path, "version: 1\n", mode=0o666)
 

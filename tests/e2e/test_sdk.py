@@ -122,7 +122,7 @@ def test_an_import_is_found_or_named(keep):
     assert output(keep("check", sdk=[library("needy"), library("needed")])) == "42"
     result = keep("check", sdk=library("needy"))
     assert result.returncode == 125
-    assert "imports needed_function, which the private loader doesn't offer" in result.stderr
+    assert "imports needed_function, which a domain doesn't offer" in result.stderr
 
 
 def test_check_names_every_import_that_is_missing(tmp_path, write_policy):

@@ -51,6 +51,14 @@ def test_a_violation_in_python_appears_in_the_events(system_daemon, public_tmp, 
     assert (event["policy"], event["domain"], event["cause"]) == ("policy", "db", "write")
 
 
+def test_no_other_policy_is_tried_on_a_program_that_an_installed_one_matches(system_daemon, probe):
+    policy = system_daemon.policies / "policy.yaml"
+    for verb in (("run", "--policy", policy), ("learn",)):
+        result = keywall(*verb, "--", probe)
+        assert result.returncode and 'the installed policy "policy" matches' in result.stderr
+    keywall("run", "--policy", policy, "--", TESTBIN / "hook_probe", check=True)
+
+
 def test_a_program_makes_no_code_behind_the_monitors_back(system_daemon, probe):
     assert results(TESTBIN / "hook_probe", *RAW_CODE, env={}) == ["ok"] * len(RAW_CODE)
     assert system_daemon.events() == []

@@ -78,7 +78,7 @@ def test_the_policies_and_the_profile_load_and_hold(policies):
     (note,), (error,) = report["notes"], report["errors"]
     # The samples name keys that don't exist, and an sdk library that no release could load.
     assert report["policies"] == 3 and note["message"] == "warning: tls-keys matches no file"
-    assert error["message"].endswith("which the private loader doesn't offer")
+    assert error["message"].endswith("which a domain doesn't offer")
     result = keywall("run", "--policy", policies / "db.yaml", "--", PYTHON, "-c", SQLITE_USER)
     assert_stopped_after(result, "no such table: gone\n", "db")
 

@@ -77,7 +77,7 @@ def test_shown_output_may_differ_only_in_what_varies(output, is_same):
     assert shows("a[812]: 0 copies\n...\nend\n", output) == is_same
 
 
-def test_the_first_sdk_domain_prints_what_the_guide_shows(tmp_path):
+def test_the_sdks_domains_print_what_the_guide_shows(tmp_path):
     prefix = tmp_path / "prefix"
     run("cmake", "--install", BUILD / "sdk", "--prefix", prefix, check=True)
     (description,) = prefix.glob("**/keywall.pc")
@@ -91,4 +91,4 @@ def test_the_first_sdk_domain_prints_what_the_guide_shows(tmp_path):
     def shell(script):
         return run("sh", "-ec", script, cwd=tmp_path, env=environment)
 
-    assert follow("docs/sdk.md", shell) == 4
+    assert follow("docs/sdk.md", shell) == 10

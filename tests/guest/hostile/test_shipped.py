@@ -23,3 +23,13 @@ def test_a_stream_may_have_its_input_before_it_is_set_up(tmp_path, name, library
     domain = {"library": {"confine": [library], "reads": "lent"}}
     _, checksum = under(tmp_path, "pku", domain, *command, check=True).stdout.split()
     assert checksum == run(*command, check=True).stdout.split()[1]
+
+
+def test_a_program_that_needs_a_variable_of_the_library_is_told_why_it_is_missing(tmp_path):
+    def start(**keys):
+        domain = {"webp": {"confine": ["libwebp.so.7"], **keys}}
+        return under(tmp_path, "pku", domain, "dwebp", "-version")
+
+    assert start().returncode == 0
+    result = start(reads="lent")
+    assert result.returncode and "the variable VP8GetCPUInfo of libwebp.so.7" in result.stderr

@@ -150,7 +150,7 @@ void kw_loader_relocate(const struct kw_image *image, const char *path, kw_resol
     relocate(&relocator, image->relocations);
     relocate(&relocator, image->plt_relocations);
     if (*missing)
-        kw_refuse("%s imports %s%swhich the private loader doesn't offer", path, missing,
+        kw_refuse("%s imports %s%swhich a domain doesn't offer", path, missing,
                   strlen(missing) == sizeof(missing) - 1 ? "..., " : "");
     long result = kw_mprotect(image->relro, PROT_READ);
     if (kw_failed(result))

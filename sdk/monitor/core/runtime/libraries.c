@@ -2,6 +2,7 @@
 #include "sdk/monitor/core/runtime/libraries.h"
 
 #include "sdk/monitor/base/format.h"
+#include "sdk/monitor/base/messages.h"
 #include "sdk/monitor/base/profile.h"
 #include "sdk/monitor/base/string.h"
 #include "sdk/monitor/core/code/objects.h"
@@ -176,6 +177,20 @@ static bool is_changeable(const struct kw_image *image, const Elf64_Sym *symbol)
            (kw_contains(image->relro, address) || kw_contains(image->data, address));
 }
 
+/* ld.so is about to refuse the program, and can't say why the name is missing. */
+static void explain_if_needed(const struct kw_object *facade, const Elf64_Sym *variable)
+{
+    char name[KW_PAGE];
+    kw_image_text(&facade->image, variable->st_name, name);
+    kw_each_symbol (symbol, &kw_objects->image) {
+        if (ELF64_ST_BIND(symbol.entry.st_info) == STB_GLOBAL &&
+            kw_image_says(&kw_objects->image, symbol.entry.st_name, name))
+            kw_warn("can't have the variable %s of %s, which stays in its domain; remove \"reads: "
+                    "lent\"",
+                    name, facade->name);
+    }
+}
+
 long kw_serve_bind_facade(const struct kw_bind_facade_request *request)
 {
     struct kw_object *facade = kw_object_with_base(request->facade);
@@ -192,6 +207,8 @@ long kw_serve_bind_facade(const struct kw_bind_facade_request *request)
 
     struct kw_rebinder rebinder = {.image = &facade->image};
     kw_each_symbol (symbol, &facade->image) {
+        if (kw_is_blind(library->domain) && is_changeable(&facade->image, &symbol.entry))
+            explain_if_needed(facade, &symbol.entry);
         if (kw_is_exported_code(&facade->image, &symbol.entry))
             kw_rebind(&rebinder, &symbol, library->exports[symbol.number]);
         else if (is_variable(&symbol.entry) && !kw_is_blind(library->domain))

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 #include "sdk/monitor/outside/confined/streams.h"
 
+#include "sdk/monitor/base/format.h"
 #include "sdk/monitor/base/string.h"
 #include "sdk/monitor/inside/notes.h"
 #include "sdk/monitor/lookup/lent.h"
@@ -35,9 +36,8 @@ static int standard_number(const FILE *stream)
     return number;
 }
 
-static bool is_lent(const struct kw_domain *domain, const FILE *stream)
+static bool is_lent(const struct kw_domain *domain, const FILE *stream, int number)
 {
-    int number = standard_number(stream);
     bool has_files = domain->rule->confined_syscalls & (KW_SYSCALLS_FILES | KW_SYSCALLS_NETWORK);
     return kw_note_find(domain, KW_NOTE_STREAM, (uintptr_t)stream) ||
            (number >= 0 && (has_files || kw_profile_lends(domain, KW_RULE_STREAM, number)));
@@ -98,7 +98,11 @@ long kw_serve_stream(struct kw_crossing *crossing, const struct kw_syscall_frame
     struct kw_range bytes = {(uintptr_t)a[2], (size_t)a[3]};
     /* libstdc++ flushes the two outputs at exit, though it has written nothing. */
     int number = standard_number(stream);
-    if (!is_lent(domain, stream) && !(number > 0 && a[0] == KW_STREAM_FLUSH)) {
+    if (!is_lent(domain, stream, number) && !(number > 0 && a[0] == KW_STREAM_FLUSH)) {
+        static const char *const names[] = {"stdin", "stdout", "stderr"};
+        char remedy[64] = "give the parameter that passed it the rule \"stream\"";
+        if (number >= 0)
+            kw_format(remedy, sizeof(remedy), "add %s to the profile's \"lends\"", names[number]);
         kw_note_finding(crossing, KW_FOUND_STREAM, (uint64_t)number, (uintptr_t)stream, "");
         struct kw_violation violation = {
             .cause = KW_CAUSE_CONFINED_CALL,
@@ -106,9 +110,7 @@ long kw_serve_stream(struct kw_crossing *crossing, const struct kw_syscall_frame
             .code = crossing->lending ? crossing->lending->detour->target : 0,
             .detail = kw_protected_library_name(domain)};
         kw_breach(&violation, "used a stream that was not lent to confined domain \"%s\" (%s; %s),",
-                  domain->rule->name, violation.detail,
-                  number < 0 ? "give the parameter that passed it the rule \"stream\""
-                             : "add it to the profile's \"lends\"");
+                  domain->rule->name, violation.detail, remedy);
     }
     bool is_transfer = a[0] == KW_STREAM_READ || a[0] == KW_STREAM_WRITE;
     if (is_transfer && !kw_may_read(domain, bytes))
