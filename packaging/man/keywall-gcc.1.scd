@@ -4,13 +4,13 @@ keywall-gcc(1) "Keywall" "Keywall Manual"
 
 # NAME
 
-keywall-gcc, keywall-g++ - compile for Keywall's shadow stack
+keywall-gcc, keywall-g++ - compile for Keywall's protection of return addresses
 
 # SYNOPSIS
 
-*keywall-gcc* [*--keywall-scope=*_SCOPE_] [*--keywall-strict*] [_GCC-OPTION_...] _FILE_...
+*keywall-gcc* [*--keywall-scope=*_SCOPE_] [*--keywall-strict*|*--keywall-arm64*] [_GCC-OPTION_...] _FILE_...
 
-*keywall-g++* [*--keywall-scope=*_SCOPE_] [*--keywall-strict*] [_GCC-OPTION_...] _FILE_...
+*keywall-g++* [*--keywall-scope=*_SCOPE_] [*--keywall-strict*|*--keywall-arm64*] [_GCC-OPTION_...] _FILE_...
 
 # DESCRIPTION
 
@@ -44,6 +44,13 @@ and its libraries may be ordinary ones. With *-flto*, link this way too.
 	exported function, keeps a gap of one instruction. The jumps defeat return
 	prediction and hardware shadow stacks, and direct calls pass by *ld --wrap*.
 
+*--keywall-arm64*
+	Run the cross compiler for arm64 instead, with
+	*-mbranch-protection=pac-ret*, for *return-addresses: sign*. Only the
+	functions in the scope sign their return address. There is no strict mode,
+	and the attribute that exempts a function is GCC's
+	*target("branch-protection=none")*.
+
 Every other option goes to the compiler. The function attribute
 *no_shadow_stack* exempts one function. Those that are *naked*, *interrupt* or
 *no_caller_saved_registers* are never covered. Files of different scopes link
@@ -54,6 +61,9 @@ together.
 _/usr/lib/keywall/keywall_shadow.so_
 	The plugin. To use it without these commands, as for a kernel module, pass
 	*-fplugin=*_PATH_ and *-fplugin-arg-keywall_shadow-scope=*_SCOPE_.
+
+_/usr/lib/keywall/keywall_sign.so_
+	The plugin for arm64.
 
 # EXIT STATUS
 

@@ -46,7 +46,9 @@ with file capabilities. For a script it judges the interpreter.
 	Use this policy, whatever its *match* says, and a private daemon. This
 	needs no privilege and loads no hooks. The policy goes when _CMD_ ends, so
 	give a service that forks into the background an installed one. A signal
-	that is sent to the whole process group can reach _CMD_ twice.
+	that is sent to the whole process group can reach _CMD_ twice. A program
+	that an installed policy matches is refused, since the hooks would put it
+	under that one.
 
 ## keywall check [--json] [FILE...]
 
