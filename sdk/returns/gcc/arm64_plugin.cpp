@@ -3,7 +3,8 @@
 //
 // GCC saves a return address below its function's arrays, so an overflow would miss it and reach
 // the caller's, which may be unsigned. A function in a narrow scope therefore keeps the signed
-// address above all of its variables too, and returns by that copy.
+// address above all of its variables too. If the two differ at its return, the address
+// becomes zero, which fails the check of its signature.
 #include "sdk/returns/gcc/scope.h"
 
 #include "sdk/returns/gcc/gcc.h"
@@ -54,15 +55,30 @@ void before_pass(void *pass, void * /*unused*/)
         aarch64_ra_sign_scope = *std::exchange(overridden, std::nullopt);
 }
 
-void move_on(edge way, rtx to, rtx from)
+void keep_copy(rtx saved)
 {
+    emit_move_insn(copy_rtx(copy), force_reg(Pmode, saved));
+}
+
+void compare_with_copy(rtx saved)
+{
+    rtx address = force_reg(Pmode, copy_rtx(saved));
+    rtx all_if_same = emit_store_flag_force(gen_reg_rtx(Pmode), EQ, address,
+                                            force_reg(Pmode, copy_rtx(copy)), Pmode, 1, -1);
+    emit_move_insn(saved, expand_and(Pmode, address, all_if_same, NULL_RTX));
+}
+
+void emit_on(edge way, void (*emit_work)(rtx saved))
+{
+    rtx saved = gen_rtx_MEM(Pmode, plus_constant(Pmode, hard_frame_pointer_rtx, UNITS_PER_WORD));
+    MEM_VOLATILE_P(saved) = 1;
     start_sequence();
-    emit_move_insn(copy_rtx(to), force_reg(Pmode, copy_rtx(from)));
+    emit_work(saved);
     // GCC can't see that the epilogue reads the frame record, through another register.
     emit_insn(gen_blockage());
-    rtx_insn *moves = get_insns();
+    rtx_insn *work = get_insns();
     end_sequence();
-    insert_insn_on_edge(moves, way);
+    insert_insn_on_edge(work, way);
 }
 
 class Pass : public rtl_opt_pass {
@@ -75,13 +91,10 @@ public:
     {
         // Even a leaf then has a frame record, whose second word is the signed address.
         crtl->accesses_prior_frames = true;
-        rtx saved =
-            gen_rtx_MEM(Pmode, plus_constant(Pmode, hard_frame_pointer_rtx, UNITS_PER_WORD));
-        MEM_VOLATILE_P(saved) = 1;
-        move_on(single_succ_edge(ENTRY_BLOCK_PTR_FOR_FN(compiled)), copy, saved);
+        emit_on(single_succ_edge(ENTRY_BLOCK_PTR_FOR_FN(compiled)), keep_copy);
         for (edge way : *EXIT_BLOCK_PTR_FOR_FN(compiled)->preds) {
             if ((way->flags & EDGE_FALLTHRU) != 0)
-                move_on(way, saved, copy);
+                emit_on(way, compare_with_copy);
         }
         commit_edge_insertions();
         return 0;

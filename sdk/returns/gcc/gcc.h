@@ -40,5 +40,6 @@
 #include <ira-int.h>
 #include <cfgrtl.h>
 #include <explow.h>
+#include <expmed.h>
 #include <expr.h>
 // clang-format on

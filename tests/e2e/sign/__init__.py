@@ -80,7 +80,7 @@ def subjects():
         ),
         **{
             f"bin/{name}": _compile(name, SOURCES / "scopes.c", compiler=SCOPES[scope])
-            for scope in NARROW
+            for scope in ("plain", *NARROW)
             for name in [f"scopes-{scope}"]
         },
     }

@@ -27,14 +27,13 @@ CHANGES = [
     "subject change_in_late_library",
     "subject change_after_bare_exec",
     "subject change_with_handlers",
-    *(f"scopes-{scope} overflow" for scope in sign.NARROW),
 ]
 # One wrong guess in 65,536 passes, so a test of a signed value gets two tries.
 REPLAY = "for _ in 1 2; do launch sign subject replay; s=$?; [ $s = 42 ] || break; done; exit $s"
 ORDINARY = {
     "throw": ["caught after 3 destructors"],
     "throw-strong": ["caught after 3 destructors"],
-    **{f"scopes-{scope}": ["51"] for scope in sign.NARROW},
+    **{f"scopes-{scope}": ["52"] for scope in sign.NARROW},
     "subject trace": ["called by trace: raiser trace main _start jumped"],
     "subject-b trace": ["called by trace: raiser trace main _start jumped"],
     "subject cancel": ["cleaned up", "cancelled"],
@@ -42,6 +41,7 @@ ORDINARY = {
     "subject calls_under_signals": ["done"],
     "subject shell 'echo released'": ["released"],
 }
+OVERFLOWS = ["array", "allocation"]
 MODES = ["sign", "service"]
 CLAIM = "subject strip_after_claiming_audit"
 
@@ -86,6 +86,8 @@ STEPS = {
     **launches(["service"], ["subject count_writable_pointers"]),
     **launches(["sign"], ["subject call_sign", "subject call_resume", "subject call_nothing"]),
     **launches(["plain", "sign"], ["subject call_start 1", "subject call_start 99"]),
+    **launches(["plain"], [f"scopes-plain {kind}" for kind in OVERFLOWS]),
+    **launches(MODES, [f"scopes-{scope} {kind}" for scope in sign.NARROW for kind in OVERFLOWS]),
     "ptrace": "launch sign subject read_keys_by_ptrace",
     "recall": "subject recall 1 again",
     "uprobe on the signing": under_uprobe(0),
@@ -170,7 +172,15 @@ def test_a_changed_return_address_diverts_only_without_the_policy(ran, mode, com
 def test_a_narrow_scope_signs_only_its_own_functions(programs, scope, more):
     text = sign.disassembly(programs[f"bin/scopes-{scope}"])
     signing = re.findall(r"<(main|\w*with_\w+)>:\n(?:.+\n)*?.*paciasp", text)
-    assert set(signing) == {"with_characters", "leaf_with_characters", *more}
+    assert set(signing) == {"with_characters", "with_an_allocation", "leaf_with_characters", *more}
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("scope", sign.NARROW)
+@pytest.mark.parametrize("kind", OVERFLOWS)
+def test_a_narrow_scope_stops_an_overflow(ran, mode, scope, kind):
+    assert ran[f"plain scopes-plain {kind}"].status == DIVERTED
+    assert_stopped(ran[f"{mode} scopes-{scope} {kind}"])
 
 
 @pytest.mark.parametrize("option", ["--keywall-strict", "-mbranch-protection=bti"])

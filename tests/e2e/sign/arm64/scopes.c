@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* "scopes [overflow]": a function of each kind that the scopes tell apart. */
+/* "scopes [array|allocation]": a function of each kind that the scopes tell apart. The word names
+ * what overflows. */
 #include "tests/e2e/sign/arm64/change.h"
 
 #include <string.h>
@@ -19,6 +20,15 @@ APART long with_characters(const char *end)
     fill(text, (end ? (size_t)(end - text) : sizeof(text)) / sizeof(uintptr_t),
          (uintptr_t)diverted);
     return text[0] == text[sizeof(uintptr_t)];
+}
+
+/* Its array lies below its return address, with which the overflow ends. */
+APART long with_an_allocation(size_t size, int overflows)
+{
+    char text[size];
+    const char *end = overflows ? (const char *)(&SAVED_RETURN_ADDRESS + 1) : text + size;
+    fill(text, (size_t)(end - text) / sizeof(uintptr_t), (uintptr_t)diverted);
+    return 1;
 }
 
 APART long leaf_with_characters(int index)
@@ -42,8 +52,9 @@ APART long with_neither(int overflows)
 
 int main(int count, char **arguments)
 {
-    (void)arguments;
-    long sum = with_neither(count > 1) + leaf_with_characters(2);
+    const char *overflow = count > 1 ? arguments[1] : "";
+    long sum = with_neither(strcmp(overflow, "array") == 0) + leaf_with_characters(2) +
+               with_an_allocation(16, strcmp(overflow, "allocation") == 0);
     printf("%ld\n", sum + with_an_address(1, 2, 3, 4, 5, 6, 7, 8, 9));
     return 0;
 }
