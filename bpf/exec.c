@@ -260,7 +260,8 @@ WATCH(free_bprm, kw_exec_done, struct linux_binprm *bprm)
 
 /*
  * A thread needs its signal stack from its first instruction, so only the monitor starts one. And
- * a kill must take the memory and the descriptors with it, so no other process shares them.
+ * a kill must take the memory and the descriptors with it, so no other process shares them. The
+ * monitor makes one exception: see sdk/monitor/gates/spawn.S.
  */
 static __always_inline bool shares_too_much(unsigned long clone_flags)
 {

@@ -4,7 +4,8 @@
  *
  * These hooks can't deny, so they kill, and the call still runs. That is sound because each effect
  * ends with the process: the kill reaches every thread before the call starts, and no other process
- * shares the memory (see kw_inherit). Through libc the same calls go to the monitor, and work.
+ * runs the program's code in its memory (see kw_inherit). Through libc the same calls go to the
+ * monitor, and work.
  */
 #include <linux/prctl.h>
 #include <linux/seccomp.h>

@@ -343,21 +343,26 @@ static __always_inline __u64 find_file(const struct file *file, const struct den
     return kw_find_file(as_number(file), as_number(dentry));
 }
 
-static __always_inline int guard_descriptor(struct file *file)
+static __always_inline int guard_descriptor(struct file *file, bool only_of_key)
 {
     const struct dentry *dentry;
     bool is_own;
+    __u64 path;
 
     if (!has_private_files() || is_free_root())
         return 0;
     dentry = real_entry(file);
     is_own = BPF_CORE_READ(file, f_cred, uid.val) == (__u32)bpf_get_current_uid_gid();
-    return judge(find_file(file, dentry), dentry, 0, is_own ? USE : USE_OF_ANOTHERS);
+    path = find_file(file, dentry);
+    if (only_of_key && !(kw_marks(path) & KW_PATH_TLS_KEY))
+        return 0;
+    return judge(path, dentry, 0, is_own ? USE : USE_OF_ANOTHERS);
 }
 
 static __always_inline int guard_use(struct file *file)
 {
-    return bpf_inode_storage_get(&kw_opened, file->f_inode, NULL, 0) ? guard_descriptor(file) : 0;
+    return bpf_inode_storage_get(&kw_opened, file->f_inode, NULL, 0) ? guard_descriptor(file, false)
+                                                                     : 0;
 }
 
 HOOK("lsm/file_open", kw_own_open, struct file *file)
@@ -387,7 +392,7 @@ HOOK("lsm/file_open", kw_own_open, struct file *file)
 /* Over a socket, or by pidfd_getfd, which a thread may aim at another. */
 HOOK("lsm/file_receive", kw_own_receive, struct file *file)
 {
-    return judges_use ? 0 : guard_descriptor(file);
+    return guard_descriptor(file, judges_use);
 }
 
 struct inheritance {

@@ -35,15 +35,31 @@ def use_key(service, scenario, **options):
     script = shutil.copy(USER, service.directory)
     library = shutil.copy(BUILD / "lib/libkeywall.so.1", service.directory)
     command = (PYTHON, "-I", "-S", script, scenario, service.key, library)
-    return run(*as_user(SERVICE), *service.launch, *command, check=True, **options).stdout
+    return run(*as_user(SERVICE), *service.launch, *command, **options)
+
+
+def receives(service, path):
+    ours, theirs = socket.socketpair()
+    with ours, theirs, path.open() as file:
+        socket.send_fds(ours, [b"-"], [file.fileno()])
+        result = use_key(service, "receive", stdin=theirs, check=True)
+    return secret_line(service.key) in result.stdout
 
 
 def test_the_domain_opens_a_key_only_where_no_other_thread_has_the_descriptor(service):
     service.install(**FOR_CTYPES)
-    alone, beside_a_thread, stub = use_key(service, "threads").split("\n", 2)
+    alone, beside_a_thread, stub = use_key(service, "threads").stdout.split("\n", 2)
     assert (alone, beside_a_thread) == ("read", str(NOT_ALONE))
     assert "BEGIN PRIVATE KEY" in stub and secret_line(service.key) not in stub
     assert service.events() == [] and not judges_reads()
+
+
+def test_no_handler_runs_once_a_filter_has_kept_the_file_open(service):
+    service.install(**FOR_CTYPES)
+    result = use_key(service, "filter")
+    assert (result.returncode, result.stdout) == (128 + signal.SIGILL, "read\n")
+    assert result.stderr.startswith("keywall: a seccomp filter keeps a key's file from being")
+    assert "Fatal Python error" not in result.stderr
 
 
 def test_a_thread_from_before_main_changes_no_stub(service):
@@ -55,15 +71,9 @@ def test_a_thread_from_before_main_changes_no_stub(service):
 
 
 def test_a_service_cannot_receive_a_descriptor_of_its_key(service):
-    def receives(path):
-        ours, theirs = socket.socketpair()
-        with ours, theirs, path.open() as file:
-            socket.send_fds(ours, [b"-"], [file.fileno()])
-            return secret_line(service.key) in use_key(service, "receive", stdin=theirs)
-
     service.install(**FOR_CTYPES)
-    assert receives(Path(shutil.copy(service.key, service.directory / "unlisted")))
-    assert not receives(service.key)
+    assert receives(service, Path(shutil.copy(service.key, service.directory / "unlisted")))
+    assert not receives(service, service.key)
     assert service.events() == [("denial", "private-file")]
 
 
@@ -88,8 +98,8 @@ def test_reads_are_judged_from_the_first_private_file_on(service):
     policy = {"version": 1, "match": {"programs": ["/usr/bin/xz"]}, "domains": domains}
     assert not judges_reads()
     service.daemon.install(json.dumps(policy), "files")
-    assert judges_reads()
+    assert judges_reads() and not receives(service, service.key)
     (service.daemon.policies / "files.yaml").unlink()
     service.daemon.kill()
     service.daemon.start()
-    assert judges_reads() and use_key(service, "threads").startswith("read\nread\n")
+    assert judges_reads() and use_key(service, "threads").stdout.startswith("read\nread\n")

@@ -2,7 +2,9 @@
 /*
  * The child of spawn.h, for both back ends. Other threads can write whatever it could, so it has no
  * stack, no handler and no indirect jump. The hooks stop some system calls only by killing their
- * caller, whose memory must then die too: none of those is listed here.
+ * caller, whose memory must then die too: none of those is listed here. The child may outlive a
+ * parent that was killed so. That is sound while no such call can change what it trusts, which is
+ * this code, its constants and kw_fixed: all are read-only and sealed.
  */
 #include "sdk/monitor/gates/pku.h"
 

@@ -10,13 +10,13 @@
 #include <openssl/pem.h>
 #include <openssl/pkcs12.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 /* Takes the place of a block that can't be read, so that the program's parser stops there too. */
 #define DAMAGED_BLOCK "-----BEGIN DAMAGED-----\n!\n-----END DAMAGED-----\n"
+#define KEPT_OPEN "keywall: a seccomp filter keeps a key's file from being closed\n"
 
 struct key_file {
     char path[KW_TLS_MAX_PATH];
@@ -39,9 +39,11 @@ static long read_closed_off(const char *path, char *text, size_t room)
      */
     long size = pread(descriptor, text, room, 0);
     size = size < 0 ? -errno : size;
-    /* A seccomp filter can keep it open. */
-    if (close(descriptor) != 0 && errno == EPERM)
-        abort();
+    /* A handler could catch abort(), but not a fault whose signal is blocked. */
+    if (close(descriptor) != 0 && errno == EPERM) {
+        (void)!write(STDERR_FILENO, KEPT_OPEN, strlen(KEPT_OPEN));
+        __builtin_trap();
+    }
     return size;
 }
 
