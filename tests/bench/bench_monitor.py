@@ -178,7 +178,7 @@ def idle_daemon() -> Iterator[Row]:
 
 @in_guest(Machine("6.12", count_instructions=True))
 def protected_latency() -> Iterator[Row]:
-    extremes = ("spawn-from-1-gb", "fork-after-threads")
+    extremes = {"spawn-from-1-gb": "<= 2x", "vfork-from-1-gb": "", "fork-after-threads": "<= 2x"}
     baseline = measure_latency() | measure_latency(*extremes)
     with running_daemon() as daemon:
         program = shutil.copy(TESTBIN / "latency", daemon.policies.parent)
@@ -188,4 +188,4 @@ def protected_latency() -> Iterator[Row]:
         costs = measure_latency(program=command)
         yield from latency_rows("protected", costs, baseline, "<= 1.12x", **targets)
         for name, cost in measure_latency(*extremes, program=command).items():
-            yield Row(f"protected: {name}", cost, "instructions", baseline[name], "<= 2x")
+            yield Row(f"protected: {name}", cost, "instructions", baseline[name], extremes[name])

@@ -48,9 +48,13 @@ def mean_row(name: str, unit: str, measured: list[Step], bare: list[Step], targe
 
 @in_guest(Machine("6.12", count_instructions=True))
 def counted() -> Iterator[Row]:
-    bare = steps()
+    """A run in which a step waits for one of the host's files counts the wait too."""
+    bare = best_of([steps() for _ in range(2)])
     for outside in ("read-only", "no-access"):
-        yield mean_row(f"pku, {outside}", "instructions", steps("pku", outside), bare, TARGET)
+        keyed = best_of([steps("pku", outside) for _ in range(2)])
+        yield mean_row(f"pku, {outside}", "instructions", keyed, bare, TARGET)
+        worst, its_bare = max(zip(keyed, bare, strict=True), key=lambda s: s[0].cost / s[1].cost)
+        yield Row(f"pku, {outside}, dearest step", worst.cost, "instructions", its_bare.cost)
 
 
 @on_host

@@ -119,7 +119,11 @@ def rates(algorithm: str, backend: str = "", session_keys: bool = False) -> tupl
 def tls_counted() -> Iterator[Row]:
     unit = "per billion instructions"
     for algorithm in ALGORITHMS:
-        native, keys, sessions = rates(algorithm), rates(algorithm, "pku"), rates(algorithm, "pku", True)
+        native, keys, sessions = (
+            rates(algorithm),
+            rates(algorithm, "pku"),
+            rates(algorithm, "pku", True),
+        )
         yield Row(f"{algorithm}, pku", keys[0], unit, native[0], HANDSHAKES["pku"])
         name = f"{algorithm}, pku, session-keys"
         yield Row(name, sessions[0], unit, native[0], SESSION_HANDSHAKES)

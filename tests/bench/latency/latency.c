@@ -274,6 +274,15 @@ static void spawn_by_libc(void)
     reap(child);
 }
 
+static void spawn_by_vfork(void)
+{
+    pid_t child = vfork(); /* NOLINT(*vfork) */
+
+    if (child == 0)
+        _exit(execve(BUSYBOX, (char *[]){"true", NULL}, (char *[]){NULL})); /* NOLINT(*Vfork) */
+    reap(CHECK(child));
+}
+
 static void *meet_the_others(void *barrier)
 {
     pthread_barrier_wait(barrier);
@@ -402,6 +411,7 @@ static const struct operation {
     {"udp-socket", round_trip, 20, echo_over_ip, SOCK_DGRAM},
     {"context-switch", yield, 50, start_yielder, SCHED_FIFO},
     {"spawn-from-1-gb", spawn_by_libc, 1, fill_memory, 1024},
+    {"vfork-from-1-gb", spawn_by_vfork, 1, fill_memory, 1024},
     {"fork-after-threads", fork_exit, 2, have_threads, 3000},
 };
 /* The others are measured only by name. */
