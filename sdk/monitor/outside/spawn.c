@@ -20,8 +20,6 @@
 #define SCRIPTED_FLAGS                                                                             \
     (POSIX_SPAWN_SETSID | POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK | \
      POSIX_SPAWN_USEVFORK)
-/* glibc's child ignores the two signals that its threads use. */
-#define LIBCS_SIGNALS (KW_SIGNAL_BIT(32) | KW_SIGNAL_BIT(33))
 
 /* glibc's struct __spawn_action, which its headers leave incomplete. */
 struct action {
@@ -92,7 +90,7 @@ static bool add_action(struct plan *plan, const struct action *action)
 
 static uint64_t ignored_signals(void)
 {
-    uint64_t ignored = LIBCS_SIGNALS;
+    uint64_t ignored = 0;
     for (int signal = 1; signal <= KW_SIGNALS; signal++) {
         struct kw_action action = {0};
         kw_sigaction(signal, NULL, &action, sizeof(action.mask));

@@ -12,9 +12,18 @@
 namespace keywall::gcc {
 namespace {
 
+// GCC 13 renamed it.
+#if defined(aarch_ra_sign_scope)
+auto &gccs_scope = aarch_ra_sign_scope;
+#else
+auto &gccs_scope = aarch64_ra_sign_scope;
+#endif
+using GccScope = std::remove_reference_t<decltype(gccs_scope)>;
+constexpr GccScope no_function{};
+
 Options options;
 // What the command line or the function's own attribute asks for, while this overrides it.
-std::optional<aarch64_function_type> overridden;
+std::optional<GccScope> overridden;
 rtx copy;
 
 // A tail call would leave without the copy.
@@ -33,7 +42,7 @@ void drop_tail_calls()
 void choose()
 {
     copy = NULL_RTX;
-    if (aarch64_ra_sign_scope == AARCH64_FUNCTION_NONE || options.scope == Scope::all)
+    if (gccs_scope == no_function || options.scope == Scope::all)
         return;
     if (is_in_scope(options.scope)) {
         // The frame grows downwards, and nothing else has a place in it yet.
@@ -41,8 +50,8 @@ void choose()
         MEM_VOLATILE_P(copy) = 1;
         drop_tail_calls();
     } else {
-        overridden = aarch64_ra_sign_scope;
-        aarch64_ra_sign_scope = AARCH64_FUNCTION_NONE;
+        overridden = gccs_scope;
+        gccs_scope = no_function;
     }
 }
 
@@ -52,7 +61,7 @@ void before_pass(void *pass, void * /*unused*/)
     if (name == "expand")
         choose();
     else if (name == "*clean_state" && overridden)
-        aarch64_ra_sign_scope = *std::exchange(overridden, std::nullopt);
+        gccs_scope = *std::exchange(overridden, std::nullopt);
 }
 
 void keep_copy(rtx saved)
@@ -105,7 +114,7 @@ void start_unit(void * /*unused*/, void * /*unused*/)
 {
     if (options.strict)
         error_at(UNKNOWN_LOCATION, "the Keywall plugin has no strict mode for arm64");
-    if (aarch64_ra_sign_scope == AARCH64_FUNCTION_NONE)
+    if (gccs_scope == no_function)
         error_at(UNKNOWN_LOCATION,
                  "the Keywall plugin needs %<pac-ret%> in the last %<-mbranch-protection%>");
 }

@@ -14,13 +14,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* Without the digits of glibc's own two signals, which only some of its releases leave ignored. */
+#define MASKS "s/^\\(Sig[BI].\\{11\\}\\)../\\1/p"
 #define DESCRIBE                                                                                   \
-    "grep '^Sig[BI]' /proc/self/status; read -r pid _ _ _ group session _ </proc/self/stat; "      \
+    "sed -n '" MASKS "' /proc/self/status; read -r pid _ _ _ group session _ </proc/self/stat; "   \
     "echo leads $((pid == group)) $((pid == session)) in $(pwd -P); "                              \
     "for n in 3 4 5 6 7 8 9; do printf \"$n \"; readlink /proc/$$/fd/$n || echo; done"
 
 static char *shell[] = {"sh", "-c", DESCRIBE, NULL};
-static char *masks[] = {"grep", "^Sig[BI]", "/proc/self/status", NULL};
+static char *masks[] = {"sed", "-n", MASKS, "/proc/self/status", NULL};
 static posix_spawn_file_actions_t actions;
 static posix_spawnattr_t attributes;
 
@@ -86,11 +88,11 @@ SCENARIO(spawn_attributes)
     REQUIRE(signal(SIGUSR2, handle) != SIG_ERR && signal(SIGRTMAX, SIG_IGN) != SIG_ERR);
     REQUIRE(sigemptyset(&set) == 0 && sigaddset(&set, SIGHUP) == 0);
     REQUIRE(pthread_sigmask(SIG_BLOCK, &set, NULL) == 0 && sigaddset(&set, SIGTERM) == 0);
-    try("none", posix_spawnp, "grep", masks);
+    try("none", posix_spawnp, "sed", masks);
     posix_spawnattr_setsigdefault(&attributes, &set);
     posix_spawnattr_setsigmask(&attributes, &set);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
-    try("signals", posix_spawnp, "grep", masks);
+    try("signals", posix_spawnp, "sed", masks);
     static const short flags[] = {POSIX_SPAWN_SETPGROUP, POSIX_SPAWN_SETSID, POSIX_SPAWN_RESETIDS,
                                   POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSID};
     for (size_t i = 0; i < sizeof(flags) / sizeof(*flags); i++) {
