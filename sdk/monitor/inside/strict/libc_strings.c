@@ -19,13 +19,9 @@ static int compare(const char *a, const char *b, size_t limit, bool fold)
     return 0;
 }
 
-/* libcrypto finds each parameter of each operation by this. */
 static int own_strcmp(const char *a, const char *b)
 {
-    size_t at = 0;
-    while (a[at] == b[at] && a[at])
-        at++;
-    return (unsigned char)a[at] - (unsigned char)b[at];
+    return compare(a, b, SIZE_MAX, false);
 }
 
 static int own_strncmp(const char *a, const char *b, size_t limit)
